@@ -1,0 +1,148 @@
+// Package controller is the contract between the loader and the packages that know a controller.
+package controller
+
+import (
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Controller knows what one engine renders, and what it does to an object when that changes.
+// One value serves every revision, from several goroutines.
+type Controller interface {
+	Engine() repograph.Engine
+	// Roots finds the owners that nothing in the repository applies, besides those that the user
+	// declared. Walk renders some roots and all below them, to show what they reach.
+	Roots(rev *Revision, declared []DeclaredRoot, walk func([]Root) *repograph.Graph) []Root
+	// Owns reports whether objects of a type are owners of this engine.
+	Owns(repograph.GroupKind) bool
+	// Render gives what an owner applies. It reads only the owner's ID, Object and Assumed, and
+	// those of its ancestors, and sets its Prunes, Guard, ReplaceJob, Pin and References.
+	Render(rev *Revision, live Live, owner *repograph.Owner) Output
+	// Decide says what an owner does to one of its base objects.
+	Decide(Handover) Verdict
+}
+
+// DeclaredRoot is a directory or chart that the user says something outside the repository applies.
+type DeclaredRoot struct {
+	Engine    repograph.Engine
+	Path      string
+	Variables map[string]string
+}
+
+// Root is where a walk starts. Roots with one Cluster share their objects.
+type Root struct {
+	Cluster string
+	// Manifest declares the owner. Its Origin.Path is the file that findings about it point at.
+	Manifest *repograph.Manifest
+	// Assumed is set where the manifest is a guess.
+	Assumed bool
+	// Context holds objects that exist beside the root although no owner applies them,
+	// such as the source that a FluxInstance generates. Live finds them.
+	Context []*repograph.Manifest
+}
+
+// Live finds the objects that a render would read from the cluster. The loader repeats a
+// walk until the answers no longer change, so they don't depend on the order of the walk.
+type Live interface {
+	Find(repograph.ID) *repograph.Manifest
+	OfKind(cluster string, kind repograph.GroupKind) []*repograph.Manifest
+}
+
+// Output is a build and how its manifests are applied.
+type Output struct {
+	memo.Build
+	// Cluster is where the objects go. Empty means the owner's own cluster.
+	Cluster string
+	// Namespace is given to namespaced objects that have none.
+	Namespace string
+	// Handle says how the controller treats one object. The loader calls it for each, once the
+	// object has its ID and Owner.
+	Handle func(*repograph.Object) repograph.Handling
+}
+
+// Handover is the question put to a controller about one base object. The loader asks when the
+// object leaves its owner, when the owner is deleted or leaves git, and when the owner's manifest changes.
+type Handover struct {
+	Base, Head *repograph.Graph
+	// Object is the object at base. Its Owner is the one that decides.
+	Object *repograph.Object
+	// Next is the object at head: under the same owner if that still renders it, else under another, else nil.
+	Next *repograph.Object
+	// Successor is the deciding owner at head, or nil if head does not have it.
+	Successor *repograph.Owner
+	// OwnerFate is what becomes of the deciding owner's own object. It is Kept for a root that
+	// stays, and Orphaned for one that leaves git.
+	OwnerFate repograph.Outcome
+	// Stale renders the owner's base manifest on the head files. It has no children.
+	Stale func() *Rendering
+	// Current is the Successor's rendering, or nil.
+	Current *Rendering
+}
+
+// Stays reports whether the same owner renders the object at head.
+func (h Handover) Stays() bool { return h.Next != nil && h.Next.Owner == h.Successor }
+
+// Rendering is an owner's objects, indexed.
+type Rendering struct {
+	Owner   *repograph.Owner
+	objects map[repograph.ID]*repograph.Object
+	certain bool
+}
+
+// NewRendering indexes a later rendering of a base owner.
+func NewRendering(base, later *repograph.Owner) *Rendering {
+	r := &Rendering{Owner: later, objects: map[repograph.ID]*repograph.Object{}, certain: later.Failure == nil}
+	for _, object := range later.Objects {
+		r.objects[object.ID] = object
+	}
+	known := map[string]bool{}
+	for _, gap := range base.Gaps {
+		known[gap.Key] = true
+	}
+	for _, gap := range later.Gaps {
+		r.certain = r.certain && gap.Key != "" && known[gap.Key]
+	}
+	return r
+}
+
+// Object finds an object, or gives nil.
+func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects[id] }
+
+// Drops reports whether the render succeeds and certainly lacks an object.
+func (r *Rendering) Drops(id repograph.ID) bool { return r.certain && r.objects[id] == nil }
+
+// Action is what an owner does to a live object.
+type Action int
+
+// The actions. The loader words them as outcomes, by whether head still has the object.
+const (
+	// Leave does not delete it.
+	Leave Action = iota
+	// Unknown can't be told, because of a gap or a failed render.
+	Unknown
+	// Race deletes it if the controllers run in one order.
+	Race
+	// Delete deletes it.
+	Delete
+)
+
+// Verdict is a controller's answer to a Handover.
+type Verdict struct {
+	Action Action
+	// Why, Guard and Remedy are copied to the fate.
+	Why    []repograph.Evidence
+	Guard  repograph.Annotation
+	Remedy string
+}
+
+// Hanger is a Controller whose owners can hang while they are deleted.
+type Hanger interface {
+	// Hangs says why the deletion of a base owner never ends, with the remedy, or gives no evidence.
+	// The fates are those of all objects, as if nothing hung.
+	Hangs(change *repograph.Change, owner *repograph.Owner) (why []repograph.Evidence, remedy string)
+}
+
+// SelfManaged is a Controller that can recognise its own workload.
+type SelfManaged interface {
+	IsController(*repograph.Object) bool
+}

@@ -1,0 +1,117 @@
+package controller
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Revision is the files of base or head, and what a controller may know besides.
+type Revision struct {
+	Files *tree.Tree
+	*Repo
+
+	shared sync.Map
+}
+
+// Repo is what all revisions have in common.
+type Repo struct {
+	// URLs are the repository's remotes and the other URLs that the config lists.
+	URLs []string
+	// Branch is the branch that the change deploys to, and DefaultBranch the one that HEAD names.
+	// They are empty where git does not tell.
+	Branch, DefaultBranch string
+	// AtRef gives the files at another branch, tag or commit, or nil if the clone lacks it. It may be nil.
+	AtRef func(ref string) *tree.Tree
+	// Excluded reports whether the config keeps roots and findings out of a path.
+	Excluded func(path string) bool
+	// Versions holds the controllers' versions from the config, such as "2.9". Absent means the newest.
+	Versions map[repograph.Engine]string
+	Remotes  tree.Remotes
+	Cache    *memo.Cache
+}
+
+// View starts a recording on some files.
+func (r *Repo) View(files *tree.Tree) *tree.View { return tree.NewView(files, r.Remotes) }
+
+// Once computes a value once for a revision, for each distinct key.
+func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Value) Value {
+	once, known := rev.shared.Load(key)
+	if !known {
+		once, _ = rev.shared.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return once.(func() Value)()
+}
+
+// Scan gives the documents, as they are written, of the YAML files that hold a piece of text.
+// Each has its Origin.Path. Excluded files are left out, and so is what follows a syntax error.
+func (rev *Revision) Scan(text string) []*repograph.Manifest {
+	type scan struct{ Text string }
+	return Once(rev, scan{text}, func() []*repograph.Manifest {
+		var found []*repograph.Manifest
+		for _, file := range rev.Files.Files() {
+			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
+				continue
+			}
+			data, err := rev.Files.ReadFile(file.Path)
+			if err != nil || !bytes.Contains(data, []byte(text)) {
+				continue
+			}
+			manifests, _ := manifest.Parse(data)
+			for _, m := range manifests {
+				m.Origin.Path = file.Path
+			}
+			found = append(found, manifest.RedactAll(manifests)...)
+		}
+		return found
+	})
+}
+
+// IsOwnURL reports whether a URL is one of the repository's, in any spelling.
+func (r *Repo) IsOwnURL(url string) bool {
+	url = NormalURL(url)
+	return url != "" && slices.ContainsFunc(r.URLs, func(own string) bool { return NormalURL(own) == url })
+}
+
+// NormalURL reduces a git URL to host/path, without its scheme, user, port and .git.
+func NormalURL(url string) string {
+	url = strings.ToLower(strings.TrimSpace(url))
+	_, rest, hasScheme := strings.Cut(url, "://")
+	if !hasScheme {
+		rest = strings.Replace(url, ":", "/", 1)
+	}
+	host, repo, _ := strings.Cut(rest, "/")
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	host, _, _ = strings.Cut(host, ":")
+	return strings.TrimSuffix(strings.Trim(host+"/"+strings.TrimLeft(repo, "/"), "/"), ".git")
+}
+
+// Follows reports whether a source's ref is the branch that the change deploys to. An empty ref
+// and HEAD mean the default branch. Where git names no branch, main and master are taken for it.
+func (r *Repo) Follows(ref string) bool {
+	ref = strings.TrimPrefix(ref, "refs/heads/")
+	if ref == "" || ref == "HEAD" {
+		return r.DefaultBranch == "" || r.Branch == "" || r.Branch == r.DefaultBranch
+	}
+	return ref == r.Branch || r.Branch == "" && (ref == "main" || ref == "master")
+}
+
+// FilesAt gives the files that a source of this repository sees at a ref, or nil if the clone lacks them.
+func (rev *Revision) FilesAt(ref string) (files *tree.Tree, pinned bool) {
+	switch {
+	case rev.Follows(ref):
+		return rev.Files, false
+	case rev.AtRef == nil:
+		return nil, true
+	case ref == "" || ref == "HEAD":
+		ref = rev.DefaultBranch
+	}
+	return rev.AtRef(ref), true
+}

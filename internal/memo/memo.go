@@ -1,0 +1,100 @@
+// Package memo shares renders between revisions, clusters and runs. An entry is keyed on the
+// settings of a render and holds everything that it read, so it is checked from a listing alone.
+package memo
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Build is the output of a render. One that came from the cache is shared, and must not be changed.
+type Build struct {
+	Manifests []*repograph.Manifest
+	Gaps      []repograph.Gap
+	Failure   *repograph.Failure
+	// Inputs are the repository's files that it read. The cache fills them in.
+	Inputs     []string
+	PatchFiles []string
+	Patches    []repograph.Patch
+	Undefined  []repograph.Variable
+	// Chart is the name in Chart.yaml, for a chart.
+	Chart string
+}
+
+// Failed makes a build that fails.
+func Failed(failure repograph.Failure) Build { return Build{Failure: &failure} }
+
+// Unknown makes a build of which nothing is known.
+func Unknown(format string, args ...any) Build {
+	return Build{Gaps: []repograph.Gap{{Reason: fmt.Sprintf(format, args...)}}}
+}
+
+// Cache remembers builds. The zero value is ready, and is safe for concurrent use.
+type Cache struct {
+	slots sync.Map
+}
+
+type slot struct {
+	sync.Mutex
+	entries []entry
+}
+
+type entry struct {
+	Reads []tree.Read
+	Build Build
+}
+
+// Build gives the output of render, with the values of Secrets removed. Settings must hold, as
+// exported fields, everything that render depends on besides what it reads through its view.
+// A panic or an unreadable file makes a gap.
+func (c *Cache) Build(view *tree.View, settings any, render func(*tree.View) Build) Build {
+	return c.lookup(view, "build", settings, func(view *tree.View) Build {
+		build := render(view)
+		build.Manifests = manifest.RedactAll(build.Manifests)
+		return build
+	})
+}
+
+// Step is Build for an intermediate result. It keeps the values of Secrets, so it stays in memory.
+func (c *Cache) Step(view *tree.View, settings any, render func(*tree.View) Build) Build {
+	return c.lookup(view, "step", settings, render)
+}
+
+func (c *Cache) lookup(view *tree.View, class string, settings any, render func(*tree.View) Build) Build {
+	encoded, err := json.Marshal(settings)
+	if err != nil {
+		return Unknown("its settings can't be read: %v", err)
+	}
+	key := tree.Digest(fmt.Appendf(nil, "%s %T %s", class, settings, encoded))
+	found, _ := c.slots.LoadOrStore(key, &slot{})
+	s := found.(*slot)
+	s.Lock()
+	defer s.Unlock()
+	for _, e := range s.entries {
+		if view.Replay(e.Reads) {
+			return e.Build
+		}
+	}
+	e := run(view.Fork(), render)
+	s.entries = append(s.entries, e)
+	view.Replay(e.Reads)
+	return e.Build
+}
+
+func run(view *tree.View, render func(*tree.View) Build) (e entry) {
+	defer func() {
+		if recover() != nil {
+			e.Build = Unknown("the renderer crashed on its files")
+		}
+		if err := view.Unreadable(); err != nil {
+			e.Build = Unknown("%v", err)
+		}
+		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
+	}()
+	return entry{Build: render(view)}
+}

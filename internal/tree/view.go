@@ -1,0 +1,249 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const maxSymlinks = 40
+
+// Remotes gives content that was downloaded earlier. It never uses the network.
+type Remotes interface {
+	// Digest identifies the content, and is empty if there is none.
+	Digest(repograph.Remote) string
+	// Open gives a chart with Chart.yaml at the top, a repository, or a tree of one file.
+	// The error says why there is none.
+	Open(repograph.Remote) (*Tree, error)
+}
+
+// ErrNotFetched is the reason for remote content that was never downloaded.
+var ErrNotFetched = errors.New("not downloaded; run gitopsvet fetch")
+
+// Op is a kind of question that a render asks of a tree.
+type Op uint8
+
+// The questions: a file's content, what kind of thing a path is, a directory's names, remote content.
+const (
+	OpRead Op = iota
+	OpStat
+	OpList
+	OpRemote
+)
+
+// Question is one thing that a render asked.
+type Question struct {
+	Op     Op
+	Path   string
+	Remote repograph.Remote
+}
+
+// Read is a question with its answer. A render whose reads all hold gives the same output again.
+type Read struct {
+	Question
+	Answer string
+}
+
+// View reads a tree for one render and records every question. It follows the symlinks that
+// stay inside the tree, and treats the others as absent. It is not safe for concurrent use.
+type View struct {
+	tree       *Tree
+	remotes    Remotes
+	reads      map[Question]string
+	unreadable *error
+	foreign    bool
+}
+
+// NewView starts a recording. Remotes may be nil.
+func NewView(t *Tree, remotes Remotes) *View {
+	return &View{tree: t, remotes: remotes, reads: map[Question]string{}, unreadable: new(error)}
+}
+
+// Fork starts another recording on the same tree.
+func (v *View) Fork() *View { return NewView(v.tree, v.remotes) }
+
+func (v *View) answer(q Question) string {
+	if q.Op == OpRemote {
+		if v.remotes == nil {
+			return ""
+		}
+		return v.remotes.Digest(q.Remote)
+	}
+	if q.Op == OpList {
+		return Digest([]byte(strings.Join(v.tree.List(q.Path), "/")))
+	}
+	file, isFile := v.tree.File(q.Path)
+	switch {
+	case isFile && q.Op == OpRead:
+		return file.ID + file.Source
+	case file.Symlink:
+		return "link"
+	case file.Submodule:
+		return "submodule"
+	case isFile:
+		return "file"
+	case v.tree.IsDir(q.Path):
+		return "dir"
+	}
+	return ""
+}
+
+func (v *View) ask(q Question) string {
+	if v.foreign && q.Op != OpRemote {
+		return v.answer(q) // its digest already stands for all of it
+	}
+	answer, asked := v.reads[q]
+	if !asked {
+		answer = v.answer(q)
+		v.reads[q] = answer
+	}
+	return answer
+}
+
+// resolve follows symlinks, and gives the real path and what it is.
+func (v *View) resolve(name string) (resolved, kind string) {
+	for range maxSymlinks {
+		kind = v.ask(Question{Op: OpStat, Path: name})
+		if kind == "file" || kind == "dir" {
+			return name, kind
+		}
+		link := name
+		for !v.tree.Exists(link) && link != "/" {
+			link = path.Dir(link)
+		}
+		if v.tree.IsDir(link) || link == "/" {
+			return name, ""
+		}
+		if v.ask(Question{Op: OpStat, Path: link}) == "file" {
+			return name, ""
+		}
+		target, err := v.read(link)
+		next, inside := Join(path.Dir(link), string(target)+name[len(link):])
+		if err != nil || !inside || path.IsAbs(string(target)) {
+			return name, ""
+		}
+		name = next
+	}
+	return name, ""
+}
+
+func (v *View) read(name string) ([]byte, error) {
+	v.ask(Question{Op: OpRead, Path: name})
+	data, err := v.tree.ReadFile(name)
+	if errors.Is(err, ErrUnreadable) {
+		*v.unreadable = err
+	}
+	return data, err
+}
+
+// ReadFile gives a file's bytes. The caller must not change them.
+func (v *View) ReadFile(name string) ([]byte, error) {
+	resolved, kind := v.resolve(name)
+	if kind != "file" {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return v.read(resolved)
+}
+
+// IsFile reports whether a file exists.
+func (v *View) IsFile(name string) bool {
+	_, kind := v.resolve(name)
+	return kind == "file"
+}
+
+// IsDir reports whether a directory exists.
+func (v *View) IsDir(name string) bool {
+	_, kind := v.resolve(name)
+	return kind == "dir"
+}
+
+// IsSymlink reports whether the last part of a path is a symlink. A walk that skips those can't loop.
+func (v *View) IsSymlink(name string) bool {
+	dir, _ := v.resolve(path.Dir(name))
+	return v.ask(Question{Op: OpStat, Path: path.Join(dir, path.Base(name))}) == "link"
+}
+
+// List gives the sorted names in a directory. The caller must not change the list.
+func (v *View) List(dir string) []string {
+	resolved, _ := v.resolve(dir)
+	v.ask(Question{Op: OpList, Path: resolved})
+	return v.tree.List(resolved)
+}
+
+// Source gives the repository's path for a path of this tree, or "" in remote content.
+// A path that does not exist is placed beside its nearest neighbour that does.
+func (v *View) Source(name string) string {
+	if v.foreign {
+		return ""
+	}
+	if file, ok := v.tree.File(name); ok {
+		return file.Source
+	}
+	dir := name
+	for !v.tree.IsDir(dir) && dir != "/" {
+		dir = path.Dir(dir)
+	}
+	if files := v.tree.Under(dir); len(files) > 0 {
+		if prefix, ok := strings.CutSuffix(files[0].Source, files[0].Path); ok {
+			return path.Join(prefix, name)
+		}
+	}
+	return name
+}
+
+// Remote opens downloaded content. The error says why there is none.
+func (v *View) Remote(remote repograph.Remote) (*View, error) {
+	v.ask(Question{Op: OpRemote, Remote: remote})
+	if v.remotes == nil {
+		return nil, ErrNotFetched
+	}
+	t, err := v.remotes.Open(remote)
+	if err != nil {
+		return nil, err
+	}
+	return &View{tree: t, remotes: v.remotes, reads: v.reads, unreadable: v.unreadable, foreign: true}, nil
+}
+
+// Unreadable gives the error of a file that the render needed and could not have, or nil.
+func (v *View) Unreadable() error { return *v.unreadable }
+
+// Reads gives all that was asked so far.
+func (v *View) Reads() []Read {
+	reads := make([]Read, 0, len(v.reads))
+	for question, answer := range v.reads {
+		reads = append(reads, Read{question, answer})
+	}
+	return reads
+}
+
+// Replay reports whether earlier reads hold in this tree, and if they do, records them as its own.
+func (v *View) Replay(reads []Read) bool {
+	if !v.Holds(reads) {
+		return false
+	}
+	for _, read := range reads {
+		v.reads[read.Question] = read.Answer
+	}
+	return true
+}
+
+// Holds reports whether earlier reads have the same answers in this tree.
+func (v *View) Holds(reads []Read) bool {
+	return !slices.ContainsFunc(reads, func(read Read) bool { return v.answer(read.Question) != read.Answer })
+}
+
+// Inputs gives the sorted repository paths of the files that were read.
+func (v *View) Inputs() []string {
+	inputs := map[string]bool{}
+	for question := range v.reads {
+		if file, ok := v.tree.File(question.Path); ok && question.Op == OpRead && file.Source != "" {
+			inputs[file.Source] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(inputs))
+}

@@ -1,0 +1,117 @@
+// Package lint runs rules over a change and turns what they report into findings.
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Analyzer is a rule.
+type Analyzer struct {
+	// Name is kebab-case and permanent.
+	Name string
+	// Doc is Markdown whose first line is a one-sentence summary.
+	Doc string
+	// Severity is that of a diagnostic that sets none.
+	Severity Severity
+	// Compares is set for a change rule. Any other is a state rule: it also runs on base, and
+	// what base already had is left out.
+	Compares bool
+	// YieldsTo names more exact rules. A diagnostic is dropped when one of them reports its first subject.
+	YieldsTo []string
+	Run      func(*Pass)
+}
+
+// Pass is one run of a rule.
+type Pass struct {
+	// Graph is the revision under check.
+	Graph *repograph.Graph
+	// Change leads up to Graph. When a state rule runs on base, it is the change from base to itself.
+	Change *repograph.Change
+	// Options are the rule's settings from the config.
+	Options Options
+
+	diagnostics []Diagnostic
+}
+
+// Options are a rule's settings.
+type Options struct {
+	// Severity replaces that of every finding, unless it is zero. Off turns the rule off.
+	Severity Severity
+	Policy   string
+	// Paths are doublestar globs that limit Policy.
+	Paths []string
+}
+
+// Diagnostic is what a rule reports. Those with the same Cause merge into one finding, across clusters.
+type Diagnostic struct {
+	Severity Severity
+	At       repograph.Ref
+	// Subjects and Paths are what it is about, the main one first.
+	Subjects []repograph.ID
+	Paths    []string
+	// Cause identifies the root cause, with no cluster and no line. The default is the first subject or path.
+	Cause string
+	// Message gives the consequence, and Help the remedy.
+	Message, Help string
+	Related       []repograph.Evidence
+	// Worsened has a state rule's diagnostic reported although base had it too.
+	Worsened bool
+	// Fix is offered only when it is the whole remedy.
+	Fix []Edit
+	// Guards are the edits to base that make the change safe once they are live.
+	Guards []Edit
+
+	fates repograph.Fates
+	word  func(repograph.Fates) (Diagnostic, bool)
+}
+
+// Edit is one change to a file. It replaces At.Text with NewText or, if Annotation is set,
+// sets that annotation in the manifest of At.Object.
+type Edit struct {
+	At         repograph.Ref
+	NewText    string
+	Annotation repograph.Annotation
+}
+
+// Report records a diagnostic.
+func (p *Pass) Report(d Diagnostic) { p.diagnostics = append(p.diagnostics, d) }
+
+// ReportFates records what word says of some fates, if anything. When a waiver takes some of
+// them away, with what they cascade to, word is asked again about the rest.
+func (p *Pass) ReportFates(fates repograph.Fates, word func(repograph.Fates) (Diagnostic, bool)) {
+	if d, ok := word(fates); ok {
+		d.fates, d.word = fates, word
+		p.Report(d)
+	}
+}
+
+// Severity says how sure and how bad a finding is.
+type Severity int
+
+// The severities. An Error means that something will break or can be lost.
+const (
+	Off Severity = iota + 1
+	Note
+	Warning
+	Error
+)
+
+var severityNames = []string{Off: "off", Note: "note", Warning: "warning", Error: "error"}
+
+func (s Severity) String() string { return severityNames[s] }
+
+// MarshalText gives the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name.
+func (s *Severity) UnmarshalText(text []byte) error {
+	i := slices.Index(severityNames, string(text))
+	if i < int(Off) {
+		return fmt.Errorf("unknown severity %q: use error, warning, note or off", text)
+	}
+	*s = Severity(i)
+	return nil
+}

@@ -1,0 +1,93 @@
+package lint
+
+import "github.com/gitopsvet/gitopsvet/repograph"
+
+// Result is everything that a report shows.
+type Result struct {
+	// Base is a commit, a directory, or empty if there is none. Head is a commit, "index" or "worktree".
+	Base, Head string
+	// BaseReason says why that base was chosen, such as "the tip of origin/main".
+	BaseReason string
+	// All is set when what base already had is reported too.
+	All bool
+	// Findings are sorted: the worst first, then by path and line.
+	Findings []Finding
+	Waived   []Waived
+	// Unused are the waivers of the config that matched nothing, when All is set.
+	Unused   []Waiver
+	Gaps     []Gap
+	Clusters []string
+	Owners   int
+	// Rules are those that ran.
+	Rules []*Analyzer
+}
+
+// Finding is one cause, placed in a file.
+type Finding struct {
+	Rule          string
+	Severity      Severity
+	Message, Help string
+	// Fingerprint is unique in a result, and does not depend on line numbers.
+	Fingerprint        string
+	Clusters, Subjects []string
+	Location           Span
+	Related            []Related
+	// Anchor is a place at head that stands for Location. It differs only where Location is at base.
+	Anchor Span
+	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact place.
+	Fix, Guards []PlacedEdit
+}
+
+// Span is a place in a file. Columns count code points from 1.
+type Span struct {
+	Revision     repograph.Revision
+	Path         string
+	Line, Column int
+	// Width is the number of code points to underline, at least 1.
+	Width int
+	// Source is the text of the line, which is untrusted. It is empty where it could show a Secret's value.
+	Source string
+	// Deleted is set for a file of base that head does not have.
+	Deleted bool
+}
+
+// Related is a piece of evidence, placed in a file.
+type Related struct {
+	Message  string
+	Location Span
+}
+
+// PlacedEdit is an Edit with its place. It replaces OldText at that place with NewText or, if
+// Annotation is set, sets that annotation in the manifest whose mapping starts there.
+type PlacedEdit struct {
+	At               Span
+	OldText, NewText string
+	Annotation       repograph.Annotation
+}
+
+// Waiver excuses the subjects of a rule, or the gaps of an owner. Its patterns are doublestar globs.
+type Waiver struct {
+	Rule, Subject string
+	// Gap is set instead of Rule and Subject, to an owner.
+	Gap string
+	// Cluster limits it, unless it is empty.
+	Cluster string
+	Reason  string
+}
+
+// Waived is what a waiver took out of the findings.
+type Waived struct {
+	Rule     string
+	Subjects []string
+	Reason   string
+}
+
+// Gap is a part of an owner that was not checked.
+type Gap struct {
+	Owner, Reason string
+	Clusters      []string
+	// Touched is set when the change alters the owner or a file that it reads.
+	Touched bool
+	// Fetchable is set when a download would close it.
+	Fetchable bool
+}

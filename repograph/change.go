@@ -1,0 +1,138 @@
+package repograph
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Change is two revisions and what the controllers do on the way from one to the other.
+type Change struct {
+	// Base is empty, not nil, where there is no base.
+	Base, Head *Graph
+	// Fates has an entry for each base object that changes owner, leaves git or is lost on the way.
+	Fates Fates
+	// Files are the paths that differ, sorted.
+	Files []FileChange
+	// Mentions are the names and paths in head's text that point at something that is gone.
+	Mentions []Mention
+	// Unlisted are the added manifests that lie beside a kustomization file and that nothing reads.
+	Unlisted []UnlistedFile
+}
+
+// FileChange is one path that differs between base and head.
+type FileChange struct {
+	Path           string
+	Added, Deleted bool
+}
+
+// UnlistedFile is a manifest that the kustomization file beside it leaves out.
+type UnlistedFile struct{ Path, Kustomization string }
+
+// Touches reports whether the change adds, edits or deletes a file.
+func (c *Change) Touches(path string) bool {
+	_, found := slices.BinarySearchFunc(c.Files, path, func(f FileChange, path string) int {
+		return strings.Compare(f.Path, path)
+	})
+	return found
+}
+
+// Updates yields each object that is in both revisions with different content, base first.
+func (c *Change) Updates() iter.Seq2[*Object, *Object] {
+	return func(yield func(before, after *Object) bool) {
+		for after := range c.Head.Objects() {
+			copies := c.Base.Copies(after.ID)
+			if len(copies) == 0 || slices.ContainsFunc(copies, func(o *Object) bool { return o.Manifest.Equal(after.Manifest) }) {
+				continue
+			}
+			if !yield(copies[0], after) {
+				return
+			}
+		}
+	}
+}
+
+// Outcome is what becomes of a live object.
+type Outcome int
+
+// The outcomes, from harmless to harmful.
+const (
+	// Kept means that it stays, perhaps under another owner.
+	Kept Outcome = iota
+	// Unknown means that a gap or a failed render hides the answer.
+	Unknown
+	// Orphaned means that it stays in the cluster and nothing in git owns it.
+	Orphaned
+	// Stuck means that its deletion starts and never ends.
+	Stuck
+	// Raced means that head has it, and it is deleted on the way if the controllers run in one order.
+	Raced
+	// Recreated means that head has it, and it is deleted on the way.
+	Recreated
+	// Deleted means that it is gone for good.
+	Deleted
+)
+
+// Lost reports whether the live object is, or can be, deleted.
+func (o Outcome) Lost() bool { return o >= Raced }
+
+// Fate is what becomes of one base object.
+type Fate struct {
+	// Object is the object at base, and Next the same one at head, or nil.
+	Object, Next *Object
+	Outcome      Outcome
+	// Cause is set in a cascade: the owner, Namespace or CRD whose deletion reaches this object.
+	Cause *Fate
+	Why   []Evidence
+	// Guard would save the object if it were live. Remedy says, in the controller's terms, what to merge first.
+	Guard  Annotation
+	Remedy string
+	// Controller is set when the object is the controller itself.
+	Controller bool
+}
+
+// First gives the fate that starts the cascade.
+func (f *Fate) First() *Fate {
+	for f.Cause != nil {
+		f = f.Cause
+	}
+	return f
+}
+
+// Fates is a list of fates, causes before their effects.
+type Fates []*Fate
+
+// With keeps the fates that have one of the outcomes.
+func (fs Fates) With(outcomes ...Outcome) Fates {
+	return fs.Where(func(f *Fate) bool { return slices.Contains(outcomes, f.Outcome) })
+}
+
+// Where keeps the fates that pass a test.
+func (fs Fates) Where(keep func(*Fate) bool) Fates {
+	var kept Fates
+	for _, fate := range fs {
+		if keep(fate) {
+			kept = append(kept, fate)
+		}
+	}
+	return kept
+}
+
+// Of finds an object's fate, or gives nil.
+func (fs Fates) Of(id ID) *Fate {
+	for _, fate := range fs {
+		if fate.Object.ID == id {
+			return fate
+		}
+	}
+	return nil
+}
+
+// IDs gives the objects' identities.
+func (fs Fates) IDs() []ID {
+	ids := make([]ID, len(fs))
+	for i, fate := range fs {
+		ids[i] = fate.Object.ID
+	}
+	return ids
+}

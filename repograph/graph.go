@@ -1,0 +1,81 @@
+package repograph
+
+import (
+	"iter"
+	"slices"
+)
+
+// Graph is one revision, rendered.
+type Graph struct {
+	Revision Revision
+	// Owners holds every owner once, parents before their children.
+	Owners []*Owner
+	// ExtraStateful adds kinds to those that are known to hold data.
+	ExtraStateful []GroupKind
+
+	owners map[ID]*Owner
+	byID   map[ID][]*Object
+	byKind map[ID][]*Object
+}
+
+// Add records an owner with its objects.
+func (g *Graph) Add(owner *Owner) {
+	if g.owners == nil {
+		g.owners, g.byID, g.byKind = map[ID]*Owner{}, map[ID][]*Object{}, map[ID][]*Object{}
+	}
+	g.Owners = append(g.Owners, owner)
+	g.owners[owner.ID] = owner
+	for _, object := range owner.Objects {
+		kind := object.ID.GroupKind().Named(object.ID.Cluster, "", "")
+		g.byID[object.ID] = append(g.byID[object.ID], object)
+		g.byKind[kind] = append(g.byKind[kind], object)
+	}
+}
+
+// Owner finds an owner, or gives nil.
+func (g *Graph) Owner(id ID) *Owner { return g.owners[id] }
+
+// Copies gives the object once for each owner that renders it.
+func (g *Graph) Copies(id ID) []*Object { return g.byID[id] }
+
+// Object finds an object, roots included, or gives nil.
+func (g *Graph) Object(id ID) *Object {
+	if copies := g.byID[id]; len(copies) > 0 {
+		return copies[0]
+	}
+	if owner := g.owners[id]; owner != nil {
+		return owner.Object
+	}
+	return nil
+}
+
+// OfKind gives the objects of one type in one cluster.
+func (g *Graph) OfKind(cluster string, kind GroupKind) []*Object {
+	return g.byKind[kind.Named(cluster, "", "")]
+}
+
+// Objects yields every object that an owner applies.
+func (g *Graph) Objects() iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for _, owner := range g.Owners {
+			for _, object := range owner.Objects {
+				if !yield(object) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Clusters gives the sorted names of the clusters that hold an owner or an object.
+func (g *Graph) Clusters() []string {
+	var names []string
+	for _, owner := range g.Owners {
+		names = append(names, owner.ID.Cluster)
+	}
+	for kind := range g.byKind {
+		names = append(names, kind.Cluster)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

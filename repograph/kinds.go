@@ -1,0 +1,60 @@
+package repograph
+
+import (
+	"slices"
+	"strings"
+)
+
+// Types that several packages ask for.
+var (
+	ConfigMap   = GroupKind{"", "ConfigMap"}
+	Secret      = GroupKind{"", "Secret"}
+	Namespace   = GroupKind{"", "Namespace"}
+	Claim       = GroupKind{"", "PersistentVolumeClaim"}
+	Job         = GroupKind{"batch", "Job"}
+	CRD         = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
+	HelmRelease = GroupKind{"helm.toolkit.fluxcd.io", "HelmRelease"}
+)
+
+// ParseGroupKind reads Kind or Kind.group.
+func ParseGroupKind(text string) GroupKind {
+	kind, group, _ := strings.Cut(text, ".")
+	return GroupKind{group, kind}
+}
+
+// dataKinds hold data themselves: deleting one deletes a volume, a database, a queue or a bucket.
+var dataKinds = func() map[GroupKind]bool {
+	kinds := map[GroupKind]bool{}
+	for name := range strings.FieldsSeq(`
+		PersistentVolumeClaim PersistentVolume
+		Cluster.postgresql.cnpg.io postgresql.acid.zalan.do PostgresCluster.postgres-operator.crunchydata.com
+		PerconaPGCluster.pgv2.percona.com PerconaXtraDBCluster.pxc.percona.com PerconaServerMongoDB.psmdb.percona.com
+		SGCluster.stackgres.io MariaDB.k8s.mariadb.com InnoDBCluster.mysql.oracle.com
+		MongoDBCommunity.mongodbcommunity.mongodb.com CrdbCluster.crdb.cockroachlabs.com
+		CassandraDatacenter.cassandra.datastax.com K8ssandraCluster.k8ssandra.io ScyllaCluster.scylla.scylladb.com
+		ClickHouseInstallation.clickhouse.altinity.com Elasticsearch.elasticsearch.k8s.elastic.co
+		OpenSearchCluster.opensearch.opster.io RedisFailover.databases.spotahome.com
+		Kafka.kafka.strimzi.io KafkaNodePool.kafka.strimzi.io KafkaTopic.kafka.strimzi.io RabbitmqCluster.rabbitmq.com
+		Tenant.minio.min.io ObjectBucketClaim.objectbucket.io Volume.longhorn.io
+		CephCluster.ceph.rook.io CephBlockPool.ceph.rook.io CephFilesystem.ceph.rook.io CephObjectStore.ceph.rook.io
+		Bucket.s3.services.k8s.aws DBInstance.rds.services.k8s.aws DBCluster.rds.services.k8s.aws
+		Table.dynamodb.services.k8s.aws Bucket.s3.aws.upbound.io Instance.rds.aws.upbound.io
+		StorageBucket.storage.cnrm.cloud.google.com SQLInstance.sql.cnrm.cloud.google.com
+		StorageAccount.storage.azure.com FlexibleServer.dbforpostgresql.azure.com`) {
+		kinds[ParseGroupKind(name)] = true
+	}
+	return kinds
+}()
+
+// containerKinds take data with them, or may.
+var containerKinds = []GroupKind{Namespace, CRD, HelmRelease, {"apps", "StatefulSet"}}
+
+// HoldsData reports whether objects of a type are a volume, a database, a queue or a bucket.
+func (g *Graph) HoldsData(kind GroupKind) bool {
+	return dataKinds[kind] || slices.Contains(g.ExtraStateful, kind)
+}
+
+// Stateful reports whether deleting an object of a type can lose data.
+func (g *Graph) Stateful(kind GroupKind) bool {
+	return g.HoldsData(kind) || slices.Contains(containerKinds, kind)
+}

@@ -1,0 +1,97 @@
+package repograph
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// Manifest is one rendered document. Revisions and clusters share manifests, so nothing may change one.
+type Manifest struct {
+	APIVersion, Kind, Namespace, Name string
+	Labels, Annotations               map[string]string
+	Finalizers                        []string
+	// JSON is the whole document with sorted keys. A Secret's values are replaced.
+	JSON []byte
+	// SecretDigest tells whether two Secrets hold the same values.
+	SecretDigest string
+	// Encrypted is set for a SOPS document.
+	Encrypted bool
+	// NameVaries is set when every render or upgrade gives another name.
+	NameVaries bool
+	Origin     Origin
+}
+
+// Origin says where a manifest is written, as far as its renderer knows.
+// When it is empty, the manifest is looked for among the owner's inputs.
+type Origin struct {
+	// Path is a file of the repository: plain YAML, or a chart's template.
+	Path string
+	// Field is the part of the owner's own manifest that is its template, such as spec.template.
+	Field string
+	// Template names the file inside a chart or base that is not in the repository.
+	Template string
+}
+
+// Decode fills a struct from the document. A field of another type is left empty, since a
+// variable of unknown value can stand where a number or a boolean belongs.
+func (m *Manifest) Decode(into any) { _ = json.Unmarshal(m.JSON, into) }
+
+// Equal reports whether two manifests have the same content.
+func (m *Manifest) Equal(other *Manifest) bool {
+	return m == other || bytes.Equal(m.JSON, other.JSON) && m.SecretDigest == other.SecretDigest
+}
+
+// Object is a manifest as one owner applies it to one cluster.
+type Object struct {
+	ID       ID
+	Manifest *Manifest
+	// Owner applies it. It is nil for a root, which something outside the repository applies.
+	Owner *Owner
+	// Owns is set when the object is an owner itself.
+	Owns     *Owner
+	Handling Handling
+	Revision Revision
+}
+
+// Ref points at a field of the object, such as spec.dependsOn[1].name.
+func (o *Object) Ref(field string) Ref { return Ref{Revision: o.Revision, Object: o, Field: field} }
+
+// Handling is what the owner's controller makes of an object's markers and of the owner's settings.
+type Handling struct {
+	// Guarded means that it stays when it leaves an owner that prunes.
+	Guarded bool
+	// OutlivesOwner means that it stays when its owner is deleted with a cascade.
+	OutlivesOwner bool
+	// Restored means that the owner makes it again, unprompted, when it disappears.
+	Restored bool
+	Update   Update
+	// Why names the setting that decides Update, where one does.
+	Why Evidence
+	// Remedy says how to mend a Refused or ReplacedOnSuccess update, or to narrow a Forced one.
+	Remedy string
+}
+
+// Update is how a change reaches a live object.
+type Update int
+
+// The ways in which a change reaches a live object.
+const (
+	// Patched changes it in place, which fails on an immutable field.
+	Patched Update = iota
+	// Forced deletes it and makes it again when the patch is refused.
+	Forced
+	// Replaced makes it anew on every run, as for a hook.
+	Replaced
+	// ReplacedOnSuccess removes it only after a run that succeeds.
+	ReplacedOnSuccess
+	// Skipped never touches it once it exists.
+	Skipped
+	// Refused means that it can't be applied as written.
+	Refused
+)
+
+// Annotation is a key and value that a controller acts on.
+type Annotation struct{ Key, Value string }
+
+// String gives the annotation as it is written in YAML.
+func (a Annotation) String() string { return a.Key + ": " + a.Value }

@@ -1,0 +1,32 @@
+package repograph
+
+// Ref points at a field of an object or at a place in a file. The driver turns it into a file
+// and line, so only findings pay for provenance.
+type Ref struct {
+	Revision Revision
+	// Object and Field name a place such as spec.sources[0].path. A key that holds dots is
+	// written in brackets: metadata.annotations[example.com/key]. Where the field is not
+	// written, the nearest one above it serves.
+	Object *Object
+	Field  string
+	// Path, when set, wins over Object. Line and Column count from 1, in code points; 0 is unknown.
+	Path         string
+	Line, Column int
+	// Text narrows the place to the first occurrence of this text at or after it.
+	Text string
+}
+
+// Narrow gives the same place, narrowed to a piece of text.
+func (r Ref) Narrow(text string) Ref {
+	r.Text = text
+	return r
+}
+
+// IsZero reports whether the reference points at nothing.
+func (r Ref) IsZero() bool { return r.Object == nil && r.Path == "" }
+
+// Evidence is one sentence and the place that shows it.
+type Evidence struct {
+	Message string
+	At      Ref
+}
