@@ -1,0 +1,150 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/escape"
+	"github.com/gitopsvet/gitopsvet/lint"
+)
+
+// A forge takes 65,536 characters. Sizes are counted in bytes, which are never fewer.
+const (
+	maxMarkdown = 59000
+	maxFolded   = 8000
+	maxSentence = 1000
+)
+
+var reviewSections = []struct {
+	severity lint.Severity
+	title    string
+}{{lint.Error, "Blocking"}, {lint.Warning, "Suggestions"}, {lint.Note, "Nits"}}
+
+func writeMarkdown(w io.Writer, result *lint.Result, options Options) error {
+	var ending string
+	if options.Plan != nil && !options.Plan.empty() {
+		ending = folded("Plan: "+options.Plan.tally(), options.Plan.diff(2*maxFolded))
+	}
+	ending += waivedSection(result.Waived) + gapSection(result.Gaps) + "\n<sub>" + prose(scope(result)) + "</sub>\n"
+	opening := "## gitopsvet: " + verdict(result) + "\n"
+	return emit(w, opening+review(result, maxMarkdown-len(opening)-len(ending))+ending)
+}
+
+func verdict(result *lint.Result) string {
+	errors, warnings := len(ofSeverity(result, lint.Error)), len(ofSeverity(result, lint.Warning))
+	switch {
+	case errors > 0:
+		return count(errors, "problem") + " to fix before merging"
+	case warnings > 0:
+		return "nothing blocking, " + count(warnings, "suggestion")
+	case len(touchedGaps(result.Gaps)) > 0:
+		return "no problems in what could be checked"
+	}
+	return "no problems found"
+}
+
+// review words the findings, the worst first, and stops before the one that does not fit.
+func review(result *lint.Result, room int) string {
+	var out strings.Builder
+	left := len(result.Findings)
+	for _, section := range reviewSections {
+		heading := "\n### " + section.title + "\n"
+		findings, dropped := foldNotes(ofSeverity(result, section.severity))
+		for _, f := range findings {
+			text := heading + reviewItem(f, result, dropped[f.Rule])
+			if out.Len()+len(text) > room {
+				return fmt.Sprintf("%s\n**%s did not fit.** Run `gitopsvet` to see them all.\n", &out, count(left, "more finding"))
+			}
+			out.WriteString(text)
+			heading, left = "", left-1-dropped[f.Rule]
+		}
+	}
+	return out.String()
+}
+
+func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
+	if f.Severity == lint.Note {
+		text := fmt.Sprintf("\n- %s: %s %s (%s)", place(f.Location), sentence(f.Message), sentence(f.Help), escape.Code(f.Rule))
+		if alike > 0 {
+			text += fmt.Sprintf(" And %d more like it.", alike)
+		}
+		return text + "\n"
+	}
+	text := fmt.Sprintf("\n**%s** · %s\n\nAt %s:\n\n", escape.Code(f.Rule), sentence(f.Message), place(f.Location))
+	if code, ok := newSnippet(f.Location); ok {
+		text += escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n") + "\n"
+	} else {
+		text = strings.TrimSuffix(text, ":\n\n") + ".\n\n"
+	}
+	for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
+		if related.Location.Path == "" {
+			text += "- Why: " + prose(related.Message) + "\n"
+		} else {
+			text += "- " + place(related.Location) + ": " + prose(related.Message) + "\n"
+		}
+	}
+	if len(f.Subjects) > 2 {
+		text += "- Affects: " + prose(some(f.Subjects)) + "\n"
+	}
+	if clusters := clustersOf(f, result); clusters != "" {
+		text += "- Clusters: " + prose(clusters) + "\n"
+	}
+	return strings.TrimRight(text, "\n") + "\n\n**Fix:** " + strings.TrimSpace(sentence(f.Help)+" "+sentence(fixHint(f))) + "\n"
+}
+
+func waivedSection(waived []lint.Waived) string {
+	if len(waived) == 0 {
+		return ""
+	}
+	return folded(fmt.Sprintf("Waived: %d", len(waived)), fit(each(waived, func(w lint.Waived) string {
+		return fmt.Sprintf("- %s for %s: %s\n", escape.Code(w.Rule), prose(some(w.Subjects)), prose(w.Reason))
+	}), maxFolded, "- and %d more\n"))
+}
+
+func gapSection(all []lint.Gap) string {
+	gaps := touchedGaps(all)
+	if len(gaps) == 0 {
+		return ""
+	}
+	body := fit(each(gaps, func(g lint.Gap) string {
+		return "- " + escape.Code(g.Owner) + ": " + prose(g.Reason) + "\n"
+	}), maxFolded, "- and %d more\n")
+	if hint := fetchHint(gaps); hint != "" {
+		body += "\n" + hint + ".\n"
+	}
+	return folded("Not checked: "+count(len(gaps), "gap"), body)
+}
+
+// folded hides a body behind a title, which must hold no text of the repository's.
+func folded(title, body string) string {
+	return "\n<details>\n<summary>" + title + "</summary>\n\n" + body + "\n</details>\n"
+}
+
+// fit joins as many lines as there is room for, then a line that counts the rest.
+func fit(lines []string, room int, rest string) string {
+	for i, line := range lines {
+		if room -= len(line); room < 0 {
+			return strings.Join(lines[:i], "") + fmt.Sprintf(rest, len(lines)-i)
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+func place(at lint.Span) string { return escape.Code(fileLine(at)) + side(at) }
+
+func prose(text string) string { return escape.Prose(clip(text, maxSentence)) }
+
+// sentence gives a message a capital, unless it starts with a name, and a full stop.
+func sentence(text string) string {
+	if text = prose(text); text == "" {
+		return ""
+	}
+	if first, _, _ := strings.Cut(text, " "); strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

@@ -1,0 +1,210 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// What the formats for people show of a long list. JSON has all of it.
+const (
+	maxNamed    = 5
+	maxEvidence = 4
+	maxNotes    = 3
+)
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// some names the first few of a list and counts the rest.
+func some(names []string) string {
+	if len(names) > maxNamed+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+func clip(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
+func ofSeverity(result *lint.Result, severity lint.Severity) []lint.Finding {
+	return filter(result.Findings, func(f lint.Finding) bool { return f.Severity == severity })
+}
+
+// tally gives "2 errors, 1 note".
+func tally(result *lint.Result) string {
+	var parts []string
+	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
+		if n := len(ofSeverity(result, severity)); n > 0 {
+			parts = append(parts, count(n, severity.String()))
+		}
+	}
+	if len(parts) == 0 {
+		parts = []string{"No findings"}
+	}
+	if len(result.Waived) > 0 {
+		parts = append(parts, fmt.Sprintf("%d waived", len(result.Waived)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// scope says what was checked, against which base and why, and how much of it could not be seen.
+func scope(result *lint.Result) string {
+	text := "Checked "
+	if result.All {
+		text += "all of "
+	}
+	text += revisionName(result.Head)
+	if result.Base == "" {
+		text += " with no base"
+	} else {
+		text += " against " + revisionName(result.Base)
+	}
+	if result.BaseReason != "" {
+		text += " (" + result.BaseReason + ")"
+	}
+	text += fmt.Sprintf(": %s, %s, ", count(len(result.Clusters), "cluster"), count(result.Owners, "owner"))
+	switch touched := len(touchedGaps(result.Gaps)); {
+	case len(result.Gaps) == 0:
+		return text + "no gaps."
+	case touched == 0 || result.Base == "":
+		return text + count(len(result.Gaps), "gap") + "."
+	default:
+		return fmt.Sprintf("%s%s (%d touched).", text, count(len(result.Gaps), "gap"), touched)
+	}
+}
+
+func revisionName(name string) string {
+	switch {
+	case name == "worktree":
+		return "the working tree"
+	case name == "index":
+		return "the index"
+	case commitID.MatchString(name):
+		return name[:10]
+	}
+	return name
+}
+
+func position(at lint.Span) string {
+	if at.Column == 0 {
+		return fileLine(at)
+	}
+	return fmt.Sprintf("%s:%d", fileLine(at), at.Column)
+}
+
+func fileLine(at lint.Span) string { return fmt.Sprintf("%s:%d", at.Path, max(at.Line, 1)) }
+
+// side warns that a place is not in the files that the reader has.
+func side(at lint.Span) string {
+	switch {
+	case at.Deleted:
+		return " (base, deleted by this change)"
+	case at.Revision == repograph.Base:
+		return " (base)"
+	}
+	return ""
+}
+
+// anchor gives a place at head with every number set, for the formats that mark up a checkout.
+func anchor(f lint.Finding) lint.Span {
+	at := f.Anchor
+	if at.Path == "" {
+		at = f.Location
+	}
+	return whole(at)
+}
+
+func whole(at lint.Span) lint.Span {
+	at.Line, at.Column, at.Width = max(at.Line, 1), max(at.Column, 1), max(at.Width, 1)
+	return at
+}
+
+// headline is the message, with its true place where the anchor is another.
+func headline(f lint.Finding) string {
+	if f.Location.Revision == repograph.Base {
+		return f.Message + ", at " + fileLine(f.Location) + side(f.Location)
+	}
+	return f.Message
+}
+
+// clustersOf names a finding's clusters, unless there is only one that it could be in.
+func clustersOf(f lint.Finding, result *lint.Result) string {
+	switch {
+	case len(result.Clusters) < 2:
+		return ""
+	case len(f.Clusters) > 2 && slices.Equal(f.Clusters, result.Clusters):
+		return fmt.Sprintf("all %d", len(f.Clusters))
+	}
+	return some(f.Clusters)
+}
+
+// fixHint names the command that writes a finding's remedy, if one does.
+func fixHint(f lint.Finding) string {
+	switch {
+	case len(f.Fix) > 0:
+		return "`gitopsvet fix` makes this edit"
+	case len(f.Guards) > 0:
+		return "`gitopsvet fix --guard-patch` prints the patch to merge first"
+	}
+	return ""
+}
+
+// foldNotes keeps only the first note of a rule that has many, and counts by rule those that it drops.
+func foldNotes(findings []lint.Finding) (kept []lint.Finding, dropped map[string]int) {
+	notes, dropped := map[string]int{}, map[string]int{}
+	for _, f := range findings {
+		if f.Severity == lint.Note {
+			notes[f.Rule]++
+		}
+	}
+	for _, f := range findings {
+		if f.Severity == lint.Note && notes[f.Rule] > maxNotes {
+			if dropped[f.Rule] > 0 {
+				continue
+			}
+			dropped[f.Rule] = notes[f.Rule] - 1
+		}
+		kept = append(kept, f)
+	}
+	return kept, dropped
+}
+
+func touchedGaps(gaps []lint.Gap) []lint.Gap {
+	return filter(gaps, func(g lint.Gap) bool { return g.Touched })
+}
+
+// fetchHint says how many of some gaps a download would close, if any.
+func fetchHint(gaps []lint.Gap) string {
+	switch n := len(filter(gaps, func(g lint.Gap) bool { return g.Fetchable })); {
+	case n == 0:
+		return ""
+	case len(gaps) == 1:
+		return "`gitopsvet fetch` would close this gap"
+	case n == len(gaps):
+		return "`gitopsvet fetch` would close these gaps"
+	default:
+		return fmt.Sprintf("`gitopsvet fetch` would close %d of these gaps", n)
+	}
+}
+
+func waiverName(w lint.Waiver) string {
+	if w.Gap != "" {
+		return "the gap " + w.Gap
+	}
+	return strings.TrimSpace(w.Rule + " " + w.Subject)
+}
