@@ -10,6 +10,10 @@ type Graph struct {
 	Revision Revision
 	// Owners holds every owner once, parents before their children.
 	Owners []*Owner
+	// Context holds the objects that exist although no owner applies them, such as a generated source.
+	Context map[ID]*Object
+	// Scopes tells, for each type that a CRD in base or head defines, whether it is namespaced.
+	Scopes map[GroupKind]bool
 	// ExtraStateful adds kinds to those that are known to hold data.
 	ExtraStateful []GroupKind
 
@@ -38,7 +42,7 @@ func (g *Graph) Owner(id ID) *Owner { return g.owners[id] }
 // Copies gives the object once for each owner that renders it.
 func (g *Graph) Copies(id ID) []*Object { return g.byID[id] }
 
-// Object finds an object, roots included, or gives nil.
+// Object finds an object, roots and context included, or gives nil.
 func (g *Graph) Object(id ID) *Object {
 	if copies := g.byID[id]; len(copies) > 0 {
 		return copies[0]
@@ -46,7 +50,7 @@ func (g *Graph) Object(id ID) *Object {
 	if owner := g.owners[id]; owner != nil {
 		return owner.Object
 	}
-	return nil
+	return g.Context[id]
 }
 
 // OfKind gives the objects of one type in one cluster.

@@ -23,9 +23,7 @@ func ParseGroupKind(text string) GroupKind {
 }
 
 // dataKinds hold data themselves: deleting one deletes a volume, a database, a queue or a bucket.
-var dataKinds = func() map[GroupKind]bool {
-	kinds := map[GroupKind]bool{}
-	for name := range strings.FieldsSeq(`
+var dataKinds = kindSet(`
 		PersistentVolumeClaim PersistentVolume
 		Cluster.postgresql.cnpg.io postgresql.acid.zalan.do PostgresCluster.postgres-operator.crunchydata.com
 		PerconaPGCluster.pgv2.percona.com PerconaXtraDBCluster.pxc.percona.com PerconaServerMongoDB.psmdb.percona.com
@@ -40,11 +38,15 @@ var dataKinds = func() map[GroupKind]bool {
 		Bucket.s3.services.k8s.aws DBInstance.rds.services.k8s.aws DBCluster.rds.services.k8s.aws
 		Table.dynamodb.services.k8s.aws Bucket.s3.aws.upbound.io Instance.rds.aws.upbound.io
 		StorageBucket.storage.cnrm.cloud.google.com SQLInstance.sql.cnrm.cloud.google.com
-		StorageAccount.storage.azure.com FlexibleServer.dbforpostgresql.azure.com`) {
+		StorageAccount.storage.azure.com FlexibleServer.dbforpostgresql.azure.com`)
+
+func kindSet(names string) map[GroupKind]bool {
+	kinds := map[GroupKind]bool{}
+	for name := range strings.FieldsSeq(names) {
 		kinds[ParseGroupKind(name)] = true
 	}
 	return kinds
-}()
+}
 
 // containerKinds take data with them, or may.
 var containerKinds = []GroupKind{Namespace, CRD, HelmRelease, {"apps", "StatefulSet"}}

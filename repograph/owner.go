@@ -12,6 +12,8 @@ type Owner struct {
 	Assumed bool
 	// Prunes reports whether an object that leaves it is deleted without anyone asking.
 	Prunes bool
+	// Decrypts reports whether it is set up to decrypt SOPS documents.
+	Decrypts bool
 	// Guard keeps one of its objects from being pruned, and ReplaceJob lets one of its Jobs change.
 	Guard, ReplaceJob Annotation
 	// Pin is the other ref or repository that it follows. A change to this branch leaves its files alone.

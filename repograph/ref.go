@@ -30,3 +30,9 @@ type Evidence struct {
 	Message string
 	At      Ref
 }
+
+// Mistake is a setting that does not do what its author meant.
+type Mistake struct {
+	At            Ref
+	Message, Help string
+}

@@ -16,7 +16,7 @@ type Controller interface {
 	// Owns reports whether objects of a type are owners of this engine.
 	Owns(repograph.GroupKind) bool
 	// Render gives what an owner applies. It reads only the owner's ID, Object and Assumed, and
-	// those of its ancestors, and sets its Prunes, Guard, ReplaceJob, Pin and References.
+	// those of its ancestors, and sets its Prunes, Decrypts, Guard, ReplaceJob, Pin and References.
 	Render(rev *Revision, live Live, owner *repograph.Owner) Output
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict
@@ -36,6 +36,9 @@ type Root struct {
 	Manifest *repograph.Manifest
 	// Assumed is set where the manifest is a guess.
 	Assumed bool
+	// Dir is the directory that an assumed root applies. If only one revision shows that it is a
+	// root and the other has the directory, it is a root in both.
+	Dir string
 	// Context holds objects that exist beside the root although no owner applies them,
 	// such as the source that a FluxInstance generates. Live finds them.
 	Context []*repograph.Manifest
@@ -87,13 +90,23 @@ type Rendering struct {
 	Owner   *repograph.Owner
 	objects map[repograph.ID]*repograph.Object
 	certain bool
+	// gained and blurred are the types of the objects that base lacked: all, and those of unknown name.
+	gained, blurred map[repograph.GroupKind]bool
 }
 
 // NewRendering indexes a later rendering of a base owner.
 func NewRendering(base, later *repograph.Owner) *Rendering {
 	r := &Rendering{Owner: later, objects: map[repograph.ID]*repograph.Object{}, certain: later.Failure == nil}
+	r.gained, r.blurred = map[repograph.GroupKind]bool{}, map[repograph.GroupKind]bool{}
+	had := make(map[repograph.ID]bool, len(base.Objects))
+	for _, object := range base.Objects {
+		had[object.ID] = true
+	}
 	for _, object := range later.Objects {
 		r.objects[object.ID] = object
+		if kind := object.ID.GroupKind(); !had[object.ID] {
+			r.gained[kind], r.blurred[kind] = true, r.blurred[kind] || object.ID.Unresolved()
+		}
 	}
 	known := map[string]bool{}
 	for _, gap := range base.Gaps {
@@ -108,8 +121,13 @@ func NewRendering(base, later *repograph.Owner) *Rendering {
 // Object finds an object, or gives nil.
 func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects[id] }
 
-// Drops reports whether the render succeeds and certainly lacks an object.
-func (r *Rendering) Drops(id repograph.ID) bool { return r.certain && r.objects[id] == nil }
+// Drops reports whether the render succeeds and certainly lacks an object. A name that
+// holds a variable of unknown value may be another spelling of the same object.
+func (r *Rendering) Drops(id repograph.ID) bool {
+	kind := id.GroupKind()
+	mayBeRespelt := r.blurred[kind] || id.Unresolved() && r.gained[kind]
+	return r.certain && r.objects[id] == nil && !mayBeRespelt
+}
 
 // Action is what an owner does to a live object.
 type Action int
@@ -138,8 +156,8 @@ type Verdict struct {
 // Hanger is a Controller whose owners can hang while they are deleted.
 type Hanger interface {
 	// Hangs says why the deletion of a base owner never ends, with the remedy, or gives no evidence.
-	// The fates are those of all objects, as if nothing hung.
-	Hangs(change *repograph.Change, owner *repograph.Owner) (why []repograph.Evidence, remedy string)
+	// The fates are those of all objects, as if nothing hung. Stale is as in a Handover.
+	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) (why []repograph.Evidence, remedy string)
 }
 
 // SelfManaged is a Controller that can recognise its own workload.

@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
@@ -18,7 +17,7 @@ type Revision struct {
 	Files *tree.Tree
 	*Repo
 
-	shared sync.Map
+	shared memo.Cache
 }
 
 // Repo is what all revisions have in common.
@@ -43,11 +42,7 @@ func (r *Repo) View(files *tree.Tree) *tree.View { return tree.NewView(files, r.
 
 // Once computes a value once for a revision, for each distinct key.
 func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Value) Value {
-	once, known := rev.shared.Load(key)
-	if !known {
-		once, _ = rev.shared.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return once.(func() Value)()
+	return memo.Value(&rev.shared, key, compute)
 }
 
 // Scan gives the documents, as they are written, of the YAML files that hold a piece of text.
@@ -60,17 +55,24 @@ func (rev *Revision) Scan(text string) []*repograph.Manifest {
 			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
 				continue
 			}
-			data, err := rev.Files.ReadFile(file.Path)
-			if err != nil || !bytes.Contains(data, []byte(text)) {
-				continue
-			}
-			manifests, _ := manifest.Parse(data)
-			for _, m := range manifests {
-				m.Origin.Path = file.Path
-			}
-			found = append(found, manifest.RedactAll(manifests)...)
+			found = append(found, rev.scanFile(file, text)...)
 		}
 		return found
+	})
+}
+
+func (rev *Revision) scanFile(file tree.File, text string) []*repograph.Manifest {
+	type scanned struct{ Path, ID, Text string }
+	return memo.Value(rev.Cache, scanned{file.Path, file.ID, text}, func() []*repograph.Manifest {
+		data, err := rev.Files.ReadFile(file.Path)
+		if err != nil || !bytes.Contains(data, []byte(text)) {
+			return nil
+		}
+		manifests, _ := manifest.Parse(data)
+		for _, m := range manifests {
+			m.Origin.Path = file.Path
+		}
+		return manifest.RedactAll(manifests)
 	})
 }
 

@@ -122,3 +122,19 @@ func texts(value any) map[string]string {
 	}
 	return out
 }
+
+// WithOrigin gives a manifest's JSON with the annotations from which New restores its Origin and NameVaries.
+func WithOrigin(m *repograph.Manifest) []byte {
+	carried := map[string]string{OriginAnnotation: m.Origin.Path, TemplateAnnotation: m.Origin.Template}
+	if m.NameVaries {
+		carried[NameVariesAnnotation] = "yes"
+	}
+	fields := FieldsOf(m)
+	for key, value := range carried {
+		if value != "" {
+			Child(fields, "metadata", "annotations")[key] = value
+		}
+	}
+	data, _ := json.Marshal(fields) // it was decoded from JSON
+	return data
+}

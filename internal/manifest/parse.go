@@ -182,3 +182,19 @@ func merge(into Fields, from any) {
 		}
 	}
 }
+
+// RepeatedKey finds the second use of a key in one mapping, at any depth, or gives nil.
+func RepeatedKey(node *yaml.Node) *yaml.Node {
+	seen := map[string]bool{}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			if seen[child.Value] {
+				return child
+			}
+			seen[child.Value] = true
+		} else if key := RepeatedKey(child); key != nil {
+			return key
+		}
+	}
+	return nil
+}

@@ -36,7 +36,17 @@ func Unknown(format string, args ...any) Build {
 
 // Cache remembers builds. The zero value is ready, and is safe for concurrent use.
 type Cache struct {
-	slots sync.Map
+	slots  sync.Map
+	values sync.Map
+}
+
+// Value computes a value once for each distinct key, and keeps it in memory for all revisions.
+func Value[Key comparable, V any](c *Cache, key Key, compute func() V) V {
+	once, known := c.values.Load(key)
+	if !known {
+		once, _ = c.values.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return once.(func() V)()
 }
 
 type slot struct {

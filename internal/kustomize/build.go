@@ -1,0 +1,130 @@
+// Package kustomize runs the kustomize library on a tree, with no disk and no network.
+package kustomize
+
+import (
+	"errors"
+	"path"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// ErrOffline is what the process's HTTP transport should answer. A build that meets it is a gap.
+var ErrOffline = errors.New("gitopsvet does not use the network while it renders")
+
+// Spec is a directory to build, and what a controller writes into its kustomization file.
+type Spec struct {
+	Dir string
+	// Generate treats the top as Flux does: a missing kustomization file is made from the
+	// manifests below, and an empty one or an unknown field in it is no error.
+	Generate bool
+	// Overlay's namespace, prefix and suffix overwrite those of the file. Its images and replicas
+	// merge by name, its annotations by key, and its patches, components and labels are appended.
+	Overlay types.Kustomization
+	// PatchField is the owner's field that holds the overlay's patches, such as spec.patches.
+	PatchField              string
+	IgnoreMissingComponents bool
+	// Charts lets helmCharts inflate.
+	Charts bool
+}
+
+// File finds the kustomization file of a directory.
+func File(view *tree.View, dir string) (string, bool) {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if file := path.Join(dir, name); view.IsFile(file) {
+			return file, true
+		}
+	}
+	return "", false
+}
+
+// Build renders a directory. Remote parts that were not downloaded are left out, as gaps.
+func Build(view *tree.View, spec Spec) memo.Build {
+	return newPlan(view, spec).build()
+}
+
+// Transform applies an overlay to some manifests, as a post-renderer does.
+func Transform(manifests []*repograph.Manifest, overlay types.Kustomization) memo.Build {
+	files := tree.FromMap(map[string][]byte{
+		"kustomization.yaml": []byte("resources: [rendered.yaml]"),
+		"rendered.yaml":      encode(manifests),
+	})
+	build := Build(tree.NewView(files, nil), Spec{Dir: ".", Overlay: overlay})
+	if build.Failure != nil {
+		build.Failure = &repograph.Failure{Message: build.Failure.Message}
+	}
+	build.Patches = nil
+	return build
+}
+
+func (p *plan) build() memo.Build {
+	if failure := p.addTop(); failure != nil {
+		return memo.Failed(*failure)
+	}
+	resources, err := p.run()
+	if err != nil && len(p.gaps) > 0 {
+		p.loosen()
+		resources, err = p.run()
+	}
+	if err != nil {
+		return p.explain(err)
+	}
+	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}
+	for _, resource := range resources.Resources() {
+		manifests, err := manifest.FromNode(resource.YNode())
+		if err != nil {
+			return memo.Unknown("%s %s: %v", resource.GetKind(), resource.GetName(), err)
+		}
+		build.Manifests = append(build.Manifests, manifests...)
+	}
+	build.Patches = p.namedPatches(resources)
+	return build
+}
+
+// The OpenAPI schema is global to kustomize, so a build that brings its own must run alone.
+var (
+	schemaInUse sync.RWMutex
+	loadSchema  = sync.OnceFunc(func() { openapi.Schema() })
+)
+
+func (p *plan) run() (resmap.ResMap, error) {
+	if p.ownSchema {
+		schemaInUse.Lock()
+		defer schemaInUse.Unlock()
+		loadSchema()
+		openapi.ResetOpenAPI()
+		defer openapi.Schema()
+		defer openapi.ResetOpenAPI()
+	} else {
+		schemaInUse.RLock()
+		defer schemaInUse.RUnlock()
+		loadSchema()
+	}
+	for _, l := range p.layers {
+		p.files.written[l.file] = l.encode()
+	}
+	options := &krusty.Options{
+		Reorder:          krusty.ReorderOptionNone,
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
+	}
+	return krusty.MakeKustomizer(options).Run(p.files, p.layers[0].dir)
+}
+
+// encode writes manifests as a file for kustomize, with annotations that carry their origin through it.
+func encode(manifests []*repograph.Manifest) []byte {
+	var out []byte
+	for _, m := range manifests {
+		out = append(append(append(out, "---\n"...), manifest.WithOrigin(m)...), '\n')
+	}
+	return out
+}

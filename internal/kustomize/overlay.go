@@ -1,0 +1,39 @@
+package kustomize
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// overlay writes a controller's settings into the top kustomization file.
+func (l *layer) overlay(o types.Kustomization) {
+	l.Namespace = cmp.Or(o.Namespace, l.Namespace)
+	l.NamePrefix = cmp.Or(o.NamePrefix, l.NamePrefix)
+	l.NameSuffix = cmp.Or(o.NameSuffix, l.NameSuffix)
+	l.Patches = append(l.Patches, o.Patches...)
+	l.PatchesStrategicMerge = append(l.PatchesStrategicMerge, o.PatchesStrategicMerge...)
+	l.PatchesJson6902 = append(l.PatchesJson6902, o.PatchesJson6902...)
+	l.Components = append(l.Components, o.Components...)
+	l.Labels = append(l.Labels, o.Labels...)
+	l.Images = mergeByName(l.Images, o.Images, func(image types.Image) string { return image.Name })
+	l.Replicas = mergeByName(l.Replicas, o.Replicas, func(replica types.Replica) string { return replica.Name })
+	if l.CommonAnnotations == nil {
+		l.CommonAnnotations = o.CommonAnnotations
+	} else {
+		maps.Copy(l.CommonAnnotations, o.CommonAnnotations)
+	}
+}
+
+func mergeByName[T any](into, from []T, name func(T) string) []T {
+	for _, item := range from {
+		if i := slices.IndexFunc(into, func(old T) bool { return name(old) == name(item) }); i >= 0 {
+			into[i] = item
+		} else {
+			into = append(into, item)
+		}
+	}
+	return into
+}

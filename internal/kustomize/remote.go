@@ -1,0 +1,74 @@
+package kustomize
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// remoteHost matches the start of what kustomize would download or clone.
+var remoteHost = regexp.MustCompile(`(?i)^(?:git::)?((?:https?|ssh)://[^/]*/?|file://|[a-z][a-z0-9-]*@[^/:]*[/:]?|github\.com[/:])`)
+
+func isRemote(entry string) bool { return remoteHost.MatchString(entry) }
+
+func remoteFile(entry string) repograph.Remote {
+	return repograph.Remote{Kind: repograph.RemoteFile, URL: entry}
+}
+
+// parseRemote splits a resource's URL into what to download and a path inside that.
+func parseRemote(entry string) (remote repograph.Remote, below string) {
+	address, query, _ := strings.Cut(entry, "?")
+	values, _ := url.ParseQuery(query) // kustomize ignores a bad query too
+	ref := cmp.Or(values.Get("ref"), values.Get("version"))
+	found := remoteHost.FindStringSubmatch(address)
+	host, rest := found[1], address[len(found[0]):]
+	ext := path.Ext(rest)
+	looksLikeFile := ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.Contains(rest, "/releases/")
+	if strings.HasPrefix(host, "http") && looksLikeFile && ref == "" {
+		return remoteFile(entry), ""
+	}
+	if strings.HasPrefix(strings.ToLower(host), "github.com") {
+		host = "https://github.com/"
+	}
+	repo, below := splitRepo(rest)
+	return repograph.Remote{Kind: repograph.RemoteGit, URL: host + repo, Version: ref}, below
+}
+
+// repoPaths are the ways in which a URL's path shows where the repository ends, in kustomize's order.
+var repoPaths = []*regexp.Regexp{
+	regexp.MustCompile(`^(.*?_git/[^/]*)(.*)`),
+	regexp.MustCompile(`^(.*?)//(.*)`),
+	regexp.MustCompile(`^(.*?\.git)(.*)`),
+	regexp.MustCompile(`^([^/]+/[^/]+)(.*)`),
+}
+
+func splitRepo(urlPath string) (repo, below string) {
+	for _, pattern := range repoPaths {
+		if found := pattern.FindStringSubmatch(urlPath); found != nil {
+			return found[1], found[2]
+		}
+	}
+	return urlPath, ""
+}
+
+// download mounts remote content that was fetched earlier, and gives its path from the layer.
+// If there is none, it records a gap.
+func (e *entries) download(entry string, remote repograph.Remote, below string) string {
+	view, err := e.files.mounts[0].Remote(remote)
+	if err != nil {
+		reason := fmt.Sprintf("%s is remote: %v", tree.WithoutCredentials(entry), err)
+		e.gaps = append(e.gaps, repograph.Gap{Reason: reason, Key: entry, Remote: &remote})
+		return ""
+	}
+	if names := view.List("."); remote.Kind == repograph.RemoteFile && len(names) > 0 {
+		below = names[0]
+	}
+	up := strings.Repeat("../", strings.Count(e.layer.dir, "/"))
+	return path.Join(up, e.files.mount(view), path.Clean("/"+below))
+}
