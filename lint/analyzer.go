@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/locate"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -33,7 +34,14 @@ type Pass struct {
 	// Options are the rule's settings from the config.
 	Options Options
 
+	locator     *locate.Locator
 	diagnostics []Diagnostic
+}
+
+// Written gives the identity that an object has in its file, and the patch, prefix or namespace
+// setting that changes it. It reads the owner's files, so ask only on the way to a finding.
+func (p *Pass) Written(object *repograph.Object) (repograph.ID, []repograph.Evidence) {
+	return p.locator.Written(object)
 }
 
 // Options are a rule's settings.

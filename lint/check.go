@@ -1,0 +1,159 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/locate"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Files is the content of one revision.
+type Files interface {
+	ReadFile(name string) ([]byte, error)
+}
+
+// Input is a change and the policy to check it by.
+type Input struct {
+	Change     *repograph.Change
+	Base, Head Files
+	Rules      []*Analyzer
+	// Options are keyed by rule name.
+	Options map[string]Options
+	Waivers []Waiver
+	// All also reports what base already had.
+	All bool
+	// BaseWaiversOnly disregards the ignore comments that the change adds.
+	BaseWaiversOnly bool
+	// Excluded reports whether findings in a file are left out. It may be nil.
+	Excluded func(path string) bool
+}
+
+// Check runs the rules. It leaves the names of the revisions in the result to its caller.
+func Check(in Input) *Result {
+	c := &checker{Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(), used: map[Waiver]bool{}}
+	result := &Result{All: in.All, Clusters: in.Change.Head.Clusters(), Owners: len(in.Change.Head.Owners)}
+	reported := map[string][]Diagnostic{}
+	for _, rule := range in.Rules {
+		if in.Options[rule.Name].Severity != Off {
+			result.Rules = append(result.Rules, rule)
+			reported[rule.Name] = c.news(rule)
+		}
+	}
+	for _, rule := range result.Rules {
+		var kept []Diagnostic
+		for _, d := range mostExact(rule, reported) {
+			if d, ok := c.afterWaivers(rule, d); ok {
+				kept = append(kept, d)
+			}
+		}
+		result.Findings = append(result.Findings, c.findings(rule, kept)...)
+	}
+	slices.SortFunc(result.Findings, compareFindings)
+	result.Gaps = c.gaps()
+	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
+	return result
+}
+
+// checker is the state of one Check.
+type checker struct {
+	Input
+	locator *locate.Locator
+	name    func(repograph.ID) string
+	waived  []Waived
+	used    map[Waiver]bool
+}
+
+func (c *checker) run(rule *Analyzer, change *repograph.Change) []Diagnostic {
+	pass := &Pass{Graph: change.Head, Change: change, Options: c.Options[rule.Name], locator: c.locator}
+	rule.Run(pass)
+	for i := range pass.diagnostics {
+		pass.diagnostics[i].setDefaults(rule)
+	}
+	return pass.diagnostics
+}
+
+func (d *Diagnostic) setDefaults(rule *Analyzer) {
+	d.Severity = cmp.Or(d.Severity, rule.Severity, Warning)
+	if len(d.Subjects) > 0 {
+		d.Cause = cmp.Or(d.Cause, d.Subjects[0].Qualified())
+	} else if len(d.Paths) > 0 {
+		d.Cause = cmp.Or(d.Cause, d.Paths[0])
+	}
+}
+
+// subject is an object or a path.
+type subject struct {
+	id   repograph.ID
+	path string
+}
+
+func (d *Diagnostic) subjects() []subject {
+	subjects := make([]subject, 0, len(d.Subjects)+len(d.Paths))
+	for _, id := range d.Subjects {
+		subjects = append(subjects, subject{id: id})
+	}
+	for _, path := range d.Paths {
+		subjects = append(subjects, subject{path: path})
+	}
+	return subjects
+}
+
+// news runs a rule and, for a state rule, keeps what the change introduces or worsens.
+func (c *checker) news(rule *Analyzer) []Diagnostic {
+	diagnostics := c.run(rule, c.Change)
+	if rule.Compares || c.All || len(diagnostics) == 0 {
+		return diagnostics
+	}
+	type fault struct {
+		cause string
+		subject
+	}
+	before := map[fault]Severity{}
+	for _, d := range c.run(rule, &repograph.Change{Base: c.Change.Base, Head: c.Change.Base}) {
+		for _, s := range d.subjects() {
+			before[fault{d.Cause, s}] = max(before[fault{d.Cause, s}], d.Severity)
+		}
+	}
+	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+		return !d.Worsened && !slices.ContainsFunc(d.subjects(), func(s subject) bool { return before[fault{d.Cause, s}] < d.Severity })
+	})
+}
+
+// mostExact drops the diagnostics of a rule whose first subject a more exact rule reports.
+// It runs before the waivers, so that waiving one rule does not bring out the other.
+func mostExact(rule *Analyzer, reported map[string][]Diagnostic) []Diagnostic {
+	taken := map[subject]bool{}
+	for _, name := range rule.YieldsTo {
+		for _, d := range reported[name] {
+			for _, s := range d.subjects() {
+				taken[s] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(reported[rule.Name]), func(d Diagnostic) bool {
+		subjects := d.subjects()
+		return len(subjects) > 0 && taken[subjects[0]]
+	})
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Location.Path, b.Location.Path),
+		cmp.Compare(a.Location.Line, b.Location.Line), cmp.Compare(a.Location.Column, b.Location.Column),
+		cmp.Compare(a.Rule, b.Rule), slices.Compare(a.Subjects, b.Subjects), cmp.Compare(a.Fingerprint, b.Fingerprint))
+}
+
+// distinct drops the repeats from a list, and keeps its order.
+func distinct[T comparable](list []T) []T {
+	seen := make(map[T]bool, len(list))
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
+
+func sorted(list []string) []string {
+	slices.Sort(list)
+	return slices.Compact(list)
+}

@@ -1,0 +1,134 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/locate"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// maxOtherPlaces bounds how many more places of one cause a finding shows. Its subjects are complete.
+const maxOtherPlaces = 5
+
+// findings merges the diagnostics of each cause.
+func (c *checker) findings(rule *Analyzer, diagnostics []Diagnostic) []Finding {
+	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Compare(a.clusters(), b.clusters()))
+	})
+	byCause := map[string][]Diagnostic{}
+	for _, d := range diagnostics {
+		byCause[d.Cause] = append(byCause[d.Cause], d)
+	}
+	var findings []Finding
+	for _, group := range byCause {
+		findings = append(findings, c.finding(rule, group))
+	}
+	return findings
+}
+
+// finding takes its words and its place from the first diagnostic, which is the worst.
+func (c *checker) finding(rule *Analyzer, group []Diagnostic) Finding {
+	first := group[0]
+	place := c.locator.Find(first.At)
+	finding := Finding{
+		Rule:        rule.Name,
+		Severity:    cmp.Or(c.Options[rule.Name].Severity, first.Severity),
+		Message:     first.Message,
+		Help:        first.Help,
+		Fingerprint: tree.Digest([]byte(rule.Name + "\n" + first.Cause)),
+		Clusters:    []string{},
+		Location:    c.span(place),
+		Anchor:      c.span(c.locator.Anchor(first.At, place)),
+		Related:     c.related(group, place),
+		Fix:         c.placeEdits(group, func(d Diagnostic) []Edit { return d.Fix }),
+		Guards:      c.placeEdits(group, func(d Diagnostic) []Edit { return d.Guards }),
+	}
+	if place.Template != "" {
+		finding.Message += " (from " + place.Template + ")"
+	}
+	for _, d := range group {
+		finding.Clusters = append(finding.Clusters, d.clusters()...)
+		finding.Subjects = append(finding.Subjects, c.names(d.subjects())...)
+	}
+	finding.Clusters, finding.Subjects = sorted(finding.Clusters), distinct(finding.Subjects)
+	return finding
+}
+
+func (d *Diagnostic) clusters() []string {
+	var clusters []string
+	for _, id := range d.Subjects {
+		if id.Cluster != "" && !slices.Contains(clusters, id.Cluster) {
+			clusters = append(clusters, id.Cluster)
+		}
+	}
+	if len(d.Subjects) == 0 && d.At.Object != nil {
+		return []string{d.At.Object.ID.Cluster}
+	}
+	return clusters
+}
+
+func (c *checker) names(subjects []subject) []string {
+	names := make([]string, len(subjects))
+	for i, s := range subjects {
+		if names[i] = s.path; s.path == "" {
+			names[i] = c.name(s.id)
+		}
+	}
+	return names
+}
+
+// related gives the evidence of the first diagnostic, then the other places that have the same cause.
+func (c *checker) related(group []Diagnostic, primary locate.Place) []Related {
+	var related []Related
+	for _, evidence := range group[0].Related {
+		if !evidence.At.IsZero() {
+			related = append(related, Related{evidence.Message, c.span(c.locator.Find(evidence.At))})
+		}
+	}
+	shown := []locate.Place{primary}
+	for _, d := range group[1:] {
+		if place := c.locator.Find(d.At); len(shown) <= maxOtherPlaces && !slices.Contains(shown, place) {
+			shown = append(shown, place)
+			related = append(related, Related{"also here", c.span(place)})
+		}
+	}
+	return distinct(related)
+}
+
+func (c *checker) span(place locate.Place) Span {
+	return Span{
+		Revision: place.Revision, Path: place.Path, Line: place.Line, Column: place.Column, Width: place.Width,
+		Source:  c.locator.Source(place),
+		Deleted: place.Revision == repograph.Base && c.Change.Touches(place.Path) && !c.locator.Exists(repograph.Head, place.Path),
+	}
+}
+
+// placeEdits gives nothing unless every diagnostic has edits and every edit has an exact place,
+// since a part of a remedy would hide the rest.
+func (c *checker) placeEdits(group []Diagnostic, editsOf func(Diagnostic) []Edit) []PlacedEdit {
+	var placed []PlacedEdit
+	for _, d := range group {
+		if len(editsOf(d)) == 0 {
+			return nil
+		}
+		for _, edit := range editsOf(d) {
+			one, exact := c.placeEdit(edit)
+			if !exact {
+				return nil
+			}
+			placed = append(placed, one)
+		}
+	}
+	return distinct(placed)
+}
+
+func (c *checker) placeEdit(edit Edit) (PlacedEdit, bool) {
+	if edit.Annotation.Key != "" {
+		place, exact := c.locator.Manifest(edit.At)
+		return PlacedEdit{At: c.span(place), Annotation: edit.Annotation}, exact
+	}
+	place := c.locator.Find(edit.At)
+	return PlacedEdit{At: c.span(place), OldText: edit.At.Text, NewText: edit.NewText}, place.Exact
+}
