@@ -1,0 +1,40 @@
+// Package forge keeps one comment up to date on a pull request.
+package forge
+
+import "strings"
+
+// Kind is a forge's software.
+type Kind string
+
+// The kinds, spelt as in flags.
+const (
+	GitHub  Kind = "github"
+	GitLab  Kind = "gitlab"
+	Gitea   Kind = "gitea"
+	Forgejo Kind = "forgejo"
+)
+
+// PullRequest says where a comment goes.
+type PullRequest struct {
+	Forge Kind
+	// API is the address below which the REST API lies.
+	API string
+	// Repo is OWNER/NAME, or on GitLab a project's path or number.
+	Repo   string
+	Number int
+}
+
+// API gives the address of the REST API of a server, or "" if the server is not known.
+func (k Kind) API(server string) string {
+	switch server = strings.TrimRight(server, "/"); {
+	case server == "":
+		return ""
+	case k == GitHub && server == "https://github.com":
+		return "https://api.github.com"
+	case k == GitHub:
+		return server + "/api/v3"
+	case k == GitLab:
+		return server + "/api/v4"
+	}
+	return server + "/api/v1"
+}
