@@ -1,0 +1,62 @@
+package helm
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+const defaultKubeVersion = "v1.36.0"
+
+// builtInAPIs is what a cluster reports: its stable versions, and each of their kinds.
+var builtInAPIs = sync.OnceValue(func() []string {
+	var apis []string
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if kind.Version == "v1" || kind.Version == "v2" {
+			version := kind.GroupVersion().String()
+			apis = append(apis, version, version+"/"+kind.Kind)
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
+})
+
+func capabilitiesOf(release Release) (*common.Capabilities, error) {
+	version, err := common.ParseKubeVersion(cmp.Or(release.KubeVersion, defaultKubeVersion))
+	if err != nil {
+		return nil, err
+	}
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.KubeVersion = *version
+	capabilities.APIVersions = slices.Concat(builtInAPIs(), release.APIVersions)
+	return capabilities, nil
+}
+
+var quotedAPI = regexp.MustCompile(`"([a-z0-9-]+(?:\.[a-z0-9-]+)+/v\d\w*(?:/\w+)?)"`)
+
+// assumeAPIs gives the cluster every API that the templates ask about, and reports whether that is
+// news. A chart that refuses to render without an operator's CRDs is deployed where they exist.
+func (e *execution) assumeAPIs(c *chartFiles) bool {
+	if e.assumedAPIs || !c.mentions(".APIVersions") {
+		return false
+	}
+	e.assumedAPIs = true
+	var asked []string
+	for _, t := range c.templates {
+		for line := range strings.Lines(string(t.text)) {
+			if strings.Contains(line, "{{") {
+				for _, found := range quotedAPI.FindAllStringSubmatch(line, -1) {
+					asked = append(asked, found[1])
+				}
+			}
+		}
+	}
+	slices.Sort(asked)
+	e.capabilities.APIVersions = append(e.capabilities.APIVersions, asked...)
+	return len(asked) > 0
+}
