@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -15,6 +17,7 @@ type Plan struct {
 	change *repograph.Change
 	steps  []*step
 	gaps   []lint.Gap
+	name   func(repograph.ID) string
 }
 
 // action is what happens to an object. A plan shows them in this order, the gravest first.
@@ -44,7 +47,8 @@ type step struct {
 
 // NewPlan works out the plan of a change.
 func NewPlan(change *repograph.Change) *Plan {
-	p := &Plan{change: change, gaps: planGaps(change)}
+	p := &Plan{change: change, name: change.Namer(), gaps: lint.Check(lint.Input{Change: change}).Gaps}
+	p.addFailures()
 	byID := map[repograph.ID]*step{}
 	add := func(s *step) {
 		if byID[s.id] == nil {
@@ -160,7 +164,16 @@ func (p *Plan) Write(w io.Writer, format Format, options Options) error {
 	}
 }
 
-// planGaps adds the owners that fail to render, which a check reports as findings.
-func planGaps(change *repograph.Change) []lint.Gap {
-	return nil
+// addFailures counts a failed render as a gap. A check reports it as a finding, but a plan has none.
+func (p *Plan) addFailures() {
+	effects := sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(p.change) })
+	for _, owner := range p.change.Head.Owners {
+		if owner.Failure != nil {
+			_, touched := effects()[owner.ID]
+			p.gaps = append(p.gaps, lint.Gap{
+				Owner: p.name(owner.ID), Reason: "its build fails: " + owner.Failure.Message,
+				Clusters: []string{owner.ID.Cluster}, Touched: touched,
+			})
+		}
+	}
 }

@@ -101,7 +101,7 @@ func describeEdit(before, after any) string {
 	case before == nil:
 		return "added " + clip(showValue(after), maxValue)
 	case after == nil:
-		return "removed " + clip(showValue(before), maxValue)
+		return "removed, was " + clip(showValue(before), maxValue)
 	}
 	old, updated := []rune(showValue(before)), []rune(showValue(after))
 	same := 0

@@ -61,5 +61,3 @@ func (p *Plan) ownerName(object *repograph.Object) string {
 	}
 	return ""
 }
-
-func (p *Plan) name(id repograph.ID) string { return id.String() }

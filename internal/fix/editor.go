@@ -11,7 +11,7 @@ import (
 var (
 	quotedScalar = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
 	// plainScalar is text that needs no quotes outside braces, unless it is a boolean of YAML 1.1.
-	plainScalar = regexp.MustCompile(`^(?:[A-Za-z/]|\.[./;])[\w./=,;*-]*$`)
+	plainScalar = regexp.MustCompile(`^(?:[A-Za-z/]|\.[./;])(?: ?[\w./=,;*-])*$`)
 	notAString  = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|y|n|null)$`)
 )
 
