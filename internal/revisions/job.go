@@ -58,7 +58,7 @@ func (c *chooser) baseOfPush(push *ci.Push) (base, error) {
 	head := c.pair.HeadCommit
 	before := base{commit: push.Before, reason: "the tip of " + push.Branch + " before this push", replaced: true}
 	if push.Guessed {
-		if before.commit != "" && before.commit != head && c.repo.MergeBase(before.commit, head) == before.commit {
+		if c.wasTip(before.commit) {
 			before.reason = "the commit of the last pipeline on " + push.Branch
 			return before, nil
 		}
@@ -73,6 +73,16 @@ func (c *chooser) baseOfPush(push *ci.Push) (base, error) {
 		return tip, nil
 	}
 	return base{reason: "this push creates " + push.Branch}, nil
+}
+
+// wasTip reports whether first parents lead from head to a commit. A merged pull request's own
+// commits are ancestors too, but were never deployed.
+func (c *chooser) wasTip(commit string) bool {
+	if commit == "" {
+		return false
+	}
+	since, _ := c.repo.FirstParents(commit + ".." + c.pair.HeadCommit)
+	return len(since) > 0 && since[0].Parent == commit
 }
 
 func (c *chooser) reachable(wanted base) (base, error) {
