@@ -1,0 +1,166 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// marker is the hidden first line of the comment. Every release must find the comments of earlier ones.
+	marker       = "<!-- gitopsvet -->"
+	resolvedLine = "**Resolved.** What this comment reported earlier no longer applies."
+	maxPages     = 100
+)
+
+// nextQuery finds the query of the next page in a Link header.
+var nextQuery = regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`)
+
+// Review is what there is to say about a pull request.
+type Review struct {
+	Markdown string
+	// Clean is set when nothing needs the author's attention. It resolves a comment, and starts none.
+	Clean bool
+}
+
+// Outcome says what Publish did.
+type Outcome string
+
+// The outcomes, worded for a log.
+const (
+	Silent    Outcome = "nothing to comment on"
+	Created   Outcome = "posted a comment"
+	Updated   Outcome = "updated the comment"
+	Resolved  Outcome = "marked the comment as resolved"
+	Unchanged Outcome = "the comment is up to date"
+)
+
+type account struct {
+	ID   int64  `json:"id"`
+	Type string `json:"type"`
+}
+
+// isBot recognises a GitHub app, and the user of Gitea's and Forgejo's Actions.
+func (a account) isBot() bool { return a.Type == "Bot" || a.ID < -1 }
+
+type comment struct {
+	ID     int64   `json:"id"`
+	Body   string  `json:"body"`
+	User   account `json:"user"`
+	Author account `json:"author"` // GitLab's word for User
+}
+
+func (c comment) writer() account { return cmp.Or(c.User, c.Author) }
+
+// says ignores the line ends and the final newline, which forges rewrite.
+func (c comment) says(text string) bool {
+	return strings.TrimSpace(strings.ReplaceAll(c.Body, "\r\n", "\n")) == strings.TrimSpace(text)
+}
+
+// Publish leaves at most one comment of its own on the pull request, which holds the review.
+func (c *Client) Publish(ctx context.Context, review Review) (Outcome, error) {
+	defer c.http.CloseIdleConnections()
+	outcome, err := c.publish(ctx, review)
+	if refusedWith(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
+		err = fmt.Errorf("%w; the token must be valid for this repository, with %s", err, c.access)
+	}
+	return outcome, err
+}
+
+func (c *Client) publish(ctx context.Context, review Review) (Outcome, error) {
+	text, edited := marker+"\n"+review.Markdown, Updated
+	if review.Clean {
+		text, edited = marker+"\n"+resolvedLine+"\n\n"+review.Markdown, Resolved
+	}
+	marked, err := c.markedComments(ctx)
+	if err != nil {
+		return "", err
+	}
+	own, err := c.ownComments(ctx, marked)
+	switch {
+	case err != nil:
+		return "", err
+	case len(own) == 0 && review.Clean:
+		return Silent, nil
+	case len(own) == 0:
+		_, err := c.call(ctx, http.MethodPost, c.comments, text, nil)
+		return Created, err
+	case own[0].says(text):
+		edited = Unchanged
+	default:
+		if _, err := c.call(ctx, c.update, c.address(own[0]), text, nil); err != nil {
+			return "", err
+		}
+	}
+	// Two jobs that ran at once may each have posted one.
+	for _, extra := range own[1:] {
+		if err := c.remove(ctx, extra); err != nil {
+			return "", err
+		}
+	}
+	return edited, nil
+}
+
+// markedComments gives the comments that start with the marker, the oldest first.
+func (c *Client) markedComments(ctx context.Context) ([]comment, error) {
+	var marked []comment
+	query := c.listQuery
+	for range maxPages {
+		var page []comment
+		header, err := c.call(ctx, http.MethodGet, strings.TrimSuffix(c.comments+"?"+query, "?"), "", &page)
+		if err != nil {
+			return nil, err
+		}
+		marked = append(marked, slices.DeleteFunc(page, func(c comment) bool { return !strings.HasPrefix(c.Body, marker) })...)
+		// Only the link's query is used, so that no answer can send the token elsewhere.
+		next := nextQuery.FindStringSubmatch(strings.Join(header.Values("Link"), ","))
+		if next == nil || next[1] == query {
+			slices.SortFunc(marked, func(a, b comment) int { return cmp.Compare(a.ID, b.ID) })
+			return slices.CompactFunc(marked, func(a, b comment) bool { return a.ID == b.ID }), nil
+		}
+		query = next[1]
+	}
+	return nil, fmt.Errorf("the pull request has more than %d pages of comments", maxPages)
+}
+
+// ownComments leaves out those of other people, who can copy the marker and could later change the verdict.
+func (c *Client) ownComments(ctx context.Context, marked []comment) ([]comment, error) {
+	if len(marked) == 0 {
+		return nil, nil
+	}
+	self, err := c.self(ctx, marked)
+	return slices.DeleteFunc(marked, func(c comment) bool { return c.writer().ID != self.ID }), err
+}
+
+// self finds whose token this is.
+func (c *Client) self(ctx context.Context, marked []comment) (account, error) {
+	var self account
+	_, err := c.call(ctx, http.MethodGet, c.api+"/user", "", &self)
+	if !refusedWith(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
+		return self, err
+	}
+	// A job's or an app's token may not ask. No person can write as a bot.
+	if i := slices.IndexFunc(marked, func(c comment) bool { return c.writer().isBot() }); i >= 0 {
+		return marked[i].writer(), nil
+	}
+	// Nor may a token without read:user, but the forge names the writer of a new comment.
+	var probe comment
+	if _, err := c.call(ctx, http.MethodPost, c.comments, marker+"\ngitopsvet is updating its review.", &probe); err != nil {
+		return self, err
+	}
+	return probe.writer(), c.remove(ctx, probe)
+}
+
+func (c *Client) remove(ctx context.Context, extra comment) error {
+	if _, err := c.call(ctx, http.MethodDelete, c.address(extra), "", nil); !refusedWith(err, http.StatusNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (c *Client) address(of comment) string { return c.comment + strconv.FormatInt(of.ID, 10) }
