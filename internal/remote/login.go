@@ -1,0 +1,90 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/helmpath"
+	"helm.sh/helm/v4/pkg/repo/v1"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+)
+
+// login is what helm repo add recorded for a chart repository.
+type login struct {
+	address            *url.URL
+	username, password string
+	transport          *http.Transport
+}
+
+func (l *login) isFor(address *url.URL) bool {
+	return address.Scheme == l.address.Scheme && strings.EqualFold(address.Host, l.address.Host)
+}
+
+// repositoryLogin finds a repository in the user's Helm settings, or gives nil.
+func (f *Fetcher) repositoryLogin(address string) (*login, error) {
+	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
+	settings, err := repo.LoadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s can't be read", name) // the cause may quote a password
+	}
+	for _, entry := range settings.Repositories {
+		if entry == nil || strings.TrimRight(entry.URL, "/") != address {
+			continue
+		}
+		l := &login{username: entry.Username, password: entry.Password, transport: f.transport.Clone()}
+		if l.address, err = url.Parse(address); err != nil {
+			return nil, err
+		}
+		l.transport.TLSClientConfig, err = tlsSettings(entry)
+		return l, err
+	}
+	return nil, nil
+}
+
+func tlsSettings(entry *repo.Entry) (*tls.Config, error) {
+	settings := &tls.Config{InsecureSkipVerify: entry.InsecureSkipTLSVerify} //nolint:gosec // the user's own choice
+	if entry.CAFile != "" {
+		authorities, err := os.ReadFile(entry.CAFile)
+		if err != nil {
+			return nil, err
+		}
+		settings.RootCAs = x509.NewCertPool()
+		settings.RootCAs.AppendCertsFromPEM(authorities)
+	}
+	if entry.CertFile != "" {
+		certificate, err := tls.LoadX509KeyPair(entry.CertFile, entry.KeyFile)
+		if err != nil {
+			return nil, err
+		}
+		settings.Certificates = []tls.Certificate{certificate}
+	}
+	return settings, nil
+}
+
+// registryLogin looks a registry up where helm registry login writes, and then where docker login does.
+func registryLogin(ctx context.Context, host string) (auth.Credential, error) {
+	name := cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath("registry/config.json"))
+	helm, err := credentials.NewStore(name, credentials.StoreOptions{})
+	if err != nil {
+		return auth.EmptyCredential, fmt.Errorf("%s can't be read", name)
+	}
+	var store credentials.Store = helm
+	if docker, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
+		store = credentials.NewStoreWithFallbacks(helm, docker)
+	}
+	// A credential helper that is not installed must not keep out a public chart.
+	credential, _ := credentials.Credential(store)(ctx, host)
+	return credential, nil
+}
