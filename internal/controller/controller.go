@@ -118,6 +118,9 @@ func NewRendering(base, later *repograph.Owner) *Rendering {
 	return r
 }
 
+// Block records that the render can't be applied, so that its owner prunes nothing.
+func (r *Rendering) Block() { r.certain = false }
+
 // Object finds an object, or gives nil.
 func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects[id] }
 

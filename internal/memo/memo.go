@@ -22,6 +22,8 @@ type Build struct {
 	PatchFiles []string
 	Patches    []repograph.Patch
 	Undefined  []repograph.Variable
+	// Listed is the answer to a question that only asks for paths.
+	Listed []string
 	// Chart is the name in Chart.yaml, for a chart.
 	Chart string
 }

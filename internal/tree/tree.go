@@ -43,9 +43,13 @@ type Tree struct {
 
 // New makes a tree whose content comes from read. Of two files with one path, the later wins.
 func New(files []File, read func(File) ([]byte, error)) *Tree {
+	byPath := func(a, b File) int { return strings.Compare(a.Path, b.Path) }
+	if !slices.IsSortedFunc(files, byPath) {
+		slices.SortStableFunc(files, byPath)
+	}
 	slices.Reverse(files)
-	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	files = slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
+	slices.Reverse(files)
 	t := &Tree{files: files, index: make(map[string]int, len(files)), dirs: map[string][]string{".": nil}, read: read}
 	for i, file := range files {
 		t.index[file.Path] = i
@@ -136,6 +140,15 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 
 // Derive makes a tree from some of this one's files, which may have been given other paths.
 func (t *Tree) Derive(files []File) *Tree { return New(files, t.read) }
+
+// Filter gives the tree without the files that fail a test.
+func (t *Tree) Filter(keep func(File) bool) *Tree {
+	kept := slices.DeleteFunc(slices.Clone(t.files), func(file File) bool { return !keep(file) })
+	if len(kept) == len(t.files) {
+		return t
+	}
+	return t.Derive(kept)
+}
 
 // Sub makes a tree whose top is a directory of this one.
 func (t *Tree) Sub(dir string) *Tree {

@@ -189,6 +189,9 @@ func (v *View) Source(name string) string {
 		dir = path.Dir(dir)
 	}
 	if files := v.tree.Under(dir); len(files) > 0 {
+		if files[0].Source == "" {
+			return ""
+		}
 		if prefix, ok := strings.CutSuffix(files[0].Source, files[0].Path); ok {
 			return path.Join(prefix, name)
 		}
@@ -235,6 +238,18 @@ func (v *View) Replay(reads []Read) bool {
 // Holds reports whether earlier reads have the same answers in this tree.
 func (v *View) Holds(reads []Read) bool {
 	return !slices.ContainsFunc(reads, func(read Read) bool { return v.answer(read.Question) != read.Answer })
+}
+
+// Files gives the sorted paths, in this tree, of the files that were read.
+func (v *View) Files() []string {
+	var files []string
+	for question := range v.reads {
+		if _, ok := v.tree.File(question.Path); ok && question.Op == OpRead {
+			files = append(files, question.Path)
+		}
+	}
+	slices.Sort(files)
+	return files
 }
 
 // Inputs gives the sorted repository paths of the files that were read.

@@ -1,0 +1,165 @@
+package flux
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// pack gives what source-controller archives from a directory: no symlinks, and nothing ignored.
+func pack(rev *controller.Revision, files *tree.Tree, top string, spec sourceSpec) *tree.Tree {
+	type packed struct {
+		files               *tree.Tree
+		top, ignore, sparse string
+	}
+	return controller.Once(rev, packed{files, top, spec.Ignore, strings.Join(spec.SparseCheckout, "\n")}, func() *tree.Tree {
+		files := files.Sub(top)
+		ignored := ignoreRules(rev.Cache, files, spec.Ignore)
+		return files.Filter(func(file tree.File) bool {
+			checkedOut := len(spec.SparseCheckout) == 0 || slices.ContainsFunc(spec.SparseCheckout, func(dir string) bool {
+				return tree.Within(file.Path, path.Clean(dir))
+			})
+			return checkedOut && !file.Symlink && !ignored(file.Path)
+		})
+	})
+}
+
+// ignoreRules combines the .sourceignore files and spec.ignore. Any pattern turns the default list off.
+func ignoreRules(cache *memo.Cache, files *tree.Tree, inline string) func(string) bool {
+	var patterns []gitignore.Pattern
+	written := inline
+	for _, file := range ignoreFiles(files) {
+		data, _ := files.ReadFile(file) // one that the clone lacks ignores nothing
+		domain := strings.Split(file, "/")
+		data = bytes.TrimPrefix(data, []byte("\ufeff"))
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), domain[:len(domain)-1])...)
+		written += "\x00" + file + "\x00" + string(data)
+	}
+	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(inline), nil)...)
+	if len(patterns) == 0 {
+		patterns = sourceignore.DefaultPatterns(nil)
+	}
+	matcher := sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
+	type verdict struct{ rules, path string }
+	rules := tree.Digest([]byte(written))
+	return func(name string) bool {
+		return memo.Value(cache, verdict{rules, name}, func() bool { return matcher.Match(strings.Split(name, "/"), false) })
+	}
+}
+
+// ignoreFiles lists the .sourceignore files, each before those below it, which override it.
+func ignoreFiles(files *tree.Tree) []string {
+	var found []string
+	for _, file := range files.Files() {
+		if path.Base(file.Path) == sourceignore.IgnoreFile {
+			found = append(found, file.Path)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return found
+}
+
+var generatorKind = repograph.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+
+// generated is an ExternalArtifact as its ArtifactGenerator describes it.
+type generated struct {
+	Name    string
+	Copy    []copyStep
+	sources []aliasedSource
+	in      repograph.ID
+}
+
+type aliasedSource struct {
+	objectRef
+	Alias string
+}
+
+type copyStep struct {
+	From, To, Strategy string
+	Exclude            []string
+}
+
+func findGenerated(live controller.Live, id repograph.ID) (generated, bool) {
+	if id.Kind != "ExternalArtifact" {
+		return generated{}, false
+	}
+	for _, m := range live.OfKind(id.Cluster, generatorKind) {
+		var document struct {
+			Spec struct {
+				Sources   []aliasedSource
+				Artifacts []generated
+			}
+		}
+		m.Decode(&document)
+		for _, g := range document.Spec.Artifacts {
+			if g.Name == id.Name && m.Namespace == id.Namespace {
+				g.sources, g.in = document.Spec.Sources, id
+				return g, true
+			}
+		}
+	}
+	return generated{}, false
+}
+
+func (g generated) assemble(rev *controller.Revision, live controller.Live, owner *repograph.Owner) artifact {
+	var files []tree.File
+	for _, step := range g.Copy {
+		alias, pattern, _ := strings.Cut(strings.TrimPrefix(step.From, "@"), "/")
+		i := slices.IndexFunc(g.sources, func(s aliasedSource) bool { return s.Alias == alias })
+		if i < 0 || g.sources[i].Kind == "ExternalArtifact" || step.Strategy != "" && step.Strategy != "Overwrite" {
+			return noArtifact("the step of %s that copies %s can't be followed", g.in.Title(), step.From)
+		}
+		ref := g.sources[i].objectRef
+		ref.Namespace = ref.from(g.in, sourceGroup).Namespace
+		fixed, _ := doublestar.SplitPattern(pattern)
+		source := findArtifact(rev, live, owner, ref, fixed)
+		if source.files == nil {
+			return source
+		}
+		copied := step.apply(source.files, pattern)
+		if len(copied) == 0 || source.pin != "" {
+			return noArtifact("%s copies %s, which is not in this revision", g.in.Title(), step.From)
+		}
+		files = append(files, copied...)
+	}
+	return artifact{files: rev.Files.Derive(files)}
+}
+
+// apply copies as cp does: a glob loses its fixed part, and a directory keeps its name.
+func (c copyStep) apply(from *tree.Tree, pattern string) []tree.File {
+	to := strings.TrimPrefix(c.To, "@artifact/")
+	name := path.Clean(pattern)
+	strip, _ := doublestar.SplitPattern(pattern)
+	if file, ok := from.File(name); ok {
+		if file.Path = path.Clean(to); to == "" || strings.HasSuffix(to, "/") {
+			file.Path = path.Join(to, path.Base(name))
+		}
+		return []tree.File{file}
+	}
+	if from.IsDir(name) {
+		strip, pattern = path.Dir(name), path.Join(name, "**")
+	}
+	var copied []tree.File
+	for _, file := range from.Under(strip) {
+		below := strings.TrimPrefix(file.Path, strip+"/")
+		excluded := slices.ContainsFunc(c.Exclude, func(exclude string) bool {
+			return doublestar.MatchUnvalidated(exclude, below) || doublestar.MatchUnvalidated(exclude, file.Path) ||
+				doublestar.MatchUnvalidated(exclude, path.Base(below))
+		})
+		if !excluded && doublestar.MatchUnvalidated(pattern, file.Path) {
+			file.Path = path.Join(to, below)
+			copied = append(copied, file)
+		}
+	}
+	return copied
+}

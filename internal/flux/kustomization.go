@@ -1,0 +1,209 @@
+package flux
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type kustomizationSpec struct {
+	Path                                    string
+	SourceRef                               objectRef
+	Prune, Suspend, Force, Wait             bool
+	DeletionPolicy                          string
+	DependsOn                               []dependency
+	HealthChecks                            []objectRef
+	TargetNamespace, NamePrefix, NameSuffix string
+	Components                              []string
+	IgnoreMissingComponents                 bool
+	Patches                                 []types.Patch
+	Images                                  []types.Image
+	CommonMetadata                          commonMetadata
+	PostBuild                               postBuild
+	Decryption                              *struct{}
+	KubeConfig                              *kubeConfig
+}
+
+type dependency struct{ Name, Namespace, ReadyExpr string }
+
+func (d dependency) from(holder repograph.ID) repograph.ID {
+	return objectRef{Kind: holder.Kind, Name: d.Name, Namespace: d.Namespace}.from(holder, holder.Group)
+}
+
+type kubeConfig struct{ SecretRef, ConfigMapRef struct{ Name string } }
+
+// cluster names the other cluster that an owner applies to, or gives "" for its own.
+func (k *kubeConfig) cluster(owner repograph.ID) string {
+	if k == nil {
+		return ""
+	}
+	return path.Join(owner.Cluster, owner.Namespace, k.SecretRef.Name+k.ConfigMapRef.Name)
+}
+
+type commonMetadata struct{ Labels, Annotations map[string]string }
+
+func (c commonMetadata) apply(m *repograph.Manifest) *repograph.Manifest {
+	if len(c.Labels)+len(c.Annotations) == 0 {
+		return m
+	}
+	return manifest.Edit(m, func(fields manifest.Fields) {
+		for key, value := range c.Labels {
+			manifest.Child(fields, "metadata", "labels")[key] = value
+		}
+		for key, value := range c.Annotations {
+			manifest.Child(fields, "metadata", "annotations")[key] = value
+		}
+	})
+}
+
+func specOf(m *repograph.Manifest) kustomizationSpec {
+	var document struct{ Spec kustomizationSpec }
+	m.Decode(&document)
+	return document.Spec
+}
+
+// recipe is all that a Kustomization's output depends on besides its files.
+type recipe struct {
+	Kustomize kustomize.Spec
+	Variables variables
+	Metadata  commonMetadata
+}
+
+func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+	spec := specOf(owner.Object.Manifest)
+	owner.Prunes, owner.Decrypts = spec.Prune, spec.Decryption != nil || owner.Assumed
+	owner.Guard, owner.ReplaceJob = guardMarker, forceMarker
+	out := controller.Output{
+		Cluster: spec.KubeConfig.cluster(owner.ID),
+		Handle:  func(object *repograph.Object) repograph.Handling { return handle(spec, object) },
+	}
+	owner.References = spec.references(live, owner, out.Cluster)
+	source := findArtifact(rev, live, owner, spec.SourceRef, spec.Path)
+	owner.Pin = source.pin
+	dir, _ := tree.Join(".", path.Clean("/"+spec.Path))
+	switch {
+	case source.files == nil:
+		out.Gaps = []repograph.Gap{source.gap}
+	case unresolved(spec.Path):
+		out.Build = memo.Unknown("its path %s holds a variable whose value is not in git", spec.Path)
+	default:
+		r := recipe{spec.build(dir), spec.PostBuild.resolve(live, owner), spec.CommonMetadata}
+		out.Build = rev.Cache.Build(rev.View(source.files), r, func(view *tree.View) memo.Build { return r.render(rev.Cache, view) })
+		out.Build = source.qualify(out.Build)
+	}
+	return out
+}
+
+func (s kustomizationSpec) build(dir string) kustomize.Spec {
+	return kustomize.Spec{
+		Dir: dir, Generate: true, PatchField: "spec.patches", IgnoreMissingComponents: s.IgnoreMissingComponents,
+		Overlay: types.Kustomization{
+			Namespace: s.TargetNamespace, NamePrefix: s.NamePrefix, NameSuffix: s.NameSuffix,
+			Components: s.Components, Patches: s.Patches, Images: s.Images,
+		},
+	}
+}
+
+func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
+	if dir := r.Kustomize.Dir; !view.IsDir(dir) {
+		return memo.Failed(missingPath(view, dir))
+	}
+	built := cache.Step(view, r.Kustomize, func(view *tree.View) memo.Build { return kustomize.Build(view, r.Kustomize) })
+	if built.Failure != nil && unresolved(built.Failure.Missing) {
+		return memo.Unknown("%s holds a variable whose value is not in git", built.Failure.Missing)
+	}
+	out := built
+	out.Manifests = make([]*repograph.Manifest, 0, len(built.Manifests))
+	for _, m := range built.Manifests {
+		if manifest.Group(m.APIVersion) == "kustomize.config.k8s.io" {
+			continue
+		}
+		if m.APIVersion == "" {
+			return memo.Failed(repograph.Failure{Message: fmt.Sprintf("%s %s has no apiVersion", m.Kind, m.Name)})
+		}
+		substituted, undefined, err := r.Variables.substitute(m)
+		if err != nil {
+			return memo.Failed(badSubstitution(view, m, err))
+		}
+		for _, name := range undefined {
+			nearest := suggest.Nearest(name, sortedKeys(r.Variables.Values))
+			out.Undefined = append(out.Undefined, repograph.Variable{Name: name, Object: len(out.Manifests), Nearest: nearest})
+		}
+		out.Manifests = append(out.Manifests, r.Metadata.apply(substituted))
+	}
+	return out
+}
+
+func missingPath(view *tree.View, dir string) repograph.Failure {
+	missing := view.Source(dir)
+	failure := repograph.Failure{
+		Message: "its path " + dir + " does not exist", Missing: missing, Field: "spec.path",
+		Help: "correct spec.path, or restore the directory",
+	}
+	if view.IsFile(dir) {
+		failure.Message, failure.Missing = "its path "+dir+" is a file, not a directory", ""
+	} else if nearest := suggest.Nearest(path.Base(dir), view.List(path.Dir(dir))); nearest != "" {
+		failure.Help = "did you mean " + path.Join(path.Dir(dir), nearest) + "? Otherwise restore the directory"
+	}
+	return failure
+}
+
+func badSubstitution(view *tree.View, m *repograph.Manifest, err error) repograph.Failure {
+	failure := repograph.Failure{
+		Message: fmt.Sprintf("variable substitution fails in %s %s: %v", m.Kind, m.Name, err),
+		Help:    "write $${...} for what Flux must leave alone, or annotate the object with " + noSubstitution.String(),
+	}
+	for _, file := range view.Files() {
+		data, _ := view.ReadFile(file)
+		if bytes.Contains(data, []byte("${")) && bytes.Contains(data, []byte(m.Name)) && bytes.Contains(data, []byte(m.Kind)) {
+			failure.Path, failure.Text = view.Source(file), m.Name
+		}
+	}
+	return failure
+}
+
+func (s kustomizationSpec) references(live controller.Live, owner *repograph.Owner, target string) []repograph.Reference {
+	var references []repograph.Reference
+	add := func(id repograph.ID, role repograph.Role, field string, index ...any) {
+		references = append(references, repograph.Reference{Target: id, Role: role, Field: fmt.Sprintf(field, index...)})
+	}
+	source := s.SourceRef.from(owner.ID, sourceGroup)
+	if _, generated := findGenerated(live, source); !owner.Assumed && source.Name != "" && !generated {
+		add(source, repograph.Source, "spec.sourceRef.name")
+	}
+	for i, d := range s.DependsOn {
+		add(d.from(owner.ID), repograph.DependsOn, "spec.dependsOn[%d].name", i)
+	}
+	for i, from := range s.PostBuild.SubstituteFrom {
+		if !from.Optional {
+			add(from.id(owner.ID), repograph.Variables, "spec.postBuild.substituteFrom[%d].name", i)
+		}
+	}
+	if s.Wait || target != "" { // wait replaces the health checks
+		return references
+	}
+	for i, check := range s.HealthChecks {
+		id := check.from(owner.ID, manifest.Group(check.APIVersion))
+		if check.APIVersion == "" {
+			id.Group = "apps"
+		}
+		if check.Namespace != "" {
+			add(id, repograph.HealthCheck, "spec.healthChecks[%d].name", i)
+		}
+	}
+	return references
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

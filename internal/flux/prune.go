@@ -1,0 +1,175 @@
+package flux
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// handover is a question about one object of a Kustomization.
+type handover struct {
+	controller.Handover
+	owner *repograph.Owner
+	spec  kustomizationSpec
+}
+
+func decideKustomization(question controller.Handover) controller.Verdict {
+	h := handover{question, question.Object.Owner, specOf(question.Object.Owner.Object.Manifest)}
+	if h.Next == nil && h.Object.Manifest.Labels["app.kubernetes.io/part-of"] == "flux" && hasInstance(h.Head, h.Object.ID.Cluster) {
+		return controller.Verdict{Action: controller.Unknown} // flux-operator takes over and guards what it installs
+	}
+	var verdict controller.Verdict
+	for _, run := range []func() controller.Verdict{h.finalizer, h.headRun, h.staleRun} {
+		if v := run(); v.Action > verdict.Action {
+			verdict = v
+		}
+	}
+	if verdict.Action >= controller.Race && verdict.Remedy == "" {
+		verdict.Guard, verdict.Remedy = guardMarker, guardFirst(guardMarker)
+	}
+	return verdict
+}
+
+func guardFirst(guard repograph.Annotation) string {
+	return fmt.Sprintf("first merge the annotation `%s` alone and let it reconcile", guard)
+}
+
+// finalizer is what the deletion of the Kustomization does. It follows the base spec and ignores dependsOn.
+func (h handover) finalizer() controller.Verdict {
+	policy, field := h.spec.DeletionPolicy, "spec.deletionPolicy"
+	if policy == "" || policy == "MirrorPrune" {
+		field = "spec.prune"
+	}
+	deletes := policy != "Orphan" && (field != "spec.prune" || h.spec.Prune)
+	if !h.OwnerFate.Lost() || h.spec.Suspend || !deletes {
+		return controller.Verdict{}
+	}
+	if parent := h.owner.Parent(); parent != nil && h.adoptedBefore(parent, h.Base, h.Head) {
+		return controller.Verdict{}
+	}
+	return h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
+}
+
+// headRun is the run with the head spec, or with the unchanged one.
+func (h handover) headRun() controller.Verdict {
+	if h.Successor == nil || h.Stays() {
+		return controller.Verdict{}
+	}
+	spec := specOf(h.Successor.Object.Manifest)
+	switch {
+	case !spec.Prune || spec.Suspend || h.adoptedBefore(h.owner, h.Head):
+		return controller.Verdict{}
+	case !h.Current.Drops(h.Object.ID):
+		return controller.Verdict{Action: controller.Unknown}
+	}
+	return h.collect(h.Successor.Ref("spec.prune"), "%s prunes what leaves it")
+}
+
+// staleRun is the run of the base spec on the head files, before the parent updates or deletes the Kustomization.
+func (h handover) staleRun() controller.Verdict {
+	if !h.spec.Prune || !h.runsStale() || !h.Stale().Drops(h.Object.ID) || h.adoptedBefore(h.owner, h.Base) {
+		return controller.Verdict{}
+	}
+	if h.Successor == nil && !h.OwnerFate.Lost() {
+		return h.collect(h.owner.Ref("spec.prune"), "%s stays in the cluster, and prunes what leaves its path")
+	}
+	verdict := h.collect(h.owner.Ref("spec.path"), "%s can run the new files with its old spec first, and prune what they no longer give")
+	verdict.Action = min(verdict.Action, controller.Race)
+	if h.Stays() {
+		verdict.Guard = guardMarker
+		verdict.Remedy = "keep the old spec working on the new files, or remove its old directory entirely; or " + guardFirst(guardMarker)
+	}
+	return verdict
+}
+
+// runsStale reports whether the base spec can meet the head files although head has another spec, or none.
+func (h handover) runsStale() bool {
+	if h.spec.Suspend || h.owner.Assumed || h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest) {
+		return false
+	}
+	parent, replaced := h.owner.Parent(), h.Successor != nil || h.OwnerFate.Lost()
+	return parent == nil || !replaced || !waitsFor(h.Base, h.owner.ID, parent.ID, true)
+}
+
+// collect is what garbage collection does to the object once it runs.
+func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
+	verdict := controller.Verdict{Action: controller.Delete}
+	explain := func(at repograph.Ref, message string) {
+		verdict.Why = append(verdict.Why, repograph.Evidence{Message: message, At: at})
+	}
+	explain(at, fmt.Sprintf(format, h.owner.ID.Title()))
+	switch guard := marked(h.Object.Manifest, guardMarker); {
+	case !h.Object.Handling.Guarded:
+	case h.spec.Suspend:
+		explain(h.owner.Ref("spec.suspend"), "it is suspended, so the guard may never have been applied")
+	case h.stripsGuard():
+		explain(h.Object.Ref(guard), "it can run the new files first, and so take this guard off itself")
+		verdict.Action, verdict.Remedy = controller.Race, "keep the guard in this change, and remove it in a later one"
+	default:
+		return controller.Verdict{}
+	}
+	if h.Next == nil || h.Stays() {
+		return verdict
+	}
+	adopter := h.Next.Owner
+	if skip := skipMarker(h.Next.Manifest); skip != "" {
+		explain(h.Next.Ref(skip), "with this marker the new owner never takes it over")
+	} else if h.Base.Owner(adopter.ID) != nil && !waitsFor(h.Head, adopter.ID, h.owner.ID, false) {
+		verdict.Action = controller.Race
+	}
+	return verdict
+}
+
+func (h handover) stripsGuard() bool {
+	if !h.runsStale() {
+		return false
+	}
+	stale := h.Stale().Object(h.Object.ID)
+	return stale != nil && !stale.Handling.Guarded && skipMarker(stale.Manifest) == ""
+}
+
+// adoptedBefore reports whether the object has its new owner's label by the time that a pruner runs:
+// the pruner is that owner, which applies before it prunes, or waits for it in each of the graphs.
+func (h handover) adoptedBefore(pruner *repograph.Owner, graphs ...*repograph.Graph) bool {
+	if h.Next == nil || h.Stays() || skipMarker(h.Next.Manifest) != "" {
+		return false
+	}
+	adopter := h.Next.Owner.ID
+	if adopter.GroupKind() == kustomizationKind && specOf(h.Next.Owner.Object.Manifest).Suspend {
+		return false
+	}
+	return adopter == pruner.ID || !slices.ContainsFunc(graphs, func(g *repograph.Graph) bool {
+		return !waitsFor(g, pruner.ID, adopter, true)
+	})
+}
+
+// waitsFor reports whether one Kustomization depends on another, directly or not. With sameRevision
+// it must wait until the other has applied the same commit, which takes one source and no readyExpr.
+func waitsFor(g *repograph.Graph, waiter, target repograph.ID, sameRevision bool) bool {
+	seen := map[repograph.ID]bool{waiter: true}
+	for queue := []repograph.ID{waiter}; len(queue) > 0; queue = queue[1:] {
+		owner := g.Owner(queue[0])
+		if owner == nil || owner.ID.GroupKind() != kustomizationKind {
+			continue
+		}
+		for _, d := range specOf(owner.Object.Manifest).DependsOn {
+			id := d.from(owner.ID)
+			next := g.Owner(id)
+			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || useOf(next.Object).source != useOf(owner.Object).source) {
+				continue
+			}
+			if id == target {
+				return true
+			}
+			seen[id], queue = true, append(queue, id)
+		}
+	}
+	return false
+}
+
+func hasInstance(g *repograph.Graph, cluster string) bool {
+	return len(g.OfKind(cluster, instanceKind)) > 0 ||
+		slices.ContainsFunc(g.OfKind(cluster, repograph.HelmRelease), (&Flux{}).IsController)
+}

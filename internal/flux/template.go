@@ -1,0 +1,51 @@
+package flux
+
+import (
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+// executeForEach runs a ResourceSet's template once for each input.
+func executeForEach(text string, inputs []manifest.Fields) ([]string, error) {
+	var input manifest.Fields
+	toYAML := func(value any) string {
+		data, _ := yaml.Marshal(value) // inputs come from JSON
+		return strings.TrimSuffix(string(data), "\n")
+	}
+	parsed, err := template.New("resource").Delims("<<", ">>").Option("missingkey=error").
+		Funcs(sprig.HermeticTxtFuncMap()).
+		Funcs(template.FuncMap{
+			"inputs":  func() manifest.Fields { return input },
+			"slugify": func(s string) string { return strings.Trim(notSlug.ReplaceAllString(strings.ToLower(s), "-"), "-") },
+			"toYaml":  toYAML, "mustToYaml": toYAML,
+		}).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var texts []string
+	for _, input = range inputs {
+		var out strings.Builder
+		if err := parsed.Execute(&out, nil); err != nil {
+			return nil, err
+		}
+		texts = append(texts, out.String())
+	}
+	return texts, nil
+}
+
+func templateFault(field string, err error) memo.Build {
+	if strings.Contains(err.Error(), "not defined") { // a later operator may have the function
+		return memo.Unknown("its template can't be run: %v", err)
+	}
+	return memo.Failed(repograph.Failure{Message: "its template fails: " + err.Error(), Field: field})
+}

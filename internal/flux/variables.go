@@ -1,0 +1,148 @@
+package flux
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+var noSubstitution = repograph.Annotation{Key: kustomizeGroup + "/substitute", Value: "disabled"}
+
+type postBuild struct {
+	Substitute         map[string]scalar
+	SubstituteFrom     []variableSource
+	SubstituteStrategy string
+}
+
+// scalar reads a number or a boolean as text, since substitution can leave either in a parent's output.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if *s = scalar(data); json.Unmarshal(data, (*string)(s)) == nil && string(data) == "null" {
+		*s = ""
+	}
+	return nil
+}
+
+type variableSource struct {
+	Kind, Name string
+	Optional   bool
+}
+
+func (v variableSource) id(holder repograph.ID) repograph.ID {
+	return objectRef{Kind: v.Kind, Name: v.Name}.from(holder, "")
+}
+
+// variables are those of one Kustomization. One whose value is not in git stands for itself, as ${NAME}.
+type variables struct {
+	Values map[string]string
+	// Runs is set when substitution runs, and MayRun when that depends on an optional source outside git.
+	Runs, MayRun bool
+	// Open is set when a source outside git may define any name.
+	Open bool
+}
+
+var variableUse = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+
+func placeholder(name string) string { return "${" + name + "}" }
+
+func (p postBuild) resolve(live controller.Live, owner *repograph.Owner) variables {
+	v := variables{Values: map[string]string{}, Open: owner.Assumed}
+	for _, from := range p.SubstituteFrom {
+		source := live.Find(from.id(owner.ID))
+		if source == nil {
+			v.Open, v.MayRun, v.Runs = true, true, v.Runs || !from.Optional
+			continue
+		}
+		var document struct{ Data, StringData map[string]scalar }
+		source.Decode(&document)
+		// A source that git creates once, or creates empty, is filled by something else.
+		v.Open = v.Open || skipMarker(source) != "" || len(document.Data)+len(document.StringData) == 0
+		for name := range document.StringData {
+			v.Values[name] = placeholder(name)
+		}
+		for name, value := range document.Data {
+			if v.Values[name] = string(value); source.Kind == "Secret" || strings.HasPrefix(string(value), "ENC[") {
+				v.Values[name] = placeholder(name)
+			}
+		}
+	}
+	for name, value := range p.Substitute {
+		v.Values[name] = string(value)
+	}
+	v.Runs = v.Runs || len(v.Values) > 0 || p.SubstituteStrategy == "Always"
+	// What the parent could not fill in reaches the output through the patches and names of the spec.
+	for _, use := range variableUse.FindAllSubmatch(owner.Object.Manifest.JSON, -1) {
+		if name := string(use[1]); v.Values[name] == "" {
+			v.Values[name] = placeholder(name)
+		}
+	}
+	return v
+}
+
+var notSet = regexp.MustCompile(`not set.*: "(\w+)"$`)
+
+// substitute fills in an object's variables, and names those that have no value and no default.
+func (v variables) substitute(m *repograph.Manifest) (out *repograph.Manifest, undefined []string, err error) {
+	key, off := noSubstitution.Key, noSubstitution.Value
+	if !v.Runs && !v.MayRun || !bytes.ContainsRune(m.JSON, '$') || m.Labels[key] == off || m.Annotations[key] == off {
+		return m, nil, nil
+	}
+	text, unset, err := v.expand(m)
+	if err == nil {
+		out, err = reread(text)
+	}
+	switch {
+	case err != nil && (!v.Runs || unresolved(text)):
+		return m, nil, nil
+	case err != nil:
+		return nil, nil, err
+	case v.Open:
+		unset = nil
+	}
+	out.Origin = m.Origin
+	return out, unset, nil
+}
+
+// expand works on the object as YAML text, as Flux does, so a quoted "${N}" can become a number.
+func (v variables) expand(m *repograph.Manifest) (text string, unset []string, err error) {
+	written, err := yaml.JSONToYAML(m.JSON)
+	if err != nil {
+		return "", nil, err
+	}
+	template, err := envsubst.Parse(string(written))
+	for err == nil {
+		text, err = template.Execute(func(name string) (string, bool) {
+			if slices.Contains(unset, name) {
+				return placeholder(name), true
+			}
+			value, set := v.Values[name]
+			return strings.ReplaceAll(value, "\n", ""), set
+		})
+		if err == nil {
+			return text, unset, nil
+		}
+		if found := notSet.FindStringSubmatch(err.Error()); found != nil && !slices.Contains(unset, found[1]) {
+			unset, err = append(unset, found[1]), nil
+		}
+	}
+	return "", nil, err
+}
+
+func reread(text string) (*repograph.Manifest, error) {
+	manifests, err := manifest.Parse([]byte(text))
+	if err != nil || len(manifests) != 1 {
+		return nil, errors.New("the result is not valid YAML")
+	}
+	return manifests[0], nil
+}

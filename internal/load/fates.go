@@ -1,0 +1,241 @@
+package load
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// decider works out the fates. A fate only ever gets worse, and each time that it does, what
+// depends on the object is decided again.
+type decider struct {
+	change *repograph.Change
+	head   *walker
+	fates  map[repograph.ID]*repograph.Fate
+	// order has every fate ever recorded, so causes come before their effects.
+	order   repograph.Fates
+	pending []*repograph.Owner
+	stale   map[*repograph.Owner]func() *controller.Rendering
+	// members gives the base objects of each namespace.
+	members func() map[repograph.ID][]*repograph.Object
+	// headClusters are those that still have a root.
+	headClusters map[string]bool
+}
+
+func decideFates(change *repograph.Change, head *walker) repograph.Fates {
+	d := &decider{
+		change: change, head: head, pending: slices.Clone(change.Base.Owners),
+		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
+		members:      sync.OnceValue(func() map[repograph.ID][]*repograph.Object { return byNamespace(change.Base) }),
+		headClusters: map[string]bool{},
+	}
+	for _, root := range head.roots {
+		d.headClusters[root.Cluster] = true
+	}
+	for ; len(d.pending) > 0; d.pending = d.pending[1:] {
+		d.decideOwner(d.pending[0])
+	}
+	change.Fates = d.order.Where(func(f *repograph.Fate) bool { return d.fates[f.Object.ID] == f })
+	d.markStuck()
+	d.markControllers()
+	return change.Fates
+}
+
+func (d *decider) decideOwner(owner *repograph.Owner) {
+	question := controller.Handover{
+		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
+	}
+	cause := d.fates[owner.ID]
+	switch {
+	case cause != nil:
+		question.OwnerFate = cause.Outcome
+	case question.Successor == nil:
+		question.OwnerFate = repograph.Orphaned
+	}
+	if !question.OwnerFate.Lost() {
+		cause = nil
+	}
+	steady := cause == nil && question.Successor != nil && question.Successor.Object.Manifest.Equal(owner.Object.Manifest)
+	for _, object := range owner.Objects {
+		question.Object, question.Next = object, d.next(object, question.Successor)
+		if steady && question.Stays() {
+			continue
+		}
+		if question.Successor != nil && question.Current == nil {
+			question.Current = d.rendering(owner, question.Successor)
+		}
+		d.record(fateOf(question, d.ask(question), cause))
+	}
+}
+
+func (d *decider) ask(question controller.Handover) controller.Verdict {
+	owner := question.Object.Owner
+	if question.Successor == nil && question.OwnerFate == repograph.Unknown {
+		return controller.Verdict{Action: controller.Unknown}
+	}
+	root := owner
+	for root.Parent() != nil {
+		root = root.Parent()
+	}
+	if !d.headClusters[root.ID.Cluster] {
+		return controller.Verdict{} // a cluster that leaves git is taken to be retired with it
+	}
+	return d.head.controllerOf(owner.ID.GroupKind()).Decide(question)
+}
+
+// next finds an object at head, under the same owner if possible.
+func (d *decider) next(object *repograph.Object, successor *repograph.Owner) *repograph.Object {
+	copies := d.change.Head.Copies(object.ID)
+	if i := slices.IndexFunc(copies, func(o *repograph.Object) bool { return o.Owner == successor }); i >= 0 {
+		return copies[i]
+	}
+	if len(copies) > 0 {
+		return copies[0]
+	}
+	return nil
+}
+
+func fateOf(question controller.Handover, verdict controller.Verdict, cause *repograph.Fate) *repograph.Fate {
+	fate := &repograph.Fate{
+		Object: question.Object, Next: question.Next, Why: verdict.Why, Guard: verdict.Guard, Remedy: verdict.Remedy,
+	}
+	switch {
+	case verdict.Action >= controller.Race:
+		certain := verdict.Action == controller.Delete && (cause == nil || cause.Outcome != repograph.Raced)
+		fate.Cause, fate.Outcome = cause, loss(fate.Next, certain)
+	case verdict.Action == controller.Unknown, fate.Next == nil && question.Current != nil && !question.Current.Drops(fate.Object.ID):
+		fate.Outcome = repograph.Unknown
+	case fate.Next == nil:
+		fate.Outcome = repograph.Orphaned
+	case question.Stays():
+		return nil
+	}
+	return fate
+}
+
+func loss(next *repograph.Object, certain bool) repograph.Outcome {
+	switch {
+	case next == nil:
+		return repograph.Deleted
+	case certain:
+		return repograph.Recreated
+	}
+	return repograph.Raced
+}
+
+func (d *decider) record(fate *repograph.Fate) {
+	if fate == nil {
+		return
+	}
+	id := fate.Object.ID
+	if known := d.fates[id]; known != nil && known.Outcome >= fate.Outcome {
+		return
+	}
+	d.fates[id], d.order = fate, append(d.order, fate)
+	if owner := d.change.Base.Owner(id); owner != nil {
+		d.pending = append(d.pending, owner)
+	}
+	if fate.Outcome.Lost() {
+		d.cascade(fate)
+	}
+}
+
+// cascade is what Kubernetes itself deletes with a Namespace or a CRD, whatever guards it.
+func (d *decider) cascade(cause *repograph.Fate) {
+	var reached []*repograph.Object
+	switch id := cause.Object.ID; id.GroupKind() {
+	case repograph.Namespace:
+		reached = d.members()[id]
+	case repograph.CRD:
+		reached = d.change.Base.OfKind(id.Cluster, definitionOf(cause.Object.Manifest).kind)
+	}
+	for _, object := range reached {
+		next := d.next(object, d.change.Head.Owner(object.Owner.ID))
+		d.record(&repograph.Fate{Object: object, Next: next, Cause: cause, Outcome: loss(next, cause.Outcome != repograph.Raced)})
+	}
+}
+
+func byNamespace(g *repograph.Graph) map[repograph.ID][]*repograph.Object {
+	members := map[repograph.ID][]*repograph.Object{}
+	for object := range g.Objects() {
+		id := repograph.Namespace.Named(object.ID.Cluster, "", object.ID.Namespace)
+		members[id] = append(members[id], object)
+	}
+	return members
+}
+
+// staleOf renders an owner's base manifest on the head files, in the cluster as it is at base.
+func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
+	if d.stale[owner] == nil {
+		d.stale[owner] = sync.OnceValue(func() *controller.Rendering {
+			return d.rendering(owner, d.head.render(owner.Object, owner.Assumed, cluster{current: d.change.Base}).owner)
+		})
+	}
+	return d.stale[owner]
+}
+
+func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering {
+	r := controller.NewRendering(base, later)
+	if d.cannotApply(later) && !d.cannotApply(base) {
+		r.Block()
+	}
+	return r
+}
+
+func (d *decider) cannotApply(owner *repograph.Owner) bool {
+	return len(owner.Undefined) > 0 || slices.ContainsFunc(owner.Objects, func(object *repograph.Object) bool {
+		namespaced, known := d.change.Head.Namespaced(object.ID.GroupKind())
+		return object.ID.Namespace == "" && namespaced && known
+	})
+}
+
+// markStuck finds the deletions that hang. What such an owner would have deleted keeps its fate,
+// as the controller's verdict on it already allows for the hang.
+func (d *decider) markStuck() {
+	type hang struct {
+		fate   *repograph.Fate
+		why    []repograph.Evidence
+		remedy string
+	}
+	var hangs []hang
+	for _, fate := range d.change.Fates {
+		owner := d.change.Base.Owner(fate.Object.ID)
+		if owner == nil || !fate.Outcome.Lost() {
+			continue
+		}
+		if hanger, ok := d.head.controllerOf(owner.ID.GroupKind()).(controller.Hanger); ok {
+			if why, remedy := hanger.Hangs(d.change, owner, d.staleOf(owner)); len(why) > 0 {
+				hangs = append(hangs, hang{fate, why, remedy})
+			}
+		}
+	}
+	for _, h := range hangs {
+		h.fate.Outcome, h.fate.Why, h.fate.Remedy = repograph.Stuck, h.why, h.remedy
+	}
+}
+
+func (d *decider) markControllers() {
+	for _, c := range d.head.Controllers {
+		self, ok := c.(controller.SelfManaged)
+		if !ok {
+			continue
+		}
+		for _, fate := range d.change.Fates {
+			if fate.Outcome.Lost() && self.IsController(fate.Object) {
+				fate.Controller = fate.Next != nil || !d.installedAnew(self, fate.Object.ID.Cluster)
+			}
+		}
+	}
+}
+
+// installedAnew reports whether head installs the controller in a way that base did not.
+func (d *decider) installedAnew(self controller.SelfManaged, cluster string) bool {
+	for object := range d.change.Head.Objects() {
+		if object.ID.Cluster == cluster && self.IsController(object) && d.change.Base.Object(object.ID) == nil {
+			return true
+		}
+	}
+	return false
+}

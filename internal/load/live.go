@@ -1,0 +1,77 @@
+package load
+
+import (
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// cluster is what is known so far of the live objects. Previous may be nil.
+type cluster struct{ current, previous *repograph.Graph }
+
+func (c cluster) find(id repograph.ID) *repograph.Manifest {
+	object := c.current.Object(id)
+	if c.previous != nil && (object == nil || object.Owner == nil) {
+		if applied := c.previous.Object(id); applied != nil {
+			object = applied
+		}
+	}
+	if object == nil {
+		return nil
+	}
+	return object.Manifest
+}
+
+func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
+	g := c.current
+	if c.previous != nil {
+		g = c.previous
+	}
+	var manifests []*repograph.Manifest
+	for _, object := range g.OfKind(kind.Cluster, kind.GroupKind()) {
+		manifests = append(manifests, object.Manifest)
+	}
+	return manifests
+}
+
+// lookups is the controller.Live of one render. It remembers its answers.
+type lookups struct {
+	cluster cluster
+	found   []answer[*repograph.Manifest]
+	listed  []answer[[]*repograph.Manifest]
+}
+
+type answer[T any] struct {
+	question repograph.ID
+	value    T
+}
+
+func (l *lookups) Find(id repograph.ID) *repograph.Manifest {
+	m := l.cluster.find(id)
+	l.found = append(l.found, answer[*repograph.Manifest]{id, m})
+	return m
+}
+
+func (l *lookups) OfKind(cluster string, kind repograph.GroupKind) []*repograph.Manifest {
+	id := kind.Named(cluster, "", "")
+	manifests := l.cluster.ofKind(id)
+	l.listed = append(l.listed, answer[[]*repograph.Manifest]{id, manifests})
+	return manifests
+}
+
+// hold reports whether a cluster gives the same answers.
+func (l *lookups) hold(c cluster) bool {
+	for _, a := range l.found {
+		if !same(a.value, c.find(a.question)) {
+			return false
+		}
+	}
+	for _, a := range l.listed {
+		if !slices.EqualFunc(a.value, c.ofKind(a.question), same) {
+			return false
+		}
+	}
+	return true
+}
+
+func same(a, b *repograph.Manifest) bool { return a == b || a != nil && b != nil && a.Equal(b) }

@@ -1,0 +1,200 @@
+package load
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const (
+	// maxOwnerDepth and maxOwners end a repository whose owners make new ones for ever.
+	maxOwnerDepth = 32
+	maxOwners     = 100_000
+	// maxPasses ends a walk whose variables or sources keep changing each other.
+	maxPasses = 8
+)
+
+// walker renders one revision.
+type walker struct {
+	*Loader
+	rev      *controller.Revision
+	revision repograph.Revision
+	roots    []controller.Root
+	graph    *repograph.Graph
+	scopes   map[repograph.GroupKind]bool
+	// rootObjects and renders let a later pass keep all that still holds.
+	rootObjects map[rootKey]*repograph.Object
+	renders     map[*repograph.Object]*render
+}
+
+type rootKey struct {
+	cluster  string
+	manifest *repograph.Manifest
+}
+
+// render is an owner with what it asked of the cluster.
+type render struct {
+	owner   *repograph.Owner
+	lookups *lookups
+}
+
+func (l *Loader) newWalker(files *tree.Tree, revision repograph.Revision) *walker {
+	return &walker{
+		Loader: l, rev: &controller.Revision{Files: files, Repo: l.Repo}, revision: revision,
+		scopes:      map[repograph.GroupKind]bool{},
+		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
+	}
+}
+
+func (w *walker) findRoots() {
+	var roots []controller.Root
+	for _, c := range w.Controllers {
+		declared := slices.DeleteFunc(slices.Clone(w.Declared), func(d controller.DeclaredRoot) bool { return d.Engine != c.Engine() })
+		roots = append(roots, c.Roots(w.rev, declared, func(candidates []controller.Root) *repograph.Graph {
+			w.roots, w.graph = candidates, nil
+			w.settle()
+			return w.graph
+		})...)
+	}
+	w.roots, w.graph = roots, nil
+}
+
+// settle walks until every render has seen the cluster as the walk leaves it.
+func (w *walker) settle() {
+	for range maxPasses {
+		w.graph = w.walk(w.graph)
+		final := cluster{w.graph, nil}
+		outdated := w.learn(definedScopes(w.graph))
+		if !outdated && !slices.ContainsFunc(w.graph.Owners, func(owner *repograph.Owner) bool {
+			return !w.renders[owner.Object].lookups.hold(final)
+		}) {
+			return
+		}
+	}
+}
+
+// walk renders the owners in waves, parents first. What it has not reached yet, it takes from the pass before.
+func (w *walker) walk(previous *repograph.Graph) *repograph.Graph {
+	g := &repograph.Graph{
+		Revision: w.revision, ExtraStateful: w.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
+	}
+	wave, assumed := w.start(g)
+	claimed := map[repograph.ID]bool{}
+	var copies []*repograph.Object
+	for depth := 0; len(wave) > 0; depth++ {
+		copies = append(copies, wave...)
+		wave = slices.DeleteFunc(wave, func(object *repograph.Object) bool {
+			seen := claimed[object.ID]
+			claimed[object.ID] = true
+			return seen
+		})
+		live, renders := cluster{g, previous}, make([]*render, len(wave))
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i, object := range wave {
+			if depth >= maxOwnerDepth || len(claimed) > maxOwners {
+				renders[i] = w.refuse(object)
+			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
+				group.Go(func() error {
+					renders[i] = w.render(object, assumed[object], live)
+					return nil
+				})
+			}
+		}
+		_ = group.Wait() // a fault is part of its render
+		wave = w.record(g, renders)
+	}
+	for _, object := range copies {
+		object.Owns = g.Owner(object.ID)
+	}
+	return g
+}
+
+func (w *walker) start(g *repograph.Graph) (wave []*repograph.Object, assumed map[*repograph.Object]bool) {
+	assumed = map[*repograph.Object]bool{}
+	for _, root := range w.roots {
+		for _, m := range root.Context {
+			object := w.rootObject(root.Cluster, m)
+			g.Context[object.ID] = object
+		}
+		object := w.rootObject(root.Cluster, root.Manifest)
+		wave, assumed[object] = append(wave, object), root.Assumed
+	}
+	return wave, assumed
+}
+
+func (w *walker) rootObject(cluster string, m *repograph.Manifest) *repograph.Object {
+	key := rootKey{cluster, m}
+	if w.rootObjects[key] == nil {
+		id := manifest.GroupKind(m).Named(cluster, m.Namespace, m.Name)
+		w.rootObjects[key] = &repograph.Object{ID: id, Manifest: m, Revision: w.revision}
+	}
+	return w.rootObjects[key]
+}
+
+// record adds a wave to the graph, and gives the owners among its objects.
+func (w *walker) record(g *repograph.Graph, renders []*render) (next []*repograph.Object) {
+	for _, r := range renders {
+		w.renders[r.owner.Object] = r
+		g.Add(r.owner)
+		for _, object := range r.owner.Objects {
+			if w.controllerOf(object.ID.GroupKind()) != nil {
+				next = append(next, object)
+			}
+		}
+	}
+	return next
+}
+
+func (w *walker) newOwner(object *repograph.Object) *repograph.Owner {
+	return &repograph.Owner{ID: object.ID, Object: object, Engine: w.controllerOf(object.ID.GroupKind()).Engine()}
+}
+
+func (w *walker) refuse(object *repograph.Object) *render {
+	owner := w.newOwner(object)
+	owner.Gaps = []repograph.Gap{{Reason: fmt.Sprintf("owners nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
+	return &render{owner, &lookups{}}
+}
+
+func (w *walker) render(object *repograph.Object, assumed bool, live cluster) *render {
+	owner, asked := w.newOwner(object), &lookups{cluster: live}
+	owner.Assumed = assumed
+	out := w.output(owner, asked)
+	owner.Inputs, owner.PatchFiles, owner.Patches = out.Inputs, out.PatchFiles, out.Patches
+	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
+	if out.Cluster == "" {
+		out.Cluster = owner.ID.Cluster
+	}
+	objects := make([]repograph.Object, len(out.Manifests))
+	for i, m := range out.Manifests {
+		id := manifest.GroupKind(m).Named(out.Cluster, m.Namespace, m.Name)
+		if namespaced, _ := live.current.Namespaced(id.GroupKind()); !namespaced {
+			id.Namespace = ""
+		} else if id.Namespace == "" {
+			id.Namespace = out.Namespace
+		}
+		objects[i] = repograph.Object{ID: id, Manifest: m, Owner: owner, Revision: w.revision}
+		if out.Handle != nil {
+			objects[i].Handling = out.Handle(&objects[i])
+		}
+		owner.Objects = append(owner.Objects, &objects[i])
+	}
+	return &render{owner, asked}
+}
+
+func (w *walker) output(owner *repograph.Owner, live controller.Live) (out controller.Output) {
+	defer func() {
+		if recover() != nil {
+			out = controller.Output{Build: memo.Unknown("the renderer crashed on its manifest")}
+		}
+	}()
+	return w.controllerOf(owner.ID.GroupKind()).Render(w.rev, live, owner)
+}
