@@ -62,6 +62,9 @@ type Diagnostic struct {
 	Paths    []string
 	// Cause identifies the root cause, with no cluster and no line. The default is the first subject or path.
 	Cause string
+	// Key stands in for Cause when head is compared with base. It is for a Cause that can change
+	// while the fault stays, such as the name of an owner.
+	Key string
 	// Message gives the consequence, and Help the remedy.
 	Message, Help string
 	Related       []repograph.Evidence

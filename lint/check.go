@@ -31,7 +31,7 @@ type Input struct {
 
 // Check runs the rules. It leaves the names of the revisions in the result to its caller.
 func Check(in Input) *Result {
-	c := &checker{Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(), used: map[Waiver]bool{}}
+	c := newChecker(in)
 	result := &Result{All: in.All, Clusters: in.Change.Head.Clusters(), Owners: len(in.Change.Head.Owners)}
 	reported := map[string][]Diagnostic{}
 	for _, rule := range in.Rules {
@@ -62,6 +62,14 @@ type checker struct {
 	name    func(repograph.ID) string
 	waived  []Waived
 	used    map[Waiver]bool
+	hidden  map[*repograph.Owner]bool
+}
+
+func newChecker(in Input) *checker {
+	return &checker{
+		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
+		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{},
+	}
 }
 
 func (c *checker) run(rule *Analyzer, change *repograph.Change) []Diagnostic {
@@ -80,6 +88,7 @@ func (d *Diagnostic) setDefaults(rule *Analyzer) {
 	} else if len(d.Paths) > 0 {
 		d.Cause = cmp.Or(d.Cause, d.Paths[0])
 	}
+	d.Key = cmp.Or(d.Key, d.Cause)
 }
 
 // subject is an object or a path.
@@ -106,18 +115,50 @@ func (c *checker) news(rule *Analyzer) []Diagnostic {
 		return diagnostics
 	}
 	type fault struct {
-		cause string
+		key string
 		subject
 	}
 	before := map[fault]Severity{}
 	for _, d := range c.run(rule, &repograph.Change{Base: c.Change.Base, Head: c.Change.Base}) {
 		for _, s := range d.subjects() {
-			before[fault{d.Cause, s}] = max(before[fault{d.Cause, s}], d.Severity)
+			before[fault{d.Key, s}] = max(before[fault{d.Key, s}], d.Severity)
 		}
 	}
 	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
-		return !d.Worsened && !slices.ContainsFunc(d.subjects(), func(s subject) bool { return before[fault{d.Cause, s}] < d.Severity })
+		worse := slices.ContainsFunc(d.subjects(), func(s subject) bool { return before[fault{d.Key, s}] < d.Severity })
+		return !d.Worsened && (!worse || c.latent(d))
 	})
+}
+
+// latent reports whether a fault only comes to light: base could not render its object, and the
+// change leaves its file alone.
+func (c *checker) latent(d Diagnostic) bool {
+	object := d.At.Object
+	if object == nil && len(d.Subjects) > 0 {
+		object = c.Change.Head.Object(d.Subjects[0])
+	}
+	if object == nil || object.Owner == nil || c.Change.Base.Object(object.ID) != nil {
+		return false
+	}
+	return c.wasHidden(object.Owner) && !c.Change.Touches(c.locator.Find(d.At).Path)
+}
+
+// wasHidden reports whether base could not show what an owner applies.
+func (c *checker) wasHidden(owner *repograph.Owner) bool {
+	hidden, known := c.hidden[owner]
+	if known {
+		return hidden
+	}
+	switch before := c.Change.Base.Owner(owner.ID); {
+	case before != nil:
+		hidden = before.Failure != nil || len(before.Gaps) > len(owner.Gaps)
+	case owner.Parent() != nil:
+		hidden = c.wasHidden(owner.Parent())
+	default: // a root that was there all along, and is only now recognised
+		hidden = !slices.ContainsFunc(owner.Inputs, c.Change.Touches) && !c.Change.Touches(owner.Object.Manifest.Origin.Path)
+	}
+	c.hidden[owner] = hidden
+	return hidden
 }
 
 // mostExact drops the diagnostics of a rule whose first subject a more exact rule reports.

@@ -7,7 +7,9 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// gaps gives those of head and those of the owners that the change removes, merged across clusters.
+// Gaps gives those of head and those of the owners that the change removes, merged across clusters.
+func Gaps(change *repograph.Change) []Gap { return newChecker(Input{Change: change}).gaps() }
+
 func (c *checker) gaps() []Gap {
 	removed := slices.DeleteFunc(slices.Clone(c.Change.Base.Owners), func(o *repograph.Owner) bool { return c.Change.Head.Owner(o.ID) != nil })
 	var gaps []Gap

@@ -112,7 +112,17 @@ func (f *file) placeOfNode(node *yaml.Node) Place {
 	return f.place(node.Line, node.Column, width)
 }
 
+// placeOfText finds a reference to a file. Its Field, if any, is one of the file's first document.
 func (f *file) placeOfText(ref repograph.Ref) Place {
+	if ref.Field != "" && ref.Line == 0 && len(f.nodes()) > 0 {
+		found := follow(f.nodes()[0], steps(ref.Field), nil)
+		if place, ok := f.searchNode(ref.Text, found.value); ok {
+			return place
+		}
+		if ref.Text == "" {
+			return f.placeOfNode(found.focus())
+		}
+	}
 	if place, ok := f.search(ref.Text, ref.Line, ref.Column, len(f.lines())); ok {
 		place.Exact = ref.Line == 0 && strings.Count(f.text, ref.Text) == 1 || place.Line == ref.Line
 		return place

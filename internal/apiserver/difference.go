@@ -1,0 +1,146 @@
+package apiserver
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Difference gives the first field in which two manifests of one object certainly differ, or "".
+func Difference(a, b *repograph.Manifest) string {
+	if a.Equal(b) {
+		return ""
+	}
+	one, other := manifest.FieldsOf(a), manifest.FieldsOf(b)
+	for _, fields := range []manifest.Fields{one, other} {
+		delete(manifest.Child(fields, "metadata"), "namespace")
+		delete(fields, "apiVersion")
+		delete(fields, "sops")
+		delete(fields, "status")
+	}
+	if field := difference("", one, other); field != "" || !secretValuesDiffer(a, b) {
+		return field
+	}
+	return "data"
+}
+
+func secretValuesDiffer(a, b *repograph.Manifest) bool {
+	return a.SecretDigest != b.SecretDigest && !a.Encrypted && !b.Encrypted
+}
+
+// difference gives the first field at or below one whose two values certainly mean different things.
+func difference(field string, a, b any) string {
+	if isUnknown(a) || isUnknown(b) {
+		return ""
+	}
+	aFields, aIsMapping := a.(manifest.Fields)
+	bFields, bIsMapping := b.(manifest.Fields)
+	aItems, aIsList := a.([]any)
+	bItems, bIsList := b.([]any)
+	switch {
+	case aIsMapping || bIsMapping:
+		return mappingDifference(field, aFields, bFields)
+	case aIsList || bIsList:
+		return listDifference(field, aItems, bItems)
+	case mayBeEqual(text(a), text(b)), quantityField.MatchString(field) && compareQuantities(a, b) == 0:
+		return ""
+	}
+	return field
+}
+
+func mappingDifference(field string, a, b manifest.Fields) string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		below := join(field, key)
+		if found := difference(below, valueOrDefault(a, below, key), valueOrDefault(b, below, key)); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+func listDifference(field string, a, b []any) string {
+	for i := range min(len(a), len(b)) {
+		if found := difference(fmt.Sprintf("%s[%d]", field, i), a[i], b[i]); found != "" {
+			if len(a) != len(b) {
+				return field
+			}
+			return found
+		}
+	}
+	if len(a) != len(b) {
+		return field
+	}
+	return ""
+}
+
+func join(field, key string) string {
+	switch {
+	case strings.Contains(key, "."):
+		return field + "[" + key + "]"
+	case field == "":
+		return key
+	}
+	return field + "." + key
+}
+
+func text(value any) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprint(value)
+}
+
+var quantityField = regexp.MustCompile(`\.(limits|requests|overhead|capacity)[.\[]|\.(sizeLimit|divisor)$`)
+
+// compareQuantities gives 0 for equal amounts, and also where one of them can't be read.
+func compareQuantities(a, b any) int {
+	if a == nil || b == nil {
+		return strings.Compare(text(a), text(b))
+	}
+	one, oneErr := resource.ParseQuantity(text(a))
+	other, otherErr := resource.ParseQuantity(text(b))
+	if oneErr != nil || otherErr != nil {
+		return 0
+	}
+	return one.Cmp(other)
+}
+
+var (
+	variable = regexp.MustCompile(`\$\{(?:[^{}]|\{[^{}]*\})*\}`)
+	token    = regexp.MustCompile(`(?s)` + variable.String() + `|.`)
+)
+
+// isUnknown reports whether a value is encrypted, or nothing but a variable whose value is not in git.
+func isUnknown(value any) bool {
+	s, _ := value.(string)
+	return strings.HasPrefix(s, "ENC[") || strings.HasPrefix(s, "${") && variable.FindString(s) == s
+}
+
+// mayBeEqual reports whether two texts are the same for some values of their variables.
+func mayBeEqual(a, b string) bool {
+	if a == b || !strings.Contains(a+b, "${") {
+		return a == b
+	}
+	one, other := token.FindAllString(a, -1), token.FindAllString(b, -1)
+	for range 2 { // drop what they share at the start, then at the end
+		for len(one) > 0 && len(other) > 0 && one[0] == other[0] {
+			one, other = one[1:], other[1:]
+		}
+		slices.Reverse(one)
+		slices.Reverse(other)
+	}
+	isVariable := func(token string) bool { return strings.HasPrefix(token, "${") }
+	if len(one) == 0 || len(other) == 0 {
+		return !slices.ContainsFunc(slices.Concat(one, other), func(token string) bool { return !isVariable(token) })
+	}
+	return (isVariable(one[0]) || isVariable(other[0])) && (isVariable(one[len(one)-1]) || isVariable(other[len(other)-1]))
+}

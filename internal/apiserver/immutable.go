@@ -1,0 +1,217 @@
+// Package apiserver knows which updates the Kubernetes API server refuses, and which spellings
+// it takes to mean the same.
+package apiserver
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// update is an object before and after a change.
+type update struct {
+	before, after manifest.Fields
+	// secretChanged is set when the values of a Secret differ, which the fields don't show.
+	secretChanged bool
+}
+
+// checks give the immutable field that an update changes, or "".
+var checks = map[string]func(update) string{
+	"Job.batch":                             update.job,
+	"Deployment.apps":                       fixed("spec.selector"),
+	"DaemonSet.apps":                        fixed("spec.selector"),
+	"ReplicaSet.apps":                       fixed("spec.selector"),
+	"StatefulSet.apps":                      fixed("spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"),
+	"PersistentVolumeClaim.":                update.claim,
+	"PersistentVolume.":                     update.volume,
+	"Service.":                              update.service,
+	"ConfigMap.":                            update.configMap,
+	"Secret.":                               update.secret,
+	"RoleBinding.rbac.authorization.k8s.io": fixed("roleRef"),
+	"ClusterRoleBinding.rbac.authorization.k8s.io":  fixed("roleRef"),
+	"StorageClass.storage.k8s.io":                   fixed("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
+	"PriorityClass.scheduling.k8s.io":               fixed("value", "preemptionPolicy"),
+	"IngressClass.networking.k8s.io":                fixed("spec.controller"),
+	"CustomResourceDefinition.apiextensions.k8s.io": fixed("spec.scope"),
+}
+
+// ImmutableChange gives the field for which the API server refuses an update as invalid, or "".
+// A value that is encrypted, or a variable that is not in git, counts as unchanged.
+func ImmutableChange(before, after *repograph.Object) string {
+	check := checks[after.ID.Kind+"."+after.ID.Group]
+	if check == nil || before.Manifest.Equal(after.Manifest) {
+		return ""
+	}
+	return check(newUpdate(before, after))
+}
+
+func newUpdate(before, after *repograph.Object) update {
+	return update{manifest.FieldsOf(before.Manifest), manifest.FieldsOf(after.Manifest), secretValuesDiffer(before.Manifest, after.Manifest)}
+}
+
+func fixed(fields ...string) func(update) string {
+	return func(u update) string { return u.changed(fields...) }
+}
+
+// values gives a field before and after, with its default.
+func (u update) values(field string) (before, after any) {
+	at := func(mapping manifest.Fields) any {
+		keys := strings.Split(field, ".")
+		for _, key := range keys[:len(keys)-1] {
+			mapping, _ = mapping[key].(manifest.Fields)
+		}
+		return valueOrDefault(mapping, field, keys[len(keys)-1])
+	}
+	return at(u.before), at(u.after)
+}
+
+// changed gives the first difference in some fields.
+func (u update) changed(fields ...string) string {
+	for _, field := range fields {
+		before, after := u.values(field)
+		if found := difference(field, before, after); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// changedOnceSet is for a field that the cluster fills in, so that writing it may only spell out the live value.
+func (u update) changedOnceSet(field string) string {
+	if before, _ := u.values(field); before == nil {
+		return ""
+	}
+	return u.changed(field)
+}
+
+func (u update) job() string {
+	if suspended, _ := u.values("spec.suspend"); suspended == true {
+		// Until it starts, a Job can be told where to run.
+		for _, fields := range []manifest.Fields{u.before, u.after} {
+			delete(manifest.Child(fields, "spec", "template"), "metadata")
+			for _, key := range []string{"nodeSelector", "affinity", "tolerations", "schedulingGates"} {
+				delete(manifest.Child(fields, "spec", "template", "spec"), key)
+			}
+		}
+	}
+	return cmp.Or(u.changed("spec.template", "spec.completionMode", "spec.podFailurePolicy", "spec.successPolicy",
+		"spec.backoffLimitPerIndex", "spec.managedBy"), u.changedOnceSet("spec.selector"), u.completions())
+}
+
+func (u update) completions() string {
+	before, after := u.values("spec.completions")
+	_, parallelism := u.values("spec.parallelism")
+	if _, mode := u.values("spec.completionMode"); mode == "Indexed" && text(after) == text(parallelism) {
+		return ""
+	}
+	return difference("spec.completions", cmp.Or(text(before), "1"), cmp.Or(text(after), "1"))
+}
+
+const requestedStorage = "spec.resources.requests.storage"
+
+func (u update) claim() string {
+	if before, after := u.values(requestedStorage); after != nil && compareQuantities(before, after) > 0 {
+		return requestedStorage
+	}
+	return cmp.Or(u.changedOnceSet("spec.storageClassName"), u.changedOnceSet("spec.volumeName"),
+		u.changed("spec.accessModes", "spec.volumeMode", "spec.selector"), u.dataSource())
+}
+
+// dataSource allows for the API server copying each of the two fields to the other, so that
+// leaving one out changes nothing.
+func (u update) dataSource() string {
+	before, after := u.values("spec.dataSourceRef")
+	plainBefore, plainAfter := u.values("spec.dataSource")
+	if before == nil {
+		before = plainBefore
+	}
+	switch {
+	case after != nil:
+		return difference("spec.dataSourceRef", before, after)
+	case plainAfter != nil:
+		return difference("spec.dataSource", before, plainAfter)
+	}
+	return ""
+}
+
+func (u update) volume() string {
+	for _, fields := range []manifest.Fields{u.before, u.after} {
+		delete(manifest.Child(fields, "spec", "csi"), "controllerExpandSecretRef") // it may be added later
+	}
+	return cmp.Or(u.changed("spec.csi", "spec.nfs", "spec.hostPath", "spec.local", "spec.iscsi", "spec.fc", "spec.rbd", "spec.cephfs",
+		"spec.flexVolume", "spec.awsElasticBlockStore", "spec.gcePersistentDisk", "spec.azureDisk", "spec.azureFile", "spec.volumeMode"),
+		u.changedOnceSet("spec.nodeAffinity"))
+}
+
+func (u update) service() string {
+	typeBefore, typeAfter := u.values("spec.type")
+	if typeBefore == "ExternalName" || typeAfter == "ExternalName" {
+		return ""
+	}
+	before, after := u.values("spec.clusterIP")
+	if (after == "None" || before != nil && after != nil) && u.changed("spec.clusterIP") != "" {
+		return "spec.clusterIP"
+	}
+	if typeBefore == "LoadBalancer" && typeAfter == "LoadBalancer" {
+		return u.changed("spec.loadBalancerClass")
+	}
+	return ""
+}
+
+func (u update) configMap() string {
+	if immutable, _ := u.values("immutable"); immutable != true {
+		return ""
+	}
+	return u.changed("data", "binaryData", "immutable")
+}
+
+func (u update) secret() string {
+	if immutable, _ := u.values("immutable"); immutable == true && u.secretChanged {
+		if u.after["stringData"] != nil {
+			return "stringData"
+		}
+		return "data"
+	}
+	before, after := u.values("type")
+	return difference("type", cmp.Or(text(before), "Opaque"), cmp.Or(text(after), "Opaque"))
+}
+
+// UnexpandableClass gives the StorageClass that forbids the growth of a claim, or nil. That
+// refusal is not one that makes a controller recreate the object.
+func UnexpandableClass(graph *repograph.Graph, before, after *repograph.Object) *repograph.Object {
+	if after.ID.GroupKind() != repograph.Claim {
+		return nil
+	}
+	u := newUpdate(before, after)
+	_, name := u.values("spec.storageClassName")
+	class := graph.Object(repograph.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}.Named(after.ID.Cluster, "", text(name)))
+	if was, is := u.values(requestedStorage); class == nil || was == nil || compareQuantities(was, is) >= 0 {
+		return nil
+	}
+	if allowed := manifest.FieldsOf(class.Manifest)["allowVolumeExpansion"]; allowed != nil && allowed != false {
+		return nil
+	}
+	return class
+}
+
+// KeepsRollingUpdate reports whether a Deployment turns to the Recreate strategy while the live
+// object holds a rollingUpdate that the API server filled in, which a server-side apply does not remove.
+func KeepsRollingUpdate(before, after *repograph.Object) bool {
+	if after.ID.GroupKind() != (repograph.GroupKind{Group: "apps", Kind: "Deployment"}) {
+		return false
+	}
+	u := newUpdate(before, after)
+	was, is := u.values("spec.strategy.type")
+	written, _ := u.values("spec.strategy.rollingUpdate")
+	return was == nil && is == "Recreate" && written == nil
+}
+
+// JobExpires reports whether Kubernetes deletes a Job some time after it ends.
+func JobExpires(object *repograph.Object) bool {
+	if object.ID.GroupKind() != repograph.Job {
+		return false
+	}
+	return manifest.Child(manifest.FieldsOf(object.Manifest), "spec")["ttlSecondsAfterFinished"] != nil
+}

@@ -1,0 +1,117 @@
+// Package danglingreference finds references to objects that do not exist.
+package danglingreference
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule.
+var Analyzer = &lint.Analyzer{Name: "dangling-reference", Doc: doc, Severity: lint.Warning, Run: run}
+
+var verbs = map[repograph.Role]string{
+	repograph.DependsOn: "waits for", repograph.Source: "takes its source from", repograph.HealthCheck: "checks the health of",
+	repograph.Values: "reads values from", repograph.Variables: "reads variables from", repograph.Project: "belongs to",
+}
+
+// dangling is a reference whose target no owner renders.
+type dangling struct {
+	repograph.Reference
+	from *repograph.Owner
+}
+
+func run(pass *lint.Pass) {
+	world := &world{Pass: pass}
+	for _, owner := range pass.Graph.Owners {
+		for _, reference := range owner.References {
+			ref := dangling{reference, owner}
+			if owner.Assumed || ref.Target.Unresolved() || find(pass.Graph, ref.Target) != nil || world.madeUnseen(ref) {
+				continue
+			}
+			if d, ok := diagnose(world, ref); ok {
+				d.At, d.Subjects, d.Cause = owner.Ref(ref.Field), []repograph.ID{owner.ID, ref.Target}, ref.Target.Qualified()
+				d.Message = fmt.Sprintf("%s %s %s, %s", owner.ID.Title(), verbs[ref.Role], ref.Target.Title(), d.Message)
+				pass.Report(d)
+			}
+		}
+	}
+}
+
+// find allows for a namespace that is written on a reference to a cluster-scoped object.
+func find(graph *repograph.Graph, id repograph.ID) *repograph.Object {
+	if object := graph.Object(id); object != nil {
+		return object
+	}
+	id.Namespace = ""
+	return graph.Object(id)
+}
+
+// diagnose gives the end of the message, with the severity, the evidence and the remedy.
+func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
+	if before := find(w.Change.Base, ref.Target); before != nil {
+		return removed(w, ref, before)
+	}
+	if meant := w.meant(ref); meant != nil {
+		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
+		if w.cluster(ref).blind && meant.Owner != ref.from {
+			d.Severity, d.Message = lint.Warning, "which nothing that could be rendered makes"
+		}
+		return pointAt(w, ref, meant, d), true
+	}
+	nearest := w.nearest(ref)
+	d := lint.Diagnostic{Message: "which nothing in git makes", Help: "add it or remove the reference; waive this if it is made outside git"}
+	if nearest != "" {
+		d.Help = "did you mean " + nearest + "?"
+	}
+	return d, nearest != "" || !w.oftenOutsideGit(ref)
+}
+
+func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic, bool) {
+	d := lint.Diagnostic{
+		Severity: lint.Error, Message: "which this change removes", Help: "remove the reference, or keep its target",
+		Related: []repograph.Evidence{{Message: "it was here", At: before.Ref("")}},
+	}
+	switch outcome, known := w.outcome(before); {
+	case outcome == repograph.Unknown, !known && w.cluster(ref).failed:
+		return d, false
+	case w.mayHaveMoved(ref):
+		d.Severity, d.Message = lint.Warning, "which this change removes, unless it moves to a part that could not be rendered"
+	case outcome == repograph.Orphaned, before.Owner == nil:
+		d.Severity, d.Message = lint.Warning, "which leaves git, so it will be missing from a rebuilt cluster"
+	}
+	if meant := w.meant(ref); meant != nil {
+		return pointAt(w, ref, meant, d), true
+	}
+	if successor := w.successor(before); successor != nil {
+		d.Help = "name " + successor.ID.Short() + " if that takes its place, or remove the reference"
+	}
+	return d, true
+}
+
+// pointAt adds the object that the reference was meant for, and what gave it another identity.
+func pointAt(w *world, ref dangling, meant *repograph.Object, d lint.Diagnostic) lint.Diagnostic {
+	written, why := w.Written(meant)
+	switch {
+	case written.Name != meant.ID.Name && written.Name == ref.Target.Name, written.Namespace != meant.ID.Namespace && written.Namespace == ref.Target.Namespace:
+		d.Message += ": it is written so, but rendered as " + meant.ID.Short()
+		d.Related = append(d.Related, why...)
+		d.Help = "name it as it is rendered: " + meant.ID.Short()
+		return d
+	case meant.ID.Kind != ref.Target.Kind && ref.Role == repograph.DependsOn:
+		d.Help = fmt.Sprintf("a %[1]s can only depend on a %[1]s: name one, or move the dependency to the owners above", ref.Target.Kind)
+	case meant.ID.Kind != ref.Target.Kind:
+		d.Help = "set the kind to " + meant.ID.Kind
+	case isConfig(ref.Target):
+		d.Help = "it is only looked up in namespace " + ref.Target.Namespace + ", so put one there"
+	default:
+		d.Help = "set `namespace: " + meant.ID.Namespace + "` on the reference"
+	}
+	d.Related = append(append(d.Related, repograph.Evidence{Message: "this is " + meant.ID.Title(), At: meant.Ref("")}), why...)
+	return d
+}

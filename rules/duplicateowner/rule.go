@@ -1,0 +1,79 @@
+// Package duplicateowner finds objects that two owners apply.
+package duplicateowner
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/apiserver"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule.
+var Analyzer = &lint.Analyzer{Name: "duplicate-owner", Doc: doc, Severity: lint.Warning, Run: run}
+
+func run(pass *lint.Pass) {
+	for object := range pass.Graph.Objects() {
+		copies := pass.Graph.Copies(object.ID)
+		if len(copies) < 2 || copies[0] != object || object.ID.Unresolved() || object.ID.Name == "" {
+			continue
+		}
+		if rivals := rivalsAmong(copies); len(rivals) > 1 {
+			pass.Report(diagnose(pass, rivals))
+		}
+	}
+}
+
+// rivalsAmong keeps one copy for each owner that holds on to the object. A hook is made anew for
+// each run, and an object that is only created when it is missing is fought over by nobody.
+func rivalsAmong(copies []*repograph.Object) []*repograph.Object {
+	rivals := slices.DeleteFunc(slices.Clone(copies), func(o *repograph.Object) bool {
+		update := o.Handling.Update
+		return o.Manifest.NameVaries || update == repograph.Skipped || update == repograph.Replaced || update == repograph.ReplacedOnSuccess
+	})
+	slices.SortStableFunc(rivals, func(a, b *repograph.Object) int { return a.Owner.ID.Compare(b.Owner.ID) })
+	return slices.CompactFunc(rivals, func(a, b *repograph.Object) bool { return a.Owner == b.Owner })
+}
+
+func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
+	had := map[repograph.ID]bool{}
+	for _, before := range pass.Change.Base.Copies(rivals[0].ID) {
+		had[before.Owner.ID] = true
+	}
+	newest := max(0, slices.IndexFunc(rivals, func(o *repograph.Object) bool { return !had[o.Owner.ID] }))
+	object, others := rivals[newest], slices.Delete(slices.Clone(rivals), newest, newest+1)
+	other, field := others[0], ""
+	for i := 0; i < len(others) && field == ""; i++ {
+		if field = apiserver.Difference(object.Manifest, others[i].Manifest); field != "" {
+			other = others[i]
+		}
+	}
+	owners := object.Owner.ID.Title() + " and " + other.Owner.ID.Title()
+	if len(rivals) > 2 {
+		owners = fmt.Sprintf("%s, %s and %d more", object.Owner.ID.Title(), other.Owner.ID.Title(), len(rivals)-2)
+	}
+	d := lint.Diagnostic{
+		At: object.Ref(field), Subjects: []repograph.ID{object.ID},
+		Cause: rivals[0].Owner.ID.Qualified() + " " + rivals[1].Owner.ID.Qualified(), Key: "shared",
+		Message: fmt.Sprintf("%s is applied by %s, so one that drops it can delete it under the other", object.ID.Title(), owners),
+		Related: []repograph.Evidence{{Message: "one owner", At: object.Owner.Ref("")}, {Message: "another owner", At: other.Owner.Ref("")}},
+		Help:    "leave it to one owner",
+	}
+	if guard := object.Owner.Guard; len(had) > 1 && guard.Key != "" && !object.Handling.Guarded {
+		d.Help = fmt.Sprintf("leave it to one owner; merge `%s` on it first, or the one that lets go can delete it", guard)
+	}
+	switch {
+	case field != "":
+		d.Severity = lint.Error
+		d.Message = fmt.Sprintf("%s will be changed back and forth: %s apply it and disagree on %s", object.ID.Title(), owners, field)
+	case object.Owns != nil || other.Owns != nil:
+		d.Severity = lint.Error
+		d.Message = fmt.Sprintf("%s is applied by %s, so one that drops it can delete it and all that it applies", object.ID.Title(), owners)
+	}
+	return d
+}

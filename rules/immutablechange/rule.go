@@ -1,0 +1,83 @@
+// Package immutablechange finds updates that the API server will refuse.
+package immutablechange
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/internal/apiserver"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule.
+var Analyzer = &lint.Analyzer{
+	Name: "immutable-change", Doc: doc, Severity: lint.Error, Compares: true,
+	YieldsTo: []string{"force-on-stateful"}, Run: run,
+}
+
+func run(pass *lint.Pass) {
+	remade := map[repograph.ID]bool{}
+	for _, fate := range pass.Change.Fates {
+		remade[fate.Object.ID] = fate.Outcome.Lost()
+	}
+	for before, after := range pass.Change.Updates() {
+		if remade[after.ID] || after.Manifest.NameVaries || !patchedInPlace(before.Handling.Update, after.Handling.Update) {
+			continue
+		}
+		if field := apiserver.ImmutableChange(before, after); field != "" {
+			pass.Report(refused(pass.Graph, before, after, field))
+		} else if class := apiserver.UnexpandableClass(pass.Graph, before, after); class != nil {
+			pass.Report(lint.Diagnostic{
+				At: after.Ref("spec.resources.requests.storage"), Subjects: []repograph.ID{after.ID},
+				Message: fmt.Sprintf("%s will fail to apply: it grows, and its storage class does not allow that", after.ID.Title()),
+				Related: []repograph.Evidence{{Message: "allowVolumeExpansion is not true", At: class.Ref("allowVolumeExpansion")}},
+				Help:    "set `allowVolumeExpansion: true` on the class if its driver can expand volumes, or copy the data to a new claim",
+			})
+		} else if apiserver.KeepsRollingUpdate(before, after) {
+			pass.Report(lint.Diagnostic{
+				Severity: lint.Warning, At: after.Ref("spec.strategy.type"), Subjects: []repograph.ID{after.ID},
+				Message: fmt.Sprintf("%s can fail to apply: a server-side apply leaves the default rollingUpdate, which Recreate forbids", after.ID.Title()),
+				Help:    "first merge `type: RollingUpdate` with its maxSurge and maxUnavailable spelt out, so that the controller owns them",
+			})
+		}
+	}
+}
+
+// patchedInPlace heeds base too, since controllers also read a force marker from the live object.
+// A Job that this change makes impossible to apply is left to static-job-name.
+func patchedInPlace(before, after repograph.Update) bool {
+	if after == repograph.Refused {
+		return before == repograph.Refused
+	}
+	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped)
+}
+
+func refused(graph *repograph.Graph, before, after *repograph.Object, field string) lint.Diagnostic {
+	d := lint.Diagnostic{
+		At: after.Ref(field), Subjects: []repograph.ID{after.ID},
+		Message: fmt.Sprintf("%s will fail to apply: %s is immutable", after.ID.Title(), field),
+		Related: []repograph.Evidence{{Message: "the live value", At: before.Ref(field)}, after.Handling.Why},
+		Help:    "undo that edit, or rename the object so that a new one is made",
+	}
+	switch replace := after.Owner.ReplaceJob; {
+	case graph.HoldsData(after.ID.GroupKind()):
+		d.Help = "undo that edit, or make a new one under another name and copy the data"
+	case after.ID.GroupKind() != repograph.Job:
+	case after.Handling.Remedy != "":
+		d.Help = after.Handling.Remedy
+	case replace.Key != "":
+		d.Help = fmt.Sprintf("annotate it with `%s` if it may run again, or rename it", replace)
+	}
+	if field == "spec.resources.requests.storage" {
+		d.Message = after.ID.Title() + " will fail to apply: a claim can't shrink"
+	}
+	if apiserver.JobExpires(before) {
+		d.Severity = lint.Warning
+		d.Message = fmt.Sprintf("%s can fail to apply until the old Job expires: %s is immutable", after.ID.Title(), field)
+	}
+	return d
+}

@@ -1,0 +1,36 @@
+// Package rules lists the built-in rules.
+package rules
+
+import (
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/rules/danglingreference"
+	"github.com/gitopsvet/gitopsvet/rules/dependencycycle"
+	"github.com/gitopsvet/gitopsvet/rules/duplicateowner"
+	"github.com/gitopsvet/gitopsvet/rules/forceonstateful"
+	"github.com/gitopsvet/gitopsvet/rules/immutablechange"
+	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
+	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
+	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
+	"github.com/gitopsvet/gitopsvet/rules/staticjobname"
+	"github.com/gitopsvet/gitopsvet/rules/undefinedvariable"
+	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
+	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
+)
+
+// All gives every built-in rule.
+func All() []*lint.Analyzer {
+	return []*lint.Analyzer{
+		danglingreference.Analyzer,
+		dependencycycle.Analyzer,
+		duplicateowner.Analyzer,
+		forceonstateful.Analyzer,
+		immutablechange.Analyzer,
+		jobrerunloop.Analyzer,
+		missingnamespace.Analyzer,
+		sopsnotdecrypted.Analyzer,
+		staticjobname.Analyzer,
+		undefinedvariable.Analyzer,
+		unlistedfile.Analyzer,
+		unmatchedpatch.Analyzer,
+	}
+}
