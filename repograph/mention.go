@@ -1,5 +1,10 @@
 package repograph
 
+import (
+	"fmt"
+	"iter"
+)
+
 // Mention is a name or path in a script, task file, CI file, Markdown file or comment
 // that points at something that head does not have.
 type Mention struct {
@@ -12,7 +17,7 @@ type Mention struct {
 	Breaks bool
 	// Command is where that command is written, if it is on another line.
 	Command Ref
-	// Was is where base has it. If it was gone before base, DeletedBy is set instead.
+	// Was is where base declares the object. DeletedBy is set for what was gone before base.
 	Was       Ref
 	DeletedBy Commit
 	// Successor is the object or path that seems to take its place.
@@ -24,5 +29,38 @@ type Mention struct {
 // Commit names a commit of the repository.
 type Commit struct{ ID, Subject string }
 
+// String gives the short ID and the subject.
+func (c Commit) String() string { return fmt.Sprintf("%.10s (%q)", c.ID, c.Subject) }
+
 // Earlier reports whether what it names was gone before the change.
 func (m Mention) Earlier() bool { return m.DeletedBy.ID != "" }
+
+// MentionsByLine yields the mentions of each line that pass a test, with one that breaks first if there is one.
+// The key names the line by its file and what it mentions, so it outlasts edits to other lines.
+func (c *Change) MentionsByLine(keep func(Mention) bool) iter.Seq2[string, []Mention] {
+	var lines [][]Mention
+	for _, m := range c.Mentions {
+		last := len(lines) - 1
+		switch {
+		case !keep(m):
+		case last < 0 || lines[last][0].At.Path != m.At.Path || lines[last][0].At.Line != m.At.Line:
+			lines = append(lines, []Mention{m})
+		case m.Breaks && !lines[last][0].Breaks:
+			lines[last] = append([]Mention{m}, lines[last]...)
+		default:
+			lines[last] = append(lines[last], m)
+		}
+	}
+	return func(yield func(string, []Mention) bool) {
+		seen := map[string]int{}
+		for _, line := range lines {
+			key := line[0].At.Path + " " + line[0].Path
+			if len(line[0].Objects) > 0 {
+				key += line[0].Objects[0].String()
+			}
+			if seen[key]++; !yield(fmt.Sprint(key, " ", seen[key]), line) {
+				return
+			}
+		}
+	}
+}

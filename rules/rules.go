@@ -11,6 +11,8 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
 	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
+	"github.com/gitopsvet/gitopsvet/rules/stalepath"
+	"github.com/gitopsvet/gitopsvet/rules/stalereference"
 	"github.com/gitopsvet/gitopsvet/rules/staticjobname"
 	"github.com/gitopsvet/gitopsvet/rules/undefinedvariable"
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
@@ -28,6 +30,8 @@ func All() []*lint.Analyzer {
 		jobrerunloop.Analyzer,
 		missingnamespace.Analyzer,
 		sopsnotdecrypted.Analyzer,
+		stalepath.Analyzer,
+		stalereference.Analyzer,
 		staticjobname.Analyzer,
 		undefinedvariable.Analyzer,
 		unlistedfile.Analyzer,

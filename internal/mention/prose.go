@@ -1,0 +1,102 @@
+package mention
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+// wordBreaks end a path in running text.
+const wordBreaks = blanks + "\"'`()[],;|="
+
+var (
+	toolName = regexp.MustCompile(`\b(flux|kubectl|oc|argocd) `)
+	// placeholder matches what documents write for the reader to fill in.
+	placeholder = regexp.MustCompile(`<[\w][\w ./|-]*>|\{\{.*?\}\}`)
+	// leadingVariable matches a variable or placeholder that stands for a directory.
+	leadingVariable = regexp.MustCompile(`^(\$\w+|\$?\{+[^/]*\}|<[^/]*>|\.\.\.|…)/`)
+	// trailing matches a line number, an anchor or foreign punctuation after a path.
+	trailing = regexp.MustCompile(`(:\d|#|\\|</|<br|\p{Pd}\p{Pd}|[\p{Pi}\p{Pf}—→…，。、：）]).*$`)
+)
+
+// prose records every word that could be a path.
+func (s *scanner) prose(t text) {
+	for _, word := range t.fields(wordBreaks) {
+		if !strings.ContainsAny(word.s, "/.") || strings.Contains(word.s, "://") {
+			continue
+		}
+		word = word.trimLeft("*@>“‘（")
+		if variable := leadingVariable.FindString(word.s); variable != "" {
+			word = concat(made(unknown+"/"), word.from(len(variable)))
+		}
+		if tail := trailing.FindStringIndex(word.s); tail != nil {
+			word = word.slice(0, tail[0])
+		}
+		if word = word.trimRight(".:!?*>"); strings.Contains(word.s, "/") || hasExtension(word.s) {
+			s.addPath(pathUse{path: word, prose: true})
+		}
+	}
+}
+
+// hasExtension reports whether a name ends as a file's does, and not as a version does.
+func hasExtension(name string) bool {
+	extension := path.Ext(name)
+	return len(extension) > 2 && len(extension) <= 10 && extension[1] >= 'a' && extension[1] <= 'z'
+}
+
+// comment records the paths and commands in one comment.
+func (s *scanner) comment(t text) {
+	if strings.Contains(t.s, "gitopsvet:ignore") {
+		return
+	}
+	s.prose(t)
+	for _, part := range t.split("`") {
+		if tool := toolName.FindStringIndex(part.s); tool != nil {
+			command := part.from(tool[0])
+			if end := strings.IndexAny(command.s, "()'\""); end >= 0 && strings.ContainsAny(part.s[:tool[0]], "('\"") {
+				command = command.slice(0, end)
+			}
+			s.example(s.exampleShell(), command.trimRight(".,:; "))
+		}
+	}
+}
+
+// lineComments records the comments that have a line to themselves.
+func (s *scanner) lineComments(t text) {
+	for _, line := range t.split("\n") {
+		if line = line.trimLeft(blanks); strings.HasPrefix(line.s, "#") && !strings.HasPrefix(line.s, "#!") {
+			s.comment(line.trimLeft("#"))
+		}
+	}
+}
+
+func (s *scanner) exampleShell() *shell {
+	sh := s.newShell(made("."))
+	sh.runs = false
+	return sh
+}
+
+// example follows commands that are written for a reader to run.
+func (s *scanner) example(sh *shell, t text) {
+	lines := t.replace(placeholder.FindAllStringIndex(t.s, -1), func(text) text { return made(unknown) }).split("\n")
+	for i, line := range lines {
+		line = line.trimLeft(blanks)
+		for _, prompt := range []string{"$ ", "% ", "> ", "❯ "} {
+			if strings.HasPrefix(line.s, prompt) {
+				lines[i] = line.from(len(prompt))
+			}
+		}
+	}
+	sh.run(join(lines, "\n"))
+}
+
+var (
+	pastBefore = regexp.MustCompile(`(?i)\b((ported|moved|migrated|renamed|copied|extracted|split|converted|adapted|lifted|relocated)\b[^.;]{0,30}\b(from|out of)|formerly|previously|originally|used to|no longer|replace[sd]|supersedes|was|were|old|former|legacy|removed|deleted|retired|dropped)\b[^.;/]{0,25}$`)
+	pastAfter  = regexp.MustCompile(`(?i)^\S*\s+(\(?(was|were|is|are|has been|have been|now)\s+)*\(?(removed|deleted|retired|gone|no longer|moved to|renamed to|→|->)`)
+)
+
+// tellsHistory reports whether the words around a path say that it is gone.
+func tellsHistory(before, after string) bool {
+	before = before[:strings.LastIndexAny(before, wordBreaks)+1]
+	return pastBefore.MatchString(before) || pastAfter.MatchString(after)
+}

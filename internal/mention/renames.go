@@ -1,0 +1,176 @@
+package mention
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+)
+
+// Manifests share so much boilerplate that git's threshold for a rename, a half, is only a hint here.
+const (
+	likelyShare  = 0.5
+	certainShare = 0.85
+	// maxComparisons bounds the added files that one lost file is compared with.
+	maxComparisons = 50
+)
+
+// plainWord matches what needs no quoting in a script, in YAML or in a link.
+var plainWord = regexp.MustCompile(`^[\pL\pN_./+@-]+$`)
+
+// rename is where a lost path went, if anywhere.
+type rename struct {
+	to      string
+	certain bool
+}
+
+func (f *finder) renameOf(name string) rename {
+	found, known := f.renames[name]
+	if !known {
+		if _, isFile := f.Base.File(name); isFile {
+			found = f.fileRename(name)
+		} else if f.Base.IsDir(name) {
+			found = f.dirRename(name)
+		} else {
+			found = f.earlierRename(name)
+		}
+		f.renames[name] = found
+	}
+	return found
+}
+
+// fileRename finds the added file with the same content, or the most similar one with the same name or directory.
+func (f *finder) fileRename(name string) rename {
+	old, _ := f.Base.File(name)
+	var best rename
+	bestScore, compared := 0.0, 0
+	for _, change := range f.Change.Files {
+		added, _ := f.Head.File(change.Path)
+		sameName := path.Base(added.Path) == path.Base(name)
+		share := 1.0
+		if !change.Added {
+			continue
+		} else if added.ID != old.ID {
+			if !sameName && path.Dir(added.Path) != path.Dir(name) || compared == maxComparisons {
+				continue
+			}
+			share, compared = f.sharedLines(name, added.Path), compared+1
+		}
+		// Of two equal copies, the one that keeps more of its path's end wins.
+		switch score := share + float64(commonEnd(name, added.Path))/1000; {
+		case share < likelyShare:
+		case score > bestScore:
+			best, bestScore = rename{added.Path, share >= certainShare && bestScore < certainShare || share == 1}, score
+		case score == bestScore || share >= certainShare && bestScore < 1:
+			best.certain = false
+		}
+	}
+	return best
+}
+
+// commonEnd counts the segments in which two paths end alike.
+func commonEnd(a, b string) int {
+	n := 0
+	for ; a != "." && b != "." && path.Base(a) == path.Base(b); a, b = path.Dir(a), path.Dir(b) {
+		n++
+	}
+	return n
+}
+
+// sharedLines gives the share of the longer file that the other one has too.
+func (f *finder) sharedLines(oldName, newName string) float64 {
+	data, err := f.Base.ReadFile(oldName)
+	before, after := normalize(data), f.files.open(newName).content
+	if err != nil || after == "" {
+		return 0
+	}
+	lines, shared := map[string]int{}, 0
+	for line := range strings.Lines(before) {
+		lines[line]++
+	}
+	for line := range strings.Lines(after) {
+		if lines[line]--; lines[line] >= 0 {
+			shared += len(line)
+		}
+	}
+	return float64(shared) / float64(max(len(before), len(after)))
+}
+
+// dirRename finds the directory below which most of a lost one's files keep their paths.
+func (f *finder) dirRename(dir string) rename {
+	files := f.Base.Under(dir)
+	files = files[:min(len(files), maxComparisons)]
+	votes, sure, best := map[string]int{}, map[string]int{}, ""
+	for _, file := range files {
+		moved := f.renameOf(file.Path)
+		if to, ok := strings.CutSuffix(moved.to, file.Path[len(dir):]); ok {
+			if votes[to]++; votes[to] > votes[best] {
+				best = to
+			}
+			if moved.certain {
+				sure[to]++
+			}
+		}
+	}
+	if votes[best]*2 <= len(files) {
+		return rename{}
+	}
+	return rename{best, sure[best]*2 > len(files) && votes[best] == len(files) && !f.Base.Exists(best)}
+}
+
+// earlierRename finds the one file of head that has the content and the name of a file deleted before base.
+func (f *finder) earlierRename(name string) rename {
+	version := f.history().deletions[name]
+	var found rename
+	for _, file := range f.Head.Files() {
+		if file.ID == version.Blob && path.Base(file.Path) == path.Base(version.Path) {
+			to, ok := strings.CutSuffix(file.Path, strings.TrimPrefix(version.Path, name))
+			if !ok || found.to != "" {
+				return rename{}
+			}
+			found.to = to
+		}
+	}
+	return found
+}
+
+// formerPath gives the path that a file of head had at base.
+func (f *finder) formerPath(name string) string {
+	if !f.Base.Exists(name) {
+		for _, lost := range f.lostPaths[path.Base(name)] {
+			if f.renameOf(lost).to == name {
+				return lost
+			}
+		}
+	}
+	return name
+}
+
+// respell gives what one piece of a stale path must become, in the form in which it is written, or "".
+func respell(stale staleUse, from, to int, next, file string) string {
+	prefix, piece, rest := stale.path.s[:from], stale.path.s[from:to], stale.path.s[to:]
+	next, keepsRest := strings.CutSuffix(next, strings.TrimRight(rest, "/"))
+	if !keepsRest || prefix != "" && !strings.HasSuffix(prefix, "/") || rest != "" && rest[0] != '/' {
+		return ""
+	}
+	dir, _ := tree.Join(stale.dir, strings.TrimPrefix(strings.TrimPrefix(prefix, top), unknown))
+	if !tree.Within(next, dir) && (dir != path.Dir(file) || strings.HasPrefix(prefix, unknown)) && !strings.HasPrefix(piece, "../") {
+		if prefix != "" || !stale.prose {
+			return ""
+		}
+		dir = "."
+	}
+	relative, err := filepath.Rel(dir, next)
+	if relative = filepath.ToSlash(relative); err != nil || !plainWord.MatchString(relative) {
+		return ""
+	}
+	if strings.HasPrefix(piece, "./") && !strings.HasPrefix(relative, "../") {
+		relative = "./" + relative
+	}
+	if strings.HasSuffix(piece, "/") {
+		relative += "/"
+	}
+	return relative
+}

@@ -1,0 +1,327 @@
+package mention
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// These bound the depth of nested statements and calls, and the values that one variable may have.
+const (
+	maxDepth        = 200
+	maxAlternatives = 32
+)
+
+// shell follows a script without running anything. It takes every branch that it can't rule out,
+// inlines functions and sourced files, and records what each command names.
+type shell struct {
+	*scanner
+	// runs is false for the commands in Markdown and comments.
+	runs      bool
+	vars      variables
+	functions map[string]*function
+	// active holds the functions and files that are being followed, so that cycles end.
+	active map[string]bool
+	// script is the text that the syntax nodes point into, and at the statement that is being followed.
+	script text
+	at     position
+	// output is what the last command printed.
+	output text
+	locals variables
+	depth  int
+	// probing is set in a condition and tolerant where a failure is ignored.
+	probing, tolerant bool
+	// choice selects one value of each variable, and choices counts those that an expansion met.
+	choice, choices int
+}
+
+type function struct {
+	body   *syntax.Stmt
+	script text
+	called bool
+}
+
+// variables gives each variable the values that it may have. The working directory is PWD, and the arguments are @.
+type variables map[string][]value
+
+// value is a list, which has one item for a scalar and keys for an associative array.
+type value struct{ items, keys []text }
+
+func scalar(t text) []value { return []value{{items: []text{t}}} }
+
+func (v value) equal(other value) bool {
+	return slices.EqualFunc(v.items, other.items, func(a, b text) bool { return a.s == b.s && a.start() == b.start() })
+}
+
+func union(values []value, more ...value) []value {
+	for _, v := range more {
+		if len(values) < maxAlternatives && !slices.ContainsFunc(values, v.equal) {
+			values = append(slices.Clip(values), v)
+		}
+	}
+	return values
+}
+
+func (s *scanner) newShell(dir text) *shell {
+	return &shell{
+		scanner: s, runs: true, vars: variables{"PWD": scalar(dir)},
+		functions: map[string]*function{}, active: map[string]bool{},
+	}
+}
+
+// subshell drops what run does to the variables.
+func (sh *shell) subshell(run func()) {
+	saved := sh.vars
+	sh.spend(len(saved))
+	sh.vars = maps.Clone(saved)
+	run()
+	sh.vars = saved
+}
+
+// either follows each branch from the same state. A variable may then have any branch's value.
+func (sh *shell) either(branches ...func()) {
+	merged := variables{}
+	for _, branch := range branches {
+		sh.subshell(func() {
+			branch()
+			for name, values := range sh.vars {
+				if merged[name] == nil {
+					merged[name] = values
+				} else {
+					merged[name] = union(merged[name], values...)
+				}
+			}
+		})
+	}
+	sh.vars = merged
+}
+
+// runFile follows a script from its start, and then the functions that it leaves to others to call.
+func (sh *shell) runFile(file source) {
+	sh.vars["0"] = scalar(made(top + "/" + file.path))
+	sh.source(file)
+	for _, name := range slices.Sorted(maps.Keys(sh.functions)) {
+		if f := sh.functions[name]; !f.called && f.script.start() <= file.start+position(len(file.content)) {
+			sh.subshell(func() { sh.call(name, nil) })
+		}
+	}
+}
+
+func (sh *shell) source(file source) {
+	if key := "/" + file.path; !sh.active[key] {
+		sh.active[key] = true
+		outer := sh.vars["BASH_SOURCE"]
+		sh.vars["BASH_SOURCE"] = scalar(made(top + key))
+		sh.run(file.text())
+		sh.vars["BASH_SOURCE"] = outer
+		delete(sh.active, key)
+	}
+}
+
+// run follows some shell text. After a syntax error, it goes on line by line.
+func (sh *shell) run(script text) {
+	if !sh.spend(len(script.s)) {
+		return
+	}
+	outer := sh.script
+	defer func() { sh.script = outer }()
+	sh.script = script
+	if sh.runs {
+		sh.lineComments(script)
+	}
+	done, failed := 0, false
+	for stmt, err := range syntax.NewParser(syntax.KeepComments(sh.runs)).StmtsSeq(strings.NewReader(script.s)) {
+		if failed = failed || err != nil; !failed {
+			sh.statement(stmt)
+			done = min(int(stmt.End().Offset()), len(script.s))
+		}
+	}
+	if failed && strings.Contains(script.s, "\n") {
+		// Alone, a line of a here-document looks like a command, so nothing here is sure to run.
+		runs := sh.runs
+		sh.runs = false
+		for _, line := range logicalLines(script.from(done)) {
+			sh.run(line)
+		}
+		sh.runs = runs
+	}
+}
+
+// logicalLines splits text into lines, and joins each that ends in a backslash to the next.
+func logicalLines(t text) []text {
+	var lines, pending []text
+	for _, line := range t.split("\n") {
+		if strings.HasSuffix(line.s, `\`) {
+			pending = append(pending, line.slice(0, len(line.s)-1))
+			continue
+		}
+		lines, pending = append(lines, join(append(pending, line), " ")), nil
+	}
+	return append(lines, pending...)
+}
+
+func (sh *shell) statements(stmts []*syntax.Stmt) {
+	for _, stmt := range stmts {
+		sh.statement(stmt)
+	}
+}
+
+func (sh *shell) statement(stmt *syntax.Stmt) {
+	if stmt == nil || sh.depth > maxDepth || !sh.spend(statementCost) {
+		return
+	}
+	at, probing := sh.at, sh.probing
+	sh.depth++
+	defer func() { sh.at, sh.probing, sh.depth = at, probing, sh.depth-1 }()
+	sh.at = sh.textAt(stmt.Pos(), stmt.End()).start()
+	sh.probing = probing || stmt.Negated
+	for _, comment := range stmt.Comments {
+		sh.comment(sh.literal(comment.Hash, "#"+comment.Text).from(1))
+	}
+	for _, redirect := range stmt.Redirs {
+		sh.redirect(redirect)
+	}
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.CallExpr:
+		sh.callExpr(cmd)
+	case *syntax.DeclClause:
+		sh.declare(cmd)
+	case *syntax.FuncDecl:
+		if cmd.Name != nil {
+			sh.functions[cmd.Name.Value] = &function{body: cmd.Body, script: sh.script}
+		}
+	case *syntax.Block:
+		sh.statements(cmd.Stmts)
+	case *syntax.Subshell:
+		sh.subshell(func() { sh.statements(cmd.Stmts) })
+	case *syntax.TimeClause:
+		sh.statement(cmd.Stmt)
+	case *syntax.BinaryCmd:
+		sh.binary(cmd)
+	case *syntax.IfClause:
+		sh.ifClause(cmd)
+	case *syntax.CaseClause:
+		sh.caseClause(cmd)
+	case *syntax.TestClause:
+		sh.eachChoice(func() { sh.test(sh.testWords(cmd.X)) })
+	case *syntax.WhileClause:
+		sh.statements(cmd.Cond)
+		sh.either(func() { sh.statements(cmd.Do) }, func() {})
+	case *syntax.ForClause:
+		sh.forClause(cmd)
+	}
+}
+
+func (sh *shell) forClause(loop *syntax.ForClause) {
+	iter, ok := loop.Loop.(*syntax.WordIter)
+	if !ok {
+		sh.statements(loop.Do)
+		return
+	}
+	var items []text
+	sh.eachChoice(func() {
+		if iter.InPos.IsValid() {
+			items = append(items, sh.fields(iter.Items)...)
+		} else {
+			items = append(items, sh.lookup("@").items...)
+		}
+	})
+	for _, item := range items {
+		sh.mention(item)
+		sh.vars[iter.Name.Value] = scalar(item)
+		sh.statements(loop.Do)
+	}
+}
+
+func (sh *shell) redirect(redirect *syntax.Redirect) {
+	sh.eachChoice(func() {
+		switch redirect.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			sh.hereDocument(sh.word(redirect.Hdoc))
+		case syntax.RdrIn:
+			sh.usePath(sh.word(redirect.Word), needed)
+		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
+			sh.usePath(sh.word(redirect.Word), created)
+		default:
+			sh.word(redirect.Word)
+		}
+	})
+}
+
+// hereDocument takes a manifest that a script holds for one that it applies.
+func (sh *shell) hereDocument(body text) {
+	for _, id := range declaredOwners(strings.ReplaceAll(body.s, unknown, "x")) {
+		sh.names = append(sh.names, nameUse{kind: id.GroupKind(), name: made(id.Name), need: created, runs: sh.runs})
+	}
+	if sh.runs {
+		sh.prose(body)
+	}
+}
+
+func (sh *shell) declare(decl *syntax.DeclClause) {
+	for _, assign := range decl.Args {
+		if assign.Name == nil {
+			continue
+		}
+		name := assign.Name.Value
+		if _, shadowed := sh.locals[name]; sh.locals != nil && !shadowed && decl.Variant.Value == "local" {
+			sh.locals[name] = sh.vars[name]
+			delete(sh.vars, name)
+		}
+		if !assign.Naked {
+			sh.assign(assign)
+		}
+	}
+}
+
+func (sh *shell) assign(assign *syntax.Assign) {
+	var values []value
+	sh.eachChoice(func() {
+		var v value
+		if assign.Append && assign.Array != nil || assign.Index != nil {
+			v = sh.lookup(assign.Name.Value)
+			v = value{slices.Clip(v.items), slices.Clip(v.keys)}
+		}
+		switch {
+		case assign.Array != nil:
+			for _, element := range assign.Array.Elems {
+				v = sh.addElement(v, element.Index, element.Value)
+			}
+		case assign.Index != nil:
+			v = sh.addElement(v, assign.Index, assign.Value)
+		case assign.Append:
+			v.items = []text{concat(join(sh.lookup(assign.Name.Value).items, " "), sh.word(assign.Value))}
+		default:
+			v.items = []text{sh.word(assign.Value)}
+		}
+		for _, item := range slices.Concat(v.items, v.keys) {
+			sh.mention(item)
+		}
+		values = union(values, v)
+	})
+	sh.vars[assign.Name.Value] = values
+}
+
+func (sh *shell) addElement(v value, index syntax.ArithmExpr, word *syntax.Word) value {
+	if index == nil {
+		return value{items: append(v.items, sh.fields([]*syntax.Word{word})...)}
+	}
+	if len(v.keys) != len(v.items) {
+		v = value{}
+	}
+	return value{append(v.items, sh.word(word)), append(v.keys, sh.index(index))}
+}
+
+// call follows a function's body. With nil for arguments, they are unknown.
+func (sh *shell) call(name string, arguments []value) {
+	f := sh.functions[name]
+	f.called = true
+	script, locals := sh.script, sh.locals
+	sh.script, sh.locals, sh.active[name] = f.script, variables{"@": sh.vars["@"]}, true
+	sh.vars["@"] = arguments
+	sh.statement(f.body)
+	maps.Copy(sh.vars, sh.locals)
+	sh.script, sh.locals, sh.active[name] = script, locals, false
+}
