@@ -195,13 +195,15 @@ func (d *document) title() reach {
 }
 
 // placeOfStandIn finds a field in a file that declares a root in other words, as a FluxInstance does.
-func (r *revision) placeOfStandIn(f *file, ref repograph.Ref) Place {
-	field := steps(ref.Field)
-	value, _ := renderedAt(manifest.FieldsOf(ref.Object.Manifest), field).(string)
-	for _, text := range []string{ref.Text, strings.TrimPrefix(value, "./"), "sync:"} {
-		if place, ok := f.search(text, 1, 1, len(f.lines())); ok {
-			return place
+func (f *file) placeOfStandIn(ref repograph.Ref) Place {
+	section, field := steps(ref.Object.Manifest.Origin.Field), steps(ref.Field)
+	for _, root := range f.nodes() {
+		if len(section) > 0 && follow(root, section, nil).complete {
+			return f.placeOfNode(follow(root, append(section, field[max(0, len(field)-1):]...), nil).focus())
 		}
+	}
+	if place, ok := f.search(ref.Text, 1, 1, len(f.lines())); ok {
+		return place
 	}
 	return f.place(1, 0, 0)
 }

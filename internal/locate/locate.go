@@ -58,7 +58,7 @@ func (l *Locator) Find(ref repograph.Ref) Place {
 	origin := object.Manifest.Origin
 	switch {
 	case origin.Path != "":
-		return rev.placeOfStandIn(rev.file(origin.Path), ref)
+		return rev.file(origin.Path).placeOfStandIn(ref)
 	case object.Owner == nil && object.Owns != nil && len(object.Owns.Inputs) > 0:
 		return rev.file(object.Owns.Inputs[0]).place(1, 0, 0)
 	case object.Owner == nil:
