@@ -8,6 +8,7 @@ package mention
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ import (
 
 // maxNeedles is the number of lost names past which it is cheaper to scan a file than to search it for each.
 const maxNeedles = 200
+
+var inclusion = regexp.MustCompile(`(?m)(^|[;&|:-])\s*(source|include|\.) `)
 
 // Input is a change and the files of its two revisions.
 type Input struct {
@@ -133,8 +136,7 @@ func (f *finder) filesNaming(names ...string) []string {
 }
 
 func mayInclude(file *cachedFile) bool {
-	return file.format == taskFormat || file.format.runs() && slices.ContainsFunc(
-		[]string{"source ", "include ", "\n. ", " . ", "\t. "}, func(word string) bool { return strings.Contains(file.content, word) })
+	return file.format == taskFormat || file.format.runs() && inclusion.MatchString(file.content)
 }
 
 // madeByScript reports whether some script that holds a name passes a test.

@@ -1,7 +1,9 @@
 package mention
 
 import (
+	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -132,7 +134,7 @@ func (sh *shell) run(script text) {
 		sh.lineComments(script)
 	}
 	done, failed := 0, false
-	for stmt, err := range syntax.NewParser(syntax.KeepComments(sh.runs)).StmtsSeq(strings.NewReader(script.s)) {
+	for stmt, err := range syntax.NewParser(syntax.KeepComments(sh.runs)).StmtsSeq(shallowReader{strings.NewReader(script.s)}) {
 		if failed = failed || err != nil; !failed {
 			sh.statement(stmt)
 			done = min(int(stmt.End().Offset()), len(script.s))
@@ -147,6 +149,17 @@ func (sh *shell) run(script text) {
 		}
 		sh.runs = runs
 	}
+}
+
+// shallowReader stops the parser before deep nesting overflows the stack, which no program survives.
+type shallowReader struct{ io.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	const maxFrames = 10_000
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return r.Reader.Read(p)
 }
 
 // logicalLines splits text into lines, and joins each that ends in a backslash to the next.

@@ -48,7 +48,7 @@ func withoutTemplates(t text) text {
 
 // evaluate gives the values of some text in which only variables and command substitutions are special.
 func (sh *shell) evaluate(t text) []value {
-	word, err := syntax.NewParser().Document(strings.NewReader(t.s))
+	word, err := syntax.NewParser().Document(shallowReader{strings.NewReader(t.s)})
 	if err != nil || !sh.spend(len(t.s)+statementCost) {
 		return scalar(made(unknown))
 	}
