@@ -1,0 +1,90 @@
+package argocd
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+func (r *renderer) application() controller.Output {
+	spec := appOf(r.owner.Object.Manifest)
+	r.owner.Prunes, r.owner.Guard, r.owner.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
+	r.owner.References = r.projectReference(spec.Project)
+	return controller.Output{
+		Build:     r.sources(spec),
+		Cluster:   r.clusterOf(spec.Destination),
+		Namespace: spec.Destination.Namespace,
+		Handle:    handler{spec, r.rev.Versions[repograph.ArgoCD]}.handle,
+	}
+}
+
+func (r *renderer) sources(spec *appSpec) memo.Build {
+	sources := spec.sources()
+	if len(sources) == 0 {
+		return memo.Failed(repograph.Failure{Message: "it has no source", Field: "spec"})
+	}
+	var all memo.Build
+	for _, s := range sources {
+		if !s.onlyLendsFiles() {
+			add(&all, r.source(s, sources))
+		}
+	}
+	if all.Failure != nil {
+		all.Manifests = nil
+	}
+	all.Manifests = lastOfEach(all.Manifests, spec.Destination.Namespace)
+	slices.Sort(all.Inputs)
+	all.Inputs = slices.Compact(all.Inputs)
+	return all
+}
+
+func add(all *memo.Build, part memo.Build) {
+	all.Manifests = append(all.Manifests, part.Manifests...)
+	all.Gaps = append(all.Gaps, part.Gaps...)
+	all.Inputs = append(all.Inputs, part.Inputs...)
+	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
+	all.Patches = append(all.Patches, part.Patches...)
+	all.Failure = cmp.Or(all.Failure, part.Failure)
+}
+
+// lastOfEach keeps the last of the manifests that have one identity. It changes the list.
+func lastOfEach(manifests []*repograph.Manifest, namespace string) []*repograph.Manifest {
+	seen := make(map[repograph.ID]bool, len(manifests))
+	for i, m := range slices.Backward(manifests) {
+		id := manifest.GroupKind(m).Named("", cmp.Or(m.Namespace, namespace), m.Name)
+		if seen[id] {
+			manifests[i] = nil
+		}
+		seen[id] = true
+	}
+	return slices.DeleteFunc(manifests, func(m *repograph.Manifest) bool { return m == nil })
+}
+
+// projectReference names the project, unless it is the one that Argo CD makes itself.
+func (r *renderer) projectReference(name string) []repograph.Reference {
+	if name == "" || name == "default" || unresolved(name) {
+		return nil
+	}
+	target := AppProject.Named(r.owner.ID.Cluster, r.owner.ID.Namespace, name)
+	if r.live.Find(target) == nil {
+		// An Application may live in any namespace, but its project is in Argo CD's own.
+		for _, other := range r.live.OfKind(target.Cluster, AppProject) {
+			if other.Name == name {
+				target.Namespace = cmp.Or(other.Namespace, r.top().ID.Namespace)
+			}
+		}
+	}
+	return []repograph.Reference{{Target: target, Field: "spec.project", Role: repograph.Project}}
+}
+
+func (r *renderer) top() *repograph.Owner {
+	top := r.owner
+	for top.Parent() != nil {
+		top = top.Parent()
+	}
+	return top
+}

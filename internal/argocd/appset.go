@@ -1,0 +1,180 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const templateField = "spec.template"
+
+// expansion is all that the Applications of a set depend on.
+type expansion struct {
+	Namespace string
+	Spec      setSpec
+	// Rows holds the parameters that each generator gives.
+	Rows [][]row
+}
+
+func (r *renderer) applicationSet() controller.Output {
+	spec := setOf(r.owner.Object.Manifest)
+	r.owner.Prunes = spec.deletes()
+	g := &generation{renderer: r, templater: newTemplater(spec)}
+	e := expansion{Namespace: r.owner.ID.Namespace, Spec: *spec}
+	total := 0
+	for i, generator := range spec.Generators {
+		rows, err := g.generate(generator, nil)
+		if total += len(rows); total > maxRows {
+			err = errFanOut
+		}
+		if err != nil {
+			add(&g.found, templateTrouble(err, fmt.Sprintf("spec.generators[%d]", i)))
+			e.Rows = nil
+			break
+		}
+		e.Rows = append(e.Rows, rows)
+	}
+	build := g.found
+	if e.Rows != nil {
+		add(&build, r.rev.Cache.Build(r.rev.View(r.rev.Files), e, e.render))
+	}
+	slices.Sort(build.Inputs)
+	build.Inputs = slices.Compact(build.Inputs)
+	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
+		return repograph.Handling{Restored: true}
+	}}
+}
+
+// templateTrouble makes a gap of a limit of ours, and a failure of anything that stops Argo CD too.
+func templateTrouble(err error, field string) memo.Build {
+	if errors.Is(err, errFanOut) || helm.IsLimit(err) {
+		return memo.Unknown("it %v", err)
+	}
+	if inFile, ok := errors.AsType[*fileError](err); ok {
+		return memo.Failed(inFile.Failure)
+	}
+	return memo.Failed(repograph.Failure{Message: err.Error(), Field: field})
+}
+
+func (e expansion) render(*tree.View) memo.Build {
+	var build memo.Build
+	t := newTemplater(&e.Spec)
+	names := map[string]bool{}
+	for i, rows := range e.Rows {
+		template := overlaid(e.Spec.Template, generatorTemplate(e.Spec.Generators[i]))
+		for _, row := range rows {
+			app, field, err := e.application(t, template, row)
+			switch {
+			case err != nil && (row.Assumed == certain || helm.IsLimit(err)):
+				return templateTrouble(err, field)
+			case err != nil || row.Assumed != certain && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
+				addGap(&build, repograph.Gap{Reason: "its source depends on values that are not in git", Key: "source"})
+			case !names[app.Name]:
+				names[app.Name] = true
+				build.Manifests = append(build.Manifests, app)
+			case row.Assumed == certain:
+				addGap(&build, repograph.Gap{Reason: "it generates Application " + app.Name + " more than once; only the first is checked", Key: "twice " + app.Name})
+			}
+		}
+	}
+	return build
+}
+
+func addGap(build *memo.Build, gap repograph.Gap) {
+	if !slices.ContainsFunc(build.Gaps, func(known repograph.Gap) bool { return known.Key == gap.Key && known.Reason == gap.Reason }) {
+		build.Gaps = append(build.Gaps, gap)
+	}
+}
+
+// generatorTemplate gives the template that a generator lays over the set's.
+func generatorTemplate(generator manifest.Fields) manifest.Fields {
+	for _, settings := range generator {
+		settings, _ := settings.(manifest.Fields)
+		if template, ok := settings["template"].(manifest.Fields); ok {
+			return withoutBlanks(template)
+		}
+	}
+	return nil
+}
+
+// application makes one Application. With an error, it gives the field that causes it.
+func (e expansion) application(t *templater, template manifest.Fields, row row) (*repograph.Manifest, string, error) {
+	filled, err := t.fillAll(template, row)
+	if err != nil {
+		return nil, templateField, err
+	}
+	app := filled.(manifest.Fields)
+	metadata := manifest.Child(app, "metadata")
+	if written, _ := metadata["finalizers"].([]any); len(written) == 0 && !e.Spec.SyncPolicy.PreserveResourcesOnDeletion {
+		metadata["finalizers"] = []any{cascadeFinalizer}
+	}
+	if e.Spec.TemplatePatch != "" {
+		if app, err = patched(t, app, e.Spec.TemplatePatch, row); err != nil {
+			return nil, "spec.templatePatch", err
+		}
+	}
+	app["apiVersion"], app["kind"] = group+"/v1alpha1", Application.Kind
+	manifest.Child(app, "metadata")["namespace"] = e.Namespace
+	if row.Assumed != certain {
+		manifest.Child(app, "metadata", "annotations")[assumedAnnotation] = string(row.Assumed)
+		nameStandInCluster(manifest.Child(app, "spec", "destination"), row.Cluster)
+	}
+	m, err := manifest.New(app)
+	if err != nil {
+		return nil, templateField, err
+	}
+	if m.Name == "" {
+		return nil, templateField + ".metadata", errors.New("its template gives an Application no name")
+	}
+	m.Origin.Field = templateField
+	return m, "", nil
+}
+
+var placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// nameStandInCluster sends to one cluster the Applications whose generators select the same clusters.
+func nameStandInCluster(destination manifest.Fields, name string) {
+	for _, key := range []string{"server", "name"} {
+		if text, _ := destination[key].(string); name != "" && placeholder.MatchString(text) {
+			delete(destination, "server")
+			destination["name"] = name
+		}
+	}
+}
+
+// patched applies a templatePatch. It adds to the finalizers, and can't change the project.
+func patched(t *templater, app manifest.Fields, patchTemplate string, row row) (manifest.Fields, error) {
+	text, err := t.fill(patchTemplate, row)
+	if err != nil {
+		return nil, err
+	}
+	patches, syntaxErr := manifest.Parse([]byte(text))
+	if syntaxErr != nil {
+		return nil, fmt.Errorf("its templatePatch does not give YAML: %w", syntaxErr)
+	}
+	if len(patches) == 0 {
+		return app, nil
+	}
+	before, _ := json.Marshal(app)                            // it came from JSON
+	after, _ := jsonpatch.MergePatch(before, patches[0].JSON) // both are mappings
+	result := convert[manifest.Fields](json.RawMessage(after))
+	manifest.Child(result, "spec")["project"] = cmp.Or(manifest.Child(app, "spec")["project"], any(""))
+	if added := patches[0].Finalizers; len(added) > 0 {
+		all := slices.Concat(convert[[]string](manifest.Child(app, "metadata")["finalizers"]), added)
+		slices.Sort(all)
+		manifest.Child(result, "metadata")["finalizers"] = convert[[]any](slices.Compact(all))
+	}
+	return result, nil
+}

@@ -1,0 +1,74 @@
+// Package argocd knows what Argo CD renders from a repository, and what it does to an object when
+// that changes.
+package argocd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const group = "argoproj.io"
+
+// Argo CD's own types.
+var (
+	Application    = repograph.GroupKind{Group: group, Kind: "Application"}
+	ApplicationSet = repograph.GroupKind{Group: group, Kind: "ApplicationSet"}
+	AppProject     = repograph.GroupKind{Group: group, Kind: "AppProject"}
+)
+
+type argo struct{}
+
+// New makes the controller.
+func New() controller.Controller { return argo{} }
+
+func (argo) Engine() repograph.Engine { return repograph.ArgoCD }
+
+func (argo) Owns(kind repograph.GroupKind) bool { return isOwner(kind) }
+
+func isOwner(kind repograph.GroupKind) bool { return kind == Application || kind == ApplicationSet }
+
+func isSet(owner *repograph.Owner) bool {
+	return owner != nil && owner.ID.GroupKind() == ApplicationSet
+}
+
+func (argo) Render(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+	r := &renderer{rev: rev, live: live, owner: owner}
+	if isSet(owner) {
+		return r.applicationSet()
+	}
+	return r.application()
+}
+
+// renderer is one render of one owner.
+type renderer struct {
+	rev   *controller.Revision
+	live  controller.Live
+	owner *repograph.Owner
+}
+
+func (argo) IsController(object *repograph.Object) bool { return isController(object) }
+
+// isController recognises the application controller, and the resource from which an operator runs it.
+func isController(object *repograph.Object) bool {
+	const name = "argocd-application-controller"
+	id := object.ID
+	return id.Group == group && id.Kind == "ArgoCD" ||
+		id.Group == "apps" && (object.Manifest.Labels["app.kubernetes.io/name"] == name || strings.HasSuffix(id.Name, name))
+}
+
+// installsArgo reports whether an owner's unrendered part is Argo CD's own chart or install manifest.
+func installsArgo(owner *repograph.Owner) bool {
+	return slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool {
+		remote := gap.Remote
+		if remote == nil {
+			return false
+		}
+		if remote.Kind == repograph.RemoteChart {
+			return remote.Name == "argo-cd" || remote.Name == "" && strings.HasSuffix(remote.URL, "/argo-cd")
+		}
+		return strings.Contains(remote.URL, "/argoproj/argo-cd/") && strings.HasSuffix(remote.URL, "install.yaml")
+	})
+}

@@ -1,0 +1,43 @@
+package argocd
+
+import (
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// assumedAnnotation marks a manifest that git suggests but does not prove. Its value is an assumption.
+const assumedAnnotation = "gitopsvet.dev/assumed"
+
+type assumption string
+
+const (
+	certain assumption = ""
+	// standIn stands for what a generator finds outside git.
+	standIn assumption = "stand-in"
+	// listed is for a cluster that only an override names. Without the override it would still be generated.
+	listed assumption = "listed-cluster"
+	// unknownValues is for a chart that may be installed with values that git does not hold.
+	unknownValues assumption = "values"
+)
+
+func assumptionOf(m *repograph.Manifest) assumption {
+	return assumption(m.Annotations[assumedAnnotation])
+}
+
+func assume(m *repograph.Manifest, what assumption) *repograph.Manifest {
+	return manifest.Edit(m, func(fields manifest.Fields) {
+		manifest.Child(fields, "metadata", "annotations")[assumedAnnotation] = string(what)
+	})
+}
+
+// unresolved reports whether text holds a placeholder that something outside git fills in.
+func unresolved(text string) bool {
+	return strings.Contains(text, "${") || strings.Contains(text, "{{") || strings.Contains(text, "<")
+}
+
+func (s source) unresolved() bool {
+	return unresolved(s.RepoURL) || unresolved(s.Path) || unresolved(s.Chart) ||
+		!s.isChart() && unresolved(s.TargetRevision) // a chart's version may be a range such as <2
+}

@@ -1,0 +1,60 @@
+package argocd
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+var appsChartKey = regexp.MustCompile(`(?m)^\s*(applications|applicationsets):\s*$`)
+
+// listedInValues gives the owners in a values file of the argocd-apps chart, with which many
+// repositories install their root. The chart itself is remote, and only copies its values.
+func listedInValues(name string, data []byte) []*repograph.Manifest {
+	if !mayListApps(data) {
+		return nil
+	}
+	documents, _ := manifest.Parse(data)
+	if len(documents) != 1 || documents[0].Kind != "" {
+		return nil
+	}
+	values := manifest.FieldsOf(documents[0])
+	if wrapped, ok := values["argocd-apps"].(manifest.Fields); ok {
+		values = wrapped
+	}
+	var owners []*repograph.Manifest
+	for _, list := range []struct{ key, kind string }{{"applications", Application.Kind}, {"applicationsets", ApplicationSet.Kind}} {
+		for _, entry := range namedEntries(values[list.key]) {
+			m, err := manifest.New(manifest.Fields{"apiVersion": group + "/v1alpha1", "kind": list.kind, "spec": entry, "metadata": manifest.Fields{
+				"name": entry["name"], "namespace": entry["namespace"], "finalizers": entry["finalizers"], "annotations": entry["additionalAnnotations"],
+			}})
+			if err == nil && isWhole(m) {
+				m.Origin.Path = name
+				owners = append(owners, m)
+			}
+		}
+	}
+	return owners
+}
+
+func mayListApps(data []byte) bool {
+	return bytes.Contains(data, []byte("repoURL")) && bytes.Contains(data, []byte("application")) && appsChartKey.Match(data)
+}
+
+// namedEntries reads a mapping by name, or the list that earlier versions of the chart took.
+func namedEntries(value any) []manifest.Fields {
+	byName, isMapping := value.(manifest.Fields)
+	if !isMapping {
+		return convert[[]manifest.Fields](value)
+	}
+	var entries []manifest.Fields
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		entry, _ := byName[name].(manifest.Fields)
+		entries = append(entries, overlaid(manifest.Fields{"name": name}, entry))
+	}
+	return entries
+}

@@ -1,0 +1,125 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// checkout is the files that a source sees: this revision, another ref, or downloaded content.
+type checkout struct {
+	files *tree.Tree
+	// Remote is opened through files.
+	Remote *repograph.Remote
+	// Pin names the other ref or repository.
+	Pin string
+}
+
+func (r *renderer) checkout(url, ref string) (checkout, *repograph.Gap) {
+	if url == thisRepository {
+		return checkout{files: r.rev.Files}, nil
+	}
+	if !r.isOwn(url) {
+		remote := &repograph.Remote{Kind: repograph.RemoteGit, URL: url, Version: strings.TrimPrefix(ref, "HEAD")}
+		at := checkout{files: r.rev.Files, Remote: remote, Pin: controller.NormalURL(url)}
+		if _, err := r.rev.View(at.files).Remote(*remote); err != nil {
+			return at, &repograph.Gap{Reason: fmt.Sprintf("repository %s: %v", at.Pin, err), Key: at.Pin + "@" + ref, Remote: remote}
+		}
+		return at, nil
+	}
+	files, pinned := r.rev.FilesAt(ref)
+	at := checkout{files: files}
+	if pinned {
+		at.Pin = cmp.Or(ref, "HEAD")
+	}
+	if files == nil {
+		return at, &repograph.Gap{Reason: fmt.Sprintf("it follows %s, which this clone does not have", at.Pin), Key: "ref " + at.Pin}
+	}
+	return at, nil
+}
+
+// thisRepository is the URL in the Applications that stand for a directory.
+const thisRepository = "."
+
+func (r *renderer) chartCheckout(s source) checkout {
+	url := s.RepoURL
+	if !strings.Contains(url, "://") {
+		url = "oci://" + url
+	}
+	return checkout{files: r.rev.Files, Remote: &repograph.Remote{Kind: repograph.RemoteChart, URL: url, Name: s.Chart, Version: s.TargetRevision}}
+}
+
+// view starts a recording on a checkout that has no gap.
+func (c checkout) view(rev *controller.Revision) *tree.View { return c.open(rev.View(c.files)) }
+
+// open gives the checkout's files within a recording, or nil if they are not downloaded.
+func (c checkout) open(view *tree.View) *tree.View {
+	if c.Remote != nil {
+		view, _ = view.Remote(*c.Remote)
+	}
+	return view
+}
+
+// job is the key of a memoised render.
+type job[Settings any] struct {
+	Checkout checkout
+	Settings Settings
+}
+
+// memoised runs a render, or reuses it. The render opens the checkout in the view that it is given.
+func memoised[Settings any](r *renderer, at checkout, settings Settings, render func(*tree.View) memo.Build) memo.Build {
+	return r.rev.Cache.Build(r.rev.View(at.files), job[Settings]{at, settings}, func(view *tree.View) memo.Build {
+		build := render(view)
+		build.Manifests = slices.Clone(build.Manifests)
+		for i, m := range build.Manifests {
+			build.Manifests[i] = at.adopt(m)
+		}
+		return build
+	})
+}
+
+// adopt gives a manifest the name and origin by which findings know it.
+func (c checkout) adopt(m *repograph.Manifest) *repograph.Manifest {
+	adopted := *m
+	if m.Name == "" {
+		adopted.Name, adopted.NameVaries = generateName(m), true
+	} else if strings.Contains(m.Name, standInRevision[:7]) {
+		adopted.NameVaries = true
+	}
+	if c.Pin != "" && m.Origin.Path != "" {
+		adopted.Origin = repograph.Origin{Template: c.Pin + ":" + m.Origin.Path}
+	}
+	return &adopted
+}
+
+func generateName(m *repograph.Manifest) string {
+	name, _ := manifest.Child(manifest.FieldsOf(m), "metadata")["generateName"].(string)
+	return name
+}
+
+// elsewhere takes out of a build all that points at files of another ref, which this change can't
+// touch, and places at a field a failure that has no place.
+func (c checkout) elsewhere(build memo.Build, field string) memo.Build {
+	if c.Pin != "" && c.Remote == nil {
+		build.Inputs, build.PatchFiles, build.Patches = nil, nil, nil
+	}
+	if build.Failure == nil {
+		return build
+	}
+	failure := *build.Failure
+	if c.Pin != "" {
+		failure = repograph.Failure{Message: "at " + c.Pin + ", " + failure.Message, Field: failure.Field}
+	}
+	if failure.Path == "" {
+		failure.Field = cmp.Or(failure.Field, field)
+	}
+	build.Failure = &failure
+	return build
+}

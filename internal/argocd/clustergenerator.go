@@ -1,0 +1,93 @@
+package argocd
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type clusterGenerator struct {
+	Selector selector
+	Values   map[string]string
+	FlatList bool
+}
+
+// clusters gives a row for each cluster that git registers. Others may be registered outside git,
+// so there is always a gap, and a stand-in where git has none that matches.
+func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
+	addGap(&g.found, repograph.Gap{Reason: "its clusters generator also finds the clusters that are registered outside git", Key: "clusters " + spec.Selector.String()})
+	var rows []row
+	registered := g.registered()
+	for _, c := range registered {
+		if spec.Selector.matches(c.labels) {
+			rows = append(rows, g.clusterRow(c, certain))
+		}
+	}
+	if spec.Selector.isEmpty() && !slices.ContainsFunc(registered, func(c cluster) bool { return c.server == localServer }) {
+		rows = append(rows, g.clusterRow(cluster{name: localName, server: localServer}, standIn))
+	}
+	if len(rows) == 0 {
+		r := g.clusterRow(spec.standIn("${cluster}"), standIn)
+		r.Cluster = "clusters(" + spec.Selector.String() + ")"
+		rows = append(rows, r)
+	}
+	for i := range rows {
+		var err error
+		if rows[i], err = g.withValues(rows[i], spec.Values, outer); err != nil {
+			return nil, err
+		}
+	}
+	if !spec.FlatList {
+		return rows, nil
+	}
+	var all []any
+	for _, r := range rows {
+		all = append(all, r.Params)
+	}
+	return []row{{Params: manifest.Fields{"clusters": all}, Assumed: standIn}}, nil
+}
+
+// standIn gives a cluster with the labels that the selector asks for.
+func (spec clusterGenerator) standIn(name string) cluster {
+	c := cluster{name: name, server: "${server}", labels: map[string]string{}}
+	for _, r := range spec.Selector.requirements() {
+		if !r.isNegative() {
+			c.labels[r.Key] = append(slices.Clip(r.Values), "${"+r.Key+"}")[0]
+		}
+	}
+	return c
+}
+
+func (g *generation) clusterRow(c cluster, assumed assumption) row {
+	params := manifest.Fields{"name": c.name, "nameNormalized": normalize(c.name), "server": c.server, "project": ""}
+	if g.goTemplate {
+		params["metadata"] = manifest.Fields{"labels": manifest.Fields{}, "annotations": manifest.Fields{}}
+	}
+	params = overlaid(params, g.nested(fieldsOf(c.labels), "metadata", "labels"))
+	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, Cluster: c.name}
+}
+
+// listedCluster gives the row of a cluster that an override of a merge names and git does not register.
+func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, override row) (row, bool) {
+	if spec == nil || override.Assumed != certain {
+		return row{}, false
+	}
+	text := func(key string) string {
+		value, _ := override.Params[key].(string)
+		if !slices.Contains(mergeKeys, key) {
+			return ""
+		}
+		return value
+	}
+	name, server := cmp.Or(text("name"), text("nameNormalized")), text("server")
+	known := slices.ContainsFunc(g.registered(), func(c cluster) bool { return c.server == server || normalize(c.name) == normalize(name) })
+	if known || name == "" && server == "" {
+		return row{}, false
+	}
+	c := spec.standIn(cmp.Or(name, "${"+strings.TrimPrefix(server, "https://")+"}"))
+	r, err := g.withValues(g.clusterRow(c, listed), spec.Values, nil)
+	return r, err == nil
+}

@@ -1,0 +1,86 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const (
+	// localName is the cluster in which Argo CD runs. It also names the instance of a repository that has one.
+	localName   = "in-cluster"
+	localServer = "https://kubernetes.default.svc"
+
+	secretTypeLabel = "argocd.argoproj.io/secret-type"
+)
+
+// cluster is a destination that Argo CD knows.
+type cluster struct {
+	name, server        string
+	labels, annotations map[string]string
+}
+
+func isClusterSecret(m *repograph.Manifest) bool {
+	return m.Kind == "Secret" && m.Labels[secretTypeLabel] == "cluster" && !m.Encrypted
+}
+
+type secretData struct{ Data, StringData map[string]string }
+
+func (s *secretData) value(key string) string {
+	data, _ := base64.StdEncoding.DecodeString(s.Data[key]) // a placeholder gives nothing
+	return strings.TrimSpace(cmp.Or(s.StringData[key], string(data)))
+}
+
+// clustersIn gives the clusters that some Secrets register, sorted by name.
+func clustersIn(secrets []*repograph.Manifest) []cluster {
+	var clusters []cluster
+	for _, m := range secrets {
+		if !isClusterSecret(m) {
+			continue
+		}
+		data := decoded[secretData](m)
+		if server := strings.TrimSuffix(data.value("server"), "/"); server != "" {
+			clusters = append(clusters, cluster{cmp.Or(data.value("name"), server), server, m.Labels, m.Annotations})
+		}
+	}
+	slices.SortStableFunc(clusters, func(a, b cluster) int { return strings.Compare(a.name, b.name) })
+	return clusters
+}
+
+func (r *renderer) registered() []cluster {
+	return clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret))
+}
+
+// resolve fills in whichever of the name and the server is missing, if the cluster is known.
+func (d destination) resolve(clusters []cluster) destination {
+	d.Server = strings.TrimSuffix(d.Server, "/")
+	for _, c := range slices.Concat(clusters, []cluster{{name: localName, server: localServer}}) {
+		if d.Server == c.server || d.Server == "" && d.Name == c.name {
+			d.Name, d.Server = c.name, c.server
+			break
+		}
+	}
+	return d
+}
+
+func (d destination) isLocal() bool {
+	return strings.HasPrefix(d.Server, localServer) || d.Server == "" && (d.Name == "" || d.Name == localName)
+}
+
+// clusterOf names the cluster of a destination. It is empty for the Application's own.
+func (r *renderer) clusterOf(d destination) string {
+	if !d.isLocal() {
+		d = d.resolve(r.registered())
+	}
+	if d.isLocal() {
+		return ""
+	}
+	name := strings.TrimPrefix(cmp.Or(d.Name, d.Server), "https://")
+	if r.owner.ID.Cluster == localName {
+		return name
+	}
+	return r.owner.ID.Cluster + "/" + name
+}

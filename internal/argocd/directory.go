@@ -1,0 +1,142 @@
+package argocd
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/gobwas/glob"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const skipFileMarker = "+argocd:skip-file-rendering"
+
+// directory is a source of plain manifests.
+type directory struct {
+	Dir     string
+	Options directoryOptions
+}
+
+func (r *renderer) directory(at checkout, d directory) memo.Build {
+	return memoised(r, at, d, func(view *tree.View) memo.Build { return d.render(at.open(view)) })
+}
+
+func (d directory) render(view *tree.View) memo.Build {
+	var build memo.Build
+	for _, relative := range listFiles(view, d.Dir, d.Options.Recurse) {
+		name := path.Join(d.Dir, relative)
+		if !d.Options.takes(relative) {
+			continue
+		}
+		data, err := view.ReadFile(name)
+		switch {
+		case err != nil || bytes.Contains(data, []byte(skipFileMarker)):
+		case path.Ext(name) == ".jsonnet":
+			build.Gaps = append(build.Gaps, repograph.Gap{Reason: name + " is jsonnet", Key: name + " " + tree.Digest(data)})
+		default:
+			add(&build, readManifests(view, name, data))
+		}
+	}
+	return build
+}
+
+func (o directoryOptions) takes(relative string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(relative)) &&
+		(o.Exclude == "" || !globMatches(o.Exclude, relative)) && (o.Include == "" || globMatches(o.Include, relative))
+}
+
+// listFiles gives the paths below a directory, relative to it, in the order of a lexical walk.
+func listFiles(view *tree.View, dir string, recurse bool) []string {
+	var files []string
+	for _, name := range view.List(dir) {
+		child := path.Join(dir, name)
+		switch {
+		case !recurse:
+			files = append(files, name)
+		case !view.IsDir(child):
+			files = append(files, name)
+		case !view.IsSymlink(child):
+			for _, below := range listFiles(view, child, true) {
+				files = append(files, name+"/"+below)
+			}
+		}
+	}
+	return files
+}
+
+// readManifests reads one file. Argo CD passes over a file that doesn't look like a manifest,
+// and fails on one that does and can't be decoded.
+func readManifests(view *tree.View, name string, data []byte) memo.Build {
+	manifests, err := parseObjects(name, data)
+	has := func(key string) bool { return bytes.Contains(data, []byte(key)) }
+	switch {
+	case err == nil:
+	case err.Message == manifest.ErrTooLarge.Error():
+		return memo.Unknown("%s: %s", name, err.Message)
+	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:") || path.Ext(name) == ".json" && has(`"kind"`):
+		return memo.Failed(*unparsable(view, name, err))
+	}
+	var build memo.Build
+	for _, m := range manifests {
+		m.Origin.Path = view.Source(name)
+		if manifest.Group(m.APIVersion) == "kustomize.config.k8s.io" {
+			return memo.Failed(repograph.Failure{
+				Message: name + " is read as a plain manifest, which no cluster accepts", Path: m.Origin.Path, Line: 1,
+				Help: "remove the source's directory options, which turn kustomize off, or name this file in directory.exclude",
+			})
+		}
+		if m.Name != "" || generateName(m) != "" {
+			build.Manifests = append(build.Manifests, m)
+		}
+	}
+	return build
+}
+
+// parseObjects gives the objects up to the first document that is not one.
+func parseObjects(name string, data []byte) ([]*repograph.Manifest, *manifest.SyntaxError) {
+	if path.Ext(name) == ".json" {
+		// JSON allows tabs and escapes that YAML does not.
+		var document any
+		data = bytes.TrimPrefix(data, []byte("\ufeff"))
+		if err, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &document)); broken {
+			return nil, &manifest.SyntaxError{Line: 1 + bytes.Count(data[:err.Offset], []byte("\n")), Message: "it is not one valid JSON value"}
+		}
+		data, _ = json.Marshal(document) // it came from JSON
+	}
+	nodes, syntaxErr := manifest.Nodes(data)
+	var manifests []*repograph.Manifest
+	for _, node := range nodes {
+		found, err := manifest.FromNode(node)
+		if err == nil && slices.ContainsFunc(found, func(m *repograph.Manifest) bool { return m.Kind == "" }) {
+			err = errors.New("a document has no kind")
+		}
+		if err != nil {
+			return manifests, &manifest.SyntaxError{Line: node.Line, Message: err.Error()}
+		}
+		manifests = append(manifests, found...)
+	}
+	return manifests, syntaxErr
+}
+
+var compiledGlobs sync.Map
+
+// globMatches matches as Argo CD does: * crosses everything but the separators, and a pattern
+// that does not compile matches nothing.
+func globMatches(pattern, text string, separators ...rune) (matched bool) {
+	defer func() { _ = recover() }() // the library panics on some malformed patterns
+	key := [2]string{pattern, string(separators)}
+	compiled, known := compiledGlobs.Load(key)
+	if !known {
+		compiled, _ = glob.Compile(pattern, separators...)
+		compiledGlobs.Store(key, compiled)
+	}
+	matcher, valid := compiled.(glob.Glob)
+	return valid && matcher.Match(text)
+}

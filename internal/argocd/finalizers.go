@@ -1,0 +1,139 @@
+package argocd
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const cascadeFinalizer = "resources-finalizer.argocd.argoproj.io"
+
+var (
+	// cascadeFinalizers are the spellings that an Application's controller acts on. It compares them exactly.
+	cascadeFinalizers = []string{cascadeFinalizer, cascadeFinalizer + "/foreground", cascadeFinalizer + "/background"}
+	hookFinalizers    = []string{
+		"pre-delete-finalizer.argocd.argoproj.io", "pre-delete-finalizer.argocd.argoproj.io/cleanup",
+		"post-delete-finalizer.argocd.argoproj.io", "post-delete-finalizer.argocd.argoproj.io/cleanup",
+	}
+)
+
+// Finalizer is one use of the resources finalizer, in any spelling.
+type Finalizer struct {
+	Name string
+	At   repograph.Ref
+	// Right is the spelling to use, where Argo CD never removes this one.
+	Right string
+	// Implicit is set where an ApplicationSet adds it, and no manifest has it.
+	Implicit bool
+}
+
+// Finalizers gives the resources finalizers of an Application, ApplicationSet or AppProject.
+func Finalizers(object *repograph.Object) []Finalizer {
+	kind := object.ID.GroupKind()
+	if !isOwner(kind) && kind != AppProject {
+		return nil
+	}
+	found := readFinalizers(object.Manifest.Finalizers, object.Ref("metadata.finalizers"), kind)
+	if set := object.Owner; isSet(set) {
+		for i := range found {
+			found[i].At = set.Ref(templateField + ".metadata.finalizers").Narrow(found[i].Name)
+			if setOf(set.Object.Manifest).TemplatePatch != "" && !slices.Contains(templateFinalizers(set.Object.Manifest), found[i].Name) {
+				found[i].At = set.Ref("spec.templatePatch").Narrow(found[i].Name)
+			}
+			if found[i].Name == cascadeFinalizer && addsFinalizer(set.Object.Manifest) {
+				found[i].At, found[i].Implicit = set.Ref("metadata.name"), true
+			}
+		}
+	}
+	return found
+}
+
+// TemplateFinalizers gives the resources finalizers that an ApplicationSet gives to its Applications.
+func TemplateFinalizers(set *repograph.Object) []Finalizer {
+	if addsFinalizer(set.Manifest) {
+		return []Finalizer{{Name: cascadeFinalizer, At: set.Ref("metadata.name"), Implicit: true}}
+	}
+	return readFinalizers(templateFinalizers(set.Manifest), set.Ref(templateField+".metadata.finalizers"), Application)
+}
+
+func templateFinalizers(set *repograph.Manifest) []string {
+	return specOf[templated](set).Template.Metadata.Finalizers
+}
+
+func addsFinalizer(set *repograph.Manifest) bool {
+	return len(templateFinalizers(set)) == 0 && !setOf(set).SyncPolicy.PreserveResourcesOnDeletion
+}
+
+func readFinalizers(names []string, list repograph.Ref, kind repograph.GroupKind) []Finalizer {
+	var found []Finalizer
+	for _, name := range names {
+		f := Finalizer{Name: name, At: list.Narrow(name)}
+		switch {
+		case name == cascadeFinalizer || kind == Application && slices.Contains(cascadeFinalizers, name):
+		case !resemblesCascade(name):
+			continue
+		case kind != Application:
+			f.Right = cascadeFinalizer
+		case strings.Contains(strings.ToLower(name), "back"):
+			f.Right = cascadeFinalizer + "/background"
+		case strings.Contains(name, "/"):
+			f.Right = cascadeFinalizer + "/foreground" // the API server warns about a name that has no path
+		default:
+			f.Right = cascadeFinalizer
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+// resemblesCascade tells an attempt at the resources finalizer from the finalizer of another controller.
+func resemblesCascade(name string) bool {
+	lower := strings.ToLower(name)
+	return !unresolved(name) && !slices.Contains(hookFinalizers, name) &&
+		(strings.Contains(lower, "resource") && strings.Contains(lower, "argo") || suggest.Nearest(name, cascadeFinalizers) != "")
+}
+
+// Cascade reports whether deleting an Application deletes its objects, and what makes it so.
+func Cascade(app *repograph.Object) (repograph.Evidence, bool) {
+	for _, f := range Finalizers(app) {
+		switch {
+		case f.Right != "":
+		case f.Implicit:
+			return evidence(f.At, "%s adds the resources finalizer, so deleting one of its Applications deletes its objects", app.Owner.ID.Title()), true
+		default:
+			return evidence(f.At, "with this finalizer, deleting %s deletes its objects", app.ID.Title()), true
+		}
+	}
+	return repograph.Evidence{}, false
+}
+
+// Casualties gives what the deletion of an Application would take with it, at any depth: the stateful
+// objects, and whether Argo CD itself goes.
+func Casualties(graph *repograph.Graph, app *repograph.Owner) (stateful []*repograph.Object, takesArgo bool) {
+	seen := map[*repograph.Owner]bool{}
+	var visit func(*repograph.Owner)
+	visit = func(owner *repograph.Owner) {
+		if owner == nil || seen[owner] || owner.Engine != repograph.ArgoCD {
+			return
+		}
+		if _, cascades := Cascade(owner.Object); !cascades && !isSet(owner) {
+			return
+		}
+		seen[owner] = true
+		takesArgo = takesArgo || installsArgo(owner) && appOf(owner.Object.Manifest).Destination.isLocal()
+		for _, object := range owner.Objects {
+			if object.Handling.OutlivesOwner {
+				continue
+			}
+			takesArgo = takesArgo || isController(object) && object.ID.Cluster == app.ID.Cluster
+			if graph.Stateful(object.ID.GroupKind()) {
+				stateful = append(stateful, object)
+			}
+			visit(object.Owns)
+		}
+	}
+	visit(app)
+	return stateful, takesArgo
+}

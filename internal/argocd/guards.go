@@ -1,0 +1,106 @@
+package argocd
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const preserveField = "preserveResourcesOnDeletion"
+
+// IneffectiveGuards gives the protections of an object that do nothing under Argo CD, as they are
+// written or placed. It gives none for an object of another controller.
+func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
+	var mistakes []repograph.Mistake
+	switch {
+	case isSet(object.Owner):
+		return nil // its template is reported, once
+	case object.ID.GroupKind() == ApplicationSet:
+		mistakes = ineffectivePreserve(object)
+	case object.ID.GroupKind() == Application && specOf[placedPolicy](object.Manifest).SyncPolicy.preserves():
+		mistakes = append(mistakes, repograph.Mistake{
+			At:      object.Ref("spec.syncPolicy." + preserveField),
+			Message: preserveField + " is a field of an ApplicationSet, so it protects nothing in " + object.ID.Title(),
+			Help:    "to keep its objects when it is deleted, leave out the resources finalizer",
+		})
+	}
+	if object.Owner != nil && object.Owner.Engine == repograph.ArgoCD {
+		mistakes = append(mistakes, misplacedGuards(object)...)
+	}
+	return mistakes
+}
+
+type placedPolicy struct {
+	SyncPolicy                  looseFields
+	PreserveResourcesOnDeletion json.RawMessage
+	Template                    struct {
+		Spec     *placedPolicy
+		Metadata struct{ Annotations map[string]string }
+	}
+}
+
+type looseFields map[string]json.RawMessage
+
+func (f looseFields) preserves() bool { return string(f[preserveField]) == "true" }
+
+func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
+	spec, title := specOf[placedPolicy](set.Manifest), set.ID.Title()
+	misplaced := func(field string) []repograph.Mistake {
+		return []repograph.Mistake{{
+			At:      set.Ref(field + "." + preserveField),
+			Message: preserveField + " is not read here, so deleting an Application of " + title + " still deletes its objects",
+			Help:    "move it to spec.syncPolicy of the ApplicationSet",
+		}}
+	}
+	if spec.SyncPolicy.preserves() {
+		if written := TemplateFinalizers(set); len(written) > 0 && written[0].Right == "" {
+			return []repograph.Mistake{{
+				At:      written[0].At,
+				Message: preserveField + " does not remove a finalizer that the template lists, so deleting an Application of " + title + " still deletes its objects",
+				Help:    "remove the finalizer from the template",
+			}}
+		}
+		return nil
+	}
+	switch inner := spec.Template.Spec; {
+	case inner != nil && inner.SyncPolicy.preserves():
+		return misplaced(templateField + ".spec.syncPolicy")
+	case inner != nil && string(inner.PreserveResourcesOnDeletion) == "true":
+		return misplaced(templateField + ".spec")
+	case string(spec.PreserveResourcesOnDeletion) == "true":
+		return misplaced("spec")
+	}
+	return nil
+}
+
+func misplacedGuards(object *repograph.Object) []repograph.Mistake {
+	m := object.Manifest
+	if object.Handling.Guarded || object.Handling.OutlivesOwner {
+		return nil
+	}
+	mistake := func(field, what string, guard repograph.Annotation) []repograph.Mistake {
+		return []repograph.Mistake{{
+			At: object.Ref(field), Message: what + ", so it does not protect " + object.ID.Title(),
+			Help: "put " + guard.String() + " in the object's own metadata.annotations",
+		}}
+	}
+	const fluxGuard = "kustomize.toolkit.fluxcd.io/prune"
+	switch {
+	case holdsGuard(m.Labels):
+		return mistake("metadata.labels["+syncOptionsAnnotation+"]", "Argo CD reads sync options from annotations, not labels", repograph.Annotation{Key: syncOptionsAnnotation, Value: m.Labels[syncOptionsAnnotation]})
+	case m.Labels[helm.Keep.Key] == helm.Keep.Value:
+		return mistake("metadata.labels["+helm.Keep.Key+"]", "the keep policy is read from annotations, not labels", helm.Keep)
+	case m.Annotations[fluxGuard] == "disabled":
+		return mistake(annotationField(fluxGuard), "this guard is Flux's, and Argo CD applies the object", pruneGuard)
+	case object.ID.Group == "apps" && holdsGuard(specOf[placedPolicy](m).Template.Metadata.Annotations):
+		return mistake("spec.template."+annotationField(syncOptionsAnnotation), "this annotates the pods", pruneGuard)
+	}
+	return nil
+}
+
+func holdsGuard(markers map[string]string) bool {
+	written := listIn(&repograph.Manifest{Annotations: markers}, syncOptionsAnnotation)
+	return slices.ContainsFunc([]repograph.Annotation{pruneGuard, cascadeGuard}, func(guard repograph.Annotation) bool { return written.has(guard.Value) })
+}

@@ -1,0 +1,153 @@
+package argocd
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// handler says how one Application treats its objects.
+type handler struct {
+	spec *appSpec
+	// version is Argo CD's, or empty for the newest.
+	version string
+}
+
+func (h handler) since(version string) bool {
+	if h.version == "" {
+		return true
+	}
+	running, err := semver.NewVersion(h.version)
+	return err != nil || !running.LessThan(semver.MustParse(version))
+}
+
+// option gives the Prune or Delete option of an object, which beats its Application's.
+func (h handler) option(m *repograph.Manifest, name string) string {
+	value := listIn(m, syncOptionsAnnotation).value(name)
+	if value == "" && h.since("3.4") {
+		value = h.spec.SyncPolicy.SyncOptions.value(name)
+	}
+	if value == "confirm" && !h.since("2.14") {
+		return ""
+	}
+	return value
+}
+
+func (h handler) handle(object *repograph.Object) repograph.Handling {
+	m, kind := object.Manifest, object.ID.GroupKind()
+	if isHook(m) && len(phasesOf(m)) == 0 || slices.Contains(excludedKinds, kind) && h.since("3.0") {
+		return repograph.Handling{Guarded: true, OutlivesOwner: true, Update: repograph.Skipped}
+	}
+	prune, remove := h.option(m, "Prune"), h.option(m, "Delete")
+	var handling repograph.Handling
+	if isHook(m) {
+		handling = hookUpdate(object)
+	} else {
+		handling = h.update(object)
+		handling.Restored = h.spec.syncsItself() && h.spec.SyncPolicy.Automated.SelfHeal
+	}
+	// Confirmation counts as a guard: nothing goes until a person agrees.
+	handling.Guarded = kind == repograph.CRD || isHook(m) || prune == "false" || prune == "confirm"
+	handling.OutlivesOwner = kind == repograph.CRD || object.ID == object.Owner.ID ||
+		remove == "false" && h.since("2.7") || hasKeep(m) && h.since("2.8") || remove == "confirm" || prune == "confirm"
+	return handling
+}
+
+func hookUpdate(object *repograph.Object) repograph.Handling {
+	m := object.Manifest
+	policies := recognised(m, deletePolicyAnnotation, helmPolicyAnnotation, deletePolicies)
+	own := listIn(m, syncOptionsAnnotation)
+	if len(policies) == 0 || policies.has(beforeHookCreation) || policies.has(hookSucceeded) && policies.has(hookFailed) ||
+		m.NameVaries || own.has("Force=true") && own.has("Replace=true") {
+		return repograph.Handling{Update: repograph.Replaced}
+	}
+	annotation, cure := deletePolicyAnnotation, beforeHookCreation
+	if m.Annotations[annotation] == "" {
+		annotation, cure = helmPolicyAnnotation, "before-hook-creation"
+	}
+	handling := repograph.Handling{
+		Why: repograph.Evidence{
+			Message: "this turns off the default policy, BeforeHookCreation, so the hook stays after a sync that succeeds",
+			At:      object.Ref(annotationField(annotation)),
+		},
+		Remedy: "set " + annotation + ": " + cure + "," + m.Annotations[annotation],
+	}
+	if policies.has(hookSucceeded) {
+		handling.Update = repograph.ReplacedOnSuccess
+		handling.Why.Message = "this turns off the default policy, BeforeHookCreation, so the hook stays after a sync that fails"
+	}
+	return handling
+}
+
+// update says how a change reaches an object that is not a hook.
+func (h handler) update(object *repograph.Object) repograph.Handling {
+	own, app := listIn(object.Manifest, syncOptionsAnnotation), h.spec.SyncPolicy.SyncOptions
+	enabled := func(name string) bool {
+		return own.has(name+"=true") || app.has(name+"=true") && !own.has(name+"=false")
+	}
+	because := func(update repograph.Update, option, message, remedy string) repograph.Handling {
+		at := object.Ref(annotationField(syncOptionsAnnotation))
+		if !own.has(option) {
+			at = object.Owner.Ref("spec.syncPolicy.syncOptions")
+		}
+		return repograph.Handling{Update: update, Why: repograph.Evidence{Message: message, At: at.Narrow(option)}, Remedy: remedy}
+	}
+	force, isJob := own.has("Force=true"), object.ID.GroupKind() == repograph.Job
+	switch {
+	case object.Manifest.NameVaries && generateName(object.Manifest) == object.ID.Name:
+		return repograph.Handling{
+			Update: repograph.Refused, Remedy: "give it a name, or make it a hook with " + hookAnnotation + ": Sync",
+			Why: repograph.Evidence{Message: "Argo CD makes up names only for hooks, and kubectl apply refuses generateName", At: object.Ref("metadata.generateName")},
+		}
+	case force && enabled("Replace"):
+		return because(repograph.Forced, "Force=true", "Force=true with Replace=true deletes it and makes it again on each sync", "remove Force=true from "+syncOptionsAnnotation)
+	case force && enabled("ServerSideApply"):
+		return because(repograph.Refused, "ServerSideApply=true", "kubectl refuses Force=true together with server-side apply", "set "+replaceJob.String())
+	case force:
+		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", "remove Force=true from "+syncOptionsAnnotation)
+	case isJob && enabled("Replace"):
+		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", "set "+replaceJob.String())
+	case h.keepsLiveFields(object.ID):
+		return because(repograph.Skipped, "RespectIgnoreDifferences=true", "the sync keeps the live value of its ignored fields", "")
+	case isJob && app.has("Force=true"):
+		return because(repograph.Patched, "Force=true", "Argo CD reads Force=true only from the object's own annotation", "")
+	case isJob && object.Manifest.Annotations[deletePolicyAnnotation] != "":
+		return repograph.Handling{Why: repograph.Evidence{
+			Message: "a delete policy does nothing without " + hookAnnotation, At: object.Ref(annotationField(deletePolicyAnnotation)),
+		}}
+	}
+	return repograph.Handling{}
+}
+
+// immutableParts are the parts of each kind that users tell Argo CD to ignore because they can't change.
+var immutableParts = map[string][]string{
+	"Job":         {"spec", "spec/template", "spec/template/spec"},
+	"StatefulSet": {"spec", "spec/volumeClaimTemplates", "spec/volumeClaimTemplates/spec"},
+	"Secret":      {"data"}, "ConfigMap": {"data"},
+	"PersistentVolumeClaim": {"spec"}, "PersistentVolume": {"spec"},
+}
+
+var jqToPointer = strings.NewReplacer(".", "/", "[]", "", "?", "")
+
+// keepsLiveFields reports whether a sync leaves the immutable part of an object as it is.
+func (h handler) keepsLiveFields(id repograph.ID) bool {
+	if !h.spec.SyncPolicy.SyncOptions.has("RespectIgnoreDifferences=true") {
+		return false
+	}
+	for _, rule := range h.spec.IgnoreDifferences {
+		if !globMatches(rule.Kind, id.Kind) || rule.Group != id.Group && !globMatches(rule.Group, id.Group) ||
+			cmp.Or(rule.Name, id.Name) != id.Name || cmp.Or(rule.Namespace, id.Namespace) != id.Namespace {
+			continue
+		}
+		for _, field := range slices.Concat(rule.JSONPointers, rule.JQPathExpressions) {
+			if slices.Contains(immutableParts[id.Kind], strings.Trim(jqToPointer.Replace(field), "/")) {
+				return true
+			}
+		}
+	}
+	return false
+}

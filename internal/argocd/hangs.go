@@ -1,0 +1,113 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) ([]repograph.Evidence, string) {
+	for _, f := range Finalizers(owner.Object) {
+		if f.Right != "" {
+			return []repograph.Evidence{evidence(f.At, "the live object has this finalizer, which Argo CD never removes")},
+				"first merge, on its own, the finalizer's removal or the spelling " + f.Right + ", and let it sync"
+		}
+	}
+	if isSet(owner) {
+		return nil, ""
+	}
+	hook := deleteHook(owner)
+	if why, cascades := Cascade(owner.Object); cascades || hook != nil {
+		if !cascades {
+			why = hookEvidence(hook)
+		}
+		if project := lostProject(change, owner); project != nil {
+			return []repograph.Evidence{evidence(project.Ref("metadata.name"), "Argo CD loads this project first, and the change deletes it too"), why},
+				"remove the project in a later commit, or first merge the finalizer " + cascadeFinalizer + " on it"
+		}
+	}
+	if hook == nil {
+		return nil, ""
+	}
+	if failure := stale().Owner.Failure; failure != nil {
+		return []repograph.Evidence{hookEvidence(hook), evidence(owner.Ref(inputField(owner)), "after the change, %s", failure.Message)},
+			"remove the Application first, and its files in a later commit"
+	}
+	return hookLosesItsFooting(owner)
+}
+
+func deleteHook(app *repograph.Owner) *repograph.Object {
+	for _, object := range app.Objects {
+		if phases := phasesOf(object.Manifest); phases.has(preDelete) || phases.has(postDelete) {
+			return object
+		}
+	}
+	return nil
+}
+
+func hookEvidence(hook *repograph.Object) repograph.Evidence {
+	annotation := hookAnnotation
+	if hook.Manifest.Annotations[annotation] == "" {
+		annotation = helmHookAnnotation
+	}
+	return evidence(hook.Ref(annotationField(annotation)), "Argo CD renders this hook from git while it deletes the Application")
+}
+
+// lostProject gives the Application's project if it can be deleted before the Application is.
+func lostProject(change *repograph.Change, app *repograph.Owner) *repograph.Object {
+	for _, reference := range app.References {
+		project := change.Base.Object(reference.Target)
+		if project == nil || change.Head.Object(reference.Target) != nil || slices.Contains(project.Manifest.Finalizers, cascadeFinalizer) {
+			continue
+		}
+		if fate := change.Fates.Of(project.ID); fate != nil && fate.Outcome == repograph.Deleted && !goesAfter(project, app) {
+			return project
+		}
+	}
+	return nil
+}
+
+// goesAfter reports whether one owner deletes both, and the project last: the highest wave goes first.
+func goesAfter(project *repograph.Object, app *repograph.Owner) bool {
+	for ; app != nil; app = app.Parent() {
+		if app.Parent() == project.Owner {
+			isLast := func(m *repograph.Manifest) bool { return listIn(m, syncOptionsAnnotation).has("PruneLast=true") }
+			return waveOf(project.Manifest) < waveOf(app.Object.Manifest) || isLast(project.Manifest) && !isLast(app.Object.Manifest)
+		}
+	}
+	return false
+}
+
+// hookLosesItsFooting finds a PostDelete hook whose namespace or service account the cascade deletes first.
+func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
+	if _, cascades := Cascade(app.Object); !cascades {
+		return nil, ""
+	}
+	deleted := map[repograph.ID]*repograph.Object{}
+	for _, object := range app.Objects {
+		if !object.Handling.OutlivesOwner && !isHook(object.Manifest) {
+			deleted[object.ID] = object
+		}
+	}
+	for _, hook := range app.Objects {
+		if !phasesOf(hook.Manifest).has(postDelete) {
+			continue
+		}
+		pod := specOf[struct {
+			Template struct {
+				Spec struct{ ServiceAccountName string }
+			}
+		}](hook.Manifest).Template.Spec
+		for _, id := range []repograph.ID{
+			repograph.Namespace.Named(hook.ID.Cluster, "", hook.ID.Namespace),
+			{Cluster: hook.ID.Cluster, Kind: "ServiceAccount", Namespace: hook.ID.Namespace, Name: pod.ServiceAccountName},
+		} {
+			if needed := deleted[id]; needed != nil {
+				return []repograph.Evidence{evidence(needed.Ref("metadata.name"), "the cascade deletes this before the hook %s, which needs it, can run", hook.ID.Title())},
+					"first merge, on its own, " + cascadeGuard.String() + " on " + id.Title() + ", and let it sync"
+			}
+		}
+	}
+	return nil, ""
+}

@@ -1,0 +1,122 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const chartFile = "Chart.yaml"
+
+// chart is all that the render of a Helm source depends on.
+type chart struct {
+	Dir, Field string
+	Release    helm.Release
+	Files      []valuesFile
+	// Inline is the values or valuesObject, and InlineField says which.
+	Inline, InlineField string
+	Parameters          []helmParameter
+	FileParameters      []valuesFile
+}
+
+func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.Build {
+	o, expand := s.Helm, r.environment(s)
+	c := chart{Dir: dir, Field: s.field, Inline: o.Values, InlineField: "values", Release: helm.Release{
+		Name:      cmp.Or(o.ReleaseName, r.owner.ID.Name),
+		Namespace: cmp.Or(o.Namespace, appOf(r.owner.Object.Manifest).Destination.Namespace),
+		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
+	}}
+	if len(o.ValuesObject) > 0 && string(o.ValuesObject) != "null" {
+		c.Inline, c.InlineField = string(o.ValuesObject), "valuesObject"
+	}
+	for _, parameter := range o.Parameters {
+		parameter.Value = expand(parameter.Value)
+		c.Parameters = append(c.Parameters, parameter)
+	}
+	files := &valuesFinder{renderer: r, chart: at, dir: dir, sources: all, expand: expand}
+	c.Files, c.FileParameters = files.valueFiles(s), files.fileParameters(s)
+	if files.trouble.Failure != nil || len(files.trouble.Gaps) > 0 {
+		return files.trouble
+	}
+	build := memoised(r, at, c, func(view *tree.View) memo.Build { return c.render(view, at) })
+	if at.Pin != "" && at.Remote == nil {
+		build.Inputs = nil
+	}
+	build.Inputs = slices.Concat(build.Inputs, files.inputs)
+	return checkout{}.elsewhere(build, s.field)
+}
+
+func (c chart) render(view *tree.View, at checkout) memo.Build {
+	files := at.open(view)
+	release := c.Release
+	var failure *repograph.Failure
+	if release.Values, failure = c.values(view, files); failure != nil {
+		return memo.Failed(*failure)
+	}
+	if files == nil {
+		return helm.RenderRemote(view, *at.Remote, release)
+	}
+	return helm.Render(files, c.Dir, release)
+}
+
+// values lays the files, the inline values and the parameters over each other, in that order.
+func (c chart) values(view, chartFiles *tree.View) (helm.Values, *repograph.Failure) {
+	values := helm.Values{}
+	for _, file := range c.Files {
+		data, failure := file.read(view, chartFiles)
+		if failure != nil {
+			return nil, failure
+		}
+		layer, err := helm.ParseValues(data)
+		if err != nil {
+			return nil, file.unparsable(view, chartFiles, err)
+		}
+		values = helm.Merge(values, layer)
+	}
+	inline, err := helm.ParseValues([]byte(c.Inline))
+	if err != nil {
+		return nil, &repograph.Failure{Message: "its inline values: " + err.Message, Field: c.Field + ".helm." + c.InlineField}
+	}
+	values = helm.Merge(values, inline)
+	return values, cmp.Or(c.setParameters(values), c.setFiles(values, view, chartFiles))
+}
+
+func (c chart) setParameters(values helm.Values) *repograph.Failure {
+	for i, parameter := range c.Parameters {
+		set := helm.Set
+		if parameter.ForceString {
+			set = helm.SetString
+		}
+		if err := set(values, parameter.Name+"="+escapeCommas(parameter.Value)); err != nil {
+			return &repograph.Failure{Message: fmt.Sprintf("parameter %s: %v", parameter.Name, err), Field: fmt.Sprintf("%s.helm.parameters[%d]", c.Field, i)}
+		}
+	}
+	return nil
+}
+
+func (c chart) setFiles(values helm.Values, view, chartFiles *tree.View) *repograph.Failure {
+	for _, file := range c.FileParameters {
+		data, failure := file.read(view, chartFiles)
+		if failure != nil {
+			return failure
+		}
+		if err := helm.SetLiteral(values, file.Parameter+"="+string(data)); err != nil {
+			return &repograph.Failure{Message: fmt.Sprintf("parameter %s: %v", file.Parameter, err), Field: file.Field}
+		}
+	}
+	return nil
+}
+
+// escapeCommas keeps a value whole in --set, unless it is a list in braces.
+func escapeCommas(value string) string {
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		return value
+	}
+	return strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace(value)
+}

@@ -1,0 +1,154 @@
+package argocd
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// facts is what some files hold of Argo CD, as it is written. Each manifest has its Origin.Path.
+type facts struct {
+	// owners are whole Applications and ApplicationSets, not fragments of them.
+	owners []*repograph.Manifest
+	// context holds AppProjects and the Secrets that register clusters.
+	context []*repograph.Manifest
+	// mentions are the files that have the kind of an owner on some line, templates included.
+	mentions []string
+}
+
+var (
+	ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
+)
+
+func factsOf(name string, data []byte) facts {
+	if !bytes.Contains(data, []byte(group)) {
+		return facts{owners: listedInValues(name, data)}
+	}
+	found := facts{owners: listedInValues(name, data)}
+	if ownerKind.Match(data) {
+		found.mentions = []string{name}
+	} else if !bytes.Contains(data, []byte(AppProject.Kind)) && !bytes.Contains(data, []byte(secretTypeLabel)) {
+		return found
+	}
+	manifests, _ := manifest.Parse(data)
+	for _, m := range manifest.RedactAll(manifests) {
+		m.Origin.Path = name
+		if isWhole(m) {
+			found.owners = append(found.owners, m)
+		} else if isContext(m) {
+			found.context = append(found.context, m)
+		}
+	}
+	return found
+}
+
+func isOwnerManifest(m *repograph.Manifest) bool { return isOwner(manifest.GroupKind(m)) }
+
+func isContext(m *repograph.Manifest) bool {
+	return manifest.GroupKind(m) == AppProject || isClusterSecret(m)
+}
+
+// isWhole reports whether a manifest is an owner that could be applied as it is.
+func isWhole(m *repograph.Manifest) bool {
+	if !isOwnerManifest(m) || m.Name == "" || strings.ContainsAny(m.Name, "${<[ ") {
+		return false
+	}
+	if m.Kind == ApplicationSet.Kind {
+		return len(setOf(m).Generators) > 0 && setOf(m).Template != nil
+	}
+	spec := appOf(m)
+	return spec.Destination.Server+spec.Destination.Name != "" && slices.ContainsFunc(spec.sources(), func(s source) bool { return s.RepoURL != "" })
+}
+
+// scan gives the facts of a revision's YAML files, less those that are excluded or put aside.
+func scan(rev *controller.Revision) *facts {
+	type key struct{}
+	return controller.Once(rev, key{}, func() *facts {
+		all := &facts{}
+		for _, file := range rev.Files.Files() {
+			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
+				continue
+			}
+			found := readOnce(rev, file, factsOf)
+			if len(found.owners)+len(found.context)+len(found.mentions) == 0 || isShelved(rev.Files, file.Path) {
+				continue
+			}
+			all.mentions = append(all.mentions, found.mentions...)
+			if _, isTemplate := chartOf(rev.Files, file.Path); !isTemplate {
+				all.owners, all.context = append(all.owners, found.owners...), append(all.context, found.context...)
+			}
+		}
+		return all
+	})
+}
+
+// readOnce interprets a file once for all revisions that have it. One that can't be read counts as empty.
+func readOnce[Facts any](rev *controller.Revision, file tree.File, interpret func(name string, data []byte) Facts) Facts {
+	type key struct{ path, id string }
+	return memo.Value(rev.Cache, key{file.Path, file.ID}, func() Facts {
+		data, _ := rev.Files.ReadFile(file.Path)
+		return interpret(file.Path, data)
+	})
+}
+
+var shelfName = regexp.MustCompile(`^[._]?(archived?|archives|attic|legacy|deprecated|old|disabled|unused|retired|graveyard|` +
+	`testdata|test-data|fixtures?|tests|e2e|examples?|samples?|docs?|hack|templates?|scaffold|skeleton|vendor|node_modules|github)$`)
+
+// isShelved reports whether a path lies among archives, examples or fixtures, which nobody applies.
+func isShelved(files *tree.Tree, name string) bool {
+	if chart, isTemplate := chartOf(files, name); isTemplate {
+		name = path.Join(chart, chartFile)
+	}
+	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(name)), "/"), shelfName.MatchString)
+}
+
+// chartOf gives the chart whose template a file is.
+func chartOf(files *tree.Tree, name string) (string, bool) {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if path.Base(dir) == "templates" && files.Exists(path.Join(dir, "..", chartFile)) {
+			return path.Dir(dir), true
+		}
+	}
+	return "", false
+}
+
+func isKustomization(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}
+
+// listing is what one kustomization file names, as repository paths.
+type listing struct {
+	isComponent        bool
+	resources, patches []string
+}
+
+func listingOf(name string, data []byte) listing {
+	var k struct {
+		Kind                                                string
+		Resources, Bases, Components, PatchesStrategicMerge []string
+		Patches                                             []struct{ Path string }
+	}
+	_ = yaml.Unmarshal(data, &k) // its build reports what is wrong with it
+	found := listing{isComponent: k.Kind == "Component"}
+	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
+		found.resources = append(found.resources, path.Join(path.Dir(name), entry))
+	}
+	for _, patch := range k.Patches {
+		k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, patch.Path)
+	}
+	for _, entry := range k.PatchesStrategicMerge {
+		found.patches = append(found.patches, path.Join(path.Dir(name), entry))
+	}
+	return found
+}

@@ -1,0 +1,187 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"github.com/gitopsvet/gitopsvet/internal/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type tool string
+
+const (
+	directoryTool tool = "directory"
+	helmTool      tool = "helm"
+	kustomizeTool tool = "kustomize"
+	pluginTool    tool = "plugin"
+)
+
+// source renders one source. The others may lend it values files.
+func (r *renderer) source(s source, all []source) memo.Build {
+	if s.unresolved() && !isSet(r.owner.Parent()) {
+		return memo.Unknown("%s holds a placeholder that is filled in outside git", s.field)
+	}
+	if s.isChart() {
+		return r.doubt(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
+	}
+	at, gap := r.checkout(s.RepoURL, s.TargetRevision)
+	r.owner.Pin = cmp.Or(r.owner.Pin, at.Pin)
+	if gap != nil {
+		gap.Key += " " + s.Path
+		return memo.Build{Gaps: []repograph.Gap{*gap}}
+	}
+	view := at.view(r.rev)
+	build, used := r.folder(at, view, s, all)
+	if err := view.Unreadable(); err != nil {
+		return memo.Unknown("%v", err)
+	}
+	build.Inputs = slices.Concat(build.Inputs, view.Inputs())
+	return r.doubt(at.elsewhere(build, s.field+".path"), used)
+}
+
+func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) (memo.Build, tool) {
+	dir, failure := sourceDir(view, s)
+	if failure != nil {
+		return memo.Failed(*failure), ""
+	}
+	if s, failure = r.overridden(view, dir, s); failure != nil {
+		return memo.Failed(*failure), ""
+	}
+	tools := s.explicitTools()
+	if len(tools) > 1 {
+		return memo.Failed(repograph.Failure{
+			Message: fmt.Sprintf("its source sets both %s and %s", tools[0], tools[1]),
+			Help:    "keep one of them", Field: s.field + "." + string(tools[1]),
+		}), ""
+	}
+	used := append(tools, detectTool(view, dir))[0]
+	switch used {
+	case pluginTool:
+		return plugin(at, dir, s), used
+	case helmTool:
+		return r.chart(at, dir, s, all), used
+	case kustomizeTool:
+		return r.kustomization(at, r.kustomizeSpec(dir, s)), used
+	default:
+		return r.directory(at, directory{dir, s.Directory}), used
+	}
+}
+
+func sourceDir(view *tree.View, s source) (string, *repograph.Failure) {
+	dir, inside := tree.Join(".", s.Path)
+	failure := &repograph.Failure{Field: s.field + ".path"}
+	switch {
+	case path.IsAbs(s.Path):
+		failure.Message, failure.Help = fmt.Sprintf("path %s is absolute", s.Path), "leave out the first slash"
+	case !inside:
+		failure.Message = fmt.Sprintf("path %s is outside the repository", s.Path)
+	case view.IsFile(dir):
+		failure.Message, failure.Help = fmt.Sprintf("path %s is a file", dir), "name its directory, and the file in directory.include"
+	case !view.IsDir(dir):
+		failure.Message, failure.Missing = fmt.Sprintf("path %s does not exist", dir), view.Source(dir)
+	default:
+		return dir, nil
+	}
+	return "", failure
+}
+
+// overridden merges the override files of a directory into a source. They can't change where it points.
+func (r *renderer) overridden(view *tree.View, dir string, s source) (source, *repograph.Failure) {
+	id := r.owner.ID
+	for _, suffix := range []string{"", "-" + id.Name, "-" + id.Namespace + "_" + id.Name} {
+		name := path.Join(dir, ".argocd-source"+suffix+".yaml")
+		data, err := view.ReadFile(name)
+		if err != nil {
+			continue
+		}
+		patches, syntaxErr := manifest.Parse(data)
+		if syntaxErr != nil {
+			return s, unparsable(view, name, syntaxErr)
+		}
+		if len(patches) == 0 {
+			continue
+		}
+		written, _ := json.Marshal(s)                               // it came from JSON
+		merged, _ := jsonpatch.MergePatch(written, patches[0].JSON) // both are mappings
+		patched := convert[source](json.RawMessage(merged))
+		s.Helm, s.Kustomize, s.Directory, s.Plugin = patched.Helm, patched.Kustomize, patched.Directory, patched.Plugin
+	}
+	return s, nil
+}
+
+func unparsable(view *tree.View, name string, err *manifest.SyntaxError) *repograph.Failure {
+	return &repograph.Failure{Message: name + ": " + err.Message, Path: view.Source(name), Line: err.Line}
+}
+
+// explicitTools gives the tools for which a source has options. Empty options don't count.
+func (s source) explicitTools() []tool {
+	isSet := func(options any) bool {
+		data, _ := json.Marshal(options) // it came from JSON
+		return string(data) != "{}"
+	}
+	var tools []tool
+	if isSet(s.Kustomize) {
+		tools = append(tools, kustomizeTool)
+	}
+	if isSet(s.Helm) {
+		tools = append(tools, helmTool)
+	}
+	if s.Directory != (directoryOptions{}) {
+		tools = append(tools, directoryTool)
+	}
+	if s.Plugin != nil {
+		tools = append(tools, pluginTool)
+	}
+	return tools
+}
+
+func detectTool(view *tree.View, dir string) tool {
+	if _, found := kustomize.File(view, dir); found {
+		return kustomizeTool
+	}
+	if view.IsFile(path.Join(dir, chartFile)) {
+		return helmTool
+	}
+	return directoryTool
+}
+
+// plugin takes every file of the directory for an input, since any of them may be one.
+func plugin(at checkout, dir string, s source) memo.Build {
+	build := memo.Unknown("%s renders %s", strings.TrimSpace("the plugin "+s.Plugin.Name), dir)
+	if at.Remote == nil {
+		for _, file := range at.files.Under(dir) {
+			build.Inputs = append(build.Inputs, file.Source)
+		}
+	}
+	return build
+}
+
+// doubt turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
+// broken is broken for everyone, and so is a source that no parameter shapes.
+func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
+	failure := build.Failure
+	if failure == nil || assumptionOf(r.owner.Object.Manifest) == certain || used == kustomizeTool && failure.Path != "" {
+		return build
+	}
+	if set := r.owner.Parent(); isSet(set) && hasLiteralSources(set.Object.Manifest) {
+		return build
+	}
+	gap := memo.Unknown("with the settings that git holds, %s", failure.Message)
+	gap.Inputs = build.Inputs
+	return gap
+}
+
+func hasLiteralSources(set *repograph.Manifest) bool {
+	sources, _ := json.Marshal(specOf[templated](set).Template.Spec.sources()) // it came from JSON
+	return !strings.Contains(string(sources), "{{") && setOf(set).TemplatePatch == ""
+}

@@ -1,0 +1,196 @@
+package argocd
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"weak"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type appSpec struct {
+	Project        string
+	Source         *source
+	Sources        []source
+	SourceHydrator *struct {
+		DrySource source
+		HydrateTo *struct{}
+	}
+	Destination destination
+	SyncPolicy  struct {
+		Automated *struct {
+			Enabled                     *bool
+			Prune, SelfHeal, AllowEmpty bool
+		}
+		SyncOptions options
+	}
+	IgnoreDifferences []struct {
+		Group, Kind, Name, Namespace    string
+		JSONPointers, JQPathExpressions []string
+	}
+}
+
+type destination struct{ Server, Name, Namespace string }
+
+// source has the JSON names of Argo CD, since an override file is merged into it.
+type source struct {
+	RepoURL        string                 `json:"repoURL,omitempty"`
+	Path           string                 `json:"path,omitempty"`
+	TargetRevision string                 `json:"targetRevision,omitempty"`
+	Chart          string                 `json:"chart,omitempty"`
+	Ref            string                 `json:"ref,omitempty"`
+	Helm           helmOptions            `json:"helm,omitzero"`
+	Kustomize      kustomizeOptions       `json:"kustomize,omitzero"`
+	Directory      directoryOptions       `json:"directory,omitzero"`
+	Plugin         *struct{ Name string } `json:"plugin,omitempty"`
+
+	// field is where the Application's manifest holds it.
+	field string
+}
+
+type helmOptions struct {
+	ReleaseName             string          `json:"releaseName,omitempty"`
+	Namespace               string          `json:"namespace,omitempty"`
+	ValueFiles              []string        `json:"valueFiles,omitempty"`
+	IgnoreMissingValueFiles bool            `json:"ignoreMissingValueFiles,omitempty"`
+	Values                  string          `json:"values,omitempty"`
+	ValuesObject            json.RawMessage `json:"valuesObject,omitempty"`
+	Parameters              []helmParameter `json:"parameters,omitempty"`
+	FileParameters          []helmParameter `json:"fileParameters,omitempty"`
+	SkipCRDs                bool            `json:"skipCrds,omitempty"`
+	SkipTests               bool            `json:"skipTests,omitempty"`
+	KubeVersion             string          `json:"kubeVersion,omitempty"`
+	APIVersions             []string        `json:"apiVersions,omitempty"`
+}
+
+type helmParameter struct {
+	Name, Value, Path string
+	ForceString       bool
+}
+
+type kustomizeOptions struct {
+	NamePrefix                string            `json:"namePrefix,omitempty"`
+	NameSuffix                string            `json:"nameSuffix,omitempty"`
+	Namespace                 string            `json:"namespace,omitempty"`
+	Images                    []string          `json:"images,omitempty"`
+	Replicas                  []replicas        `json:"replicas,omitempty"`
+	CommonLabels              map[string]string `json:"commonLabels,omitempty"`
+	LabelWithoutSelector      bool              `json:"labelWithoutSelector,omitempty"`
+	LabelIncludeTemplates     bool              `json:"labelIncludeTemplates,omitempty"`
+	CommonAnnotations         map[string]string `json:"commonAnnotations,omitempty"`
+	CommonAnnotationsEnvsubst bool              `json:"commonAnnotationsEnvsubst,omitempty"`
+	Patches                   []types.Patch     `json:"patches,omitempty"`
+	Components                []string          `json:"components,omitempty"`
+	IgnoreMissingComponents   bool              `json:"ignoreMissingComponents,omitempty"`
+}
+
+type replicas struct {
+	Name  string
+	Count json.Number
+}
+
+type directoryOptions struct {
+	Recurse bool   `json:"recurse,omitempty"`
+	Include string `json:"include,omitempty"`
+	Exclude string `json:"exclude,omitempty"`
+}
+
+// sources gives the sources that count: the hydrator's, else the list, else the single one.
+func (s *appSpec) sources() []source {
+	at := func(s source, field string) source {
+		s.field = field
+		return s
+	}
+	if s.SourceHydrator != nil {
+		return []source{at(s.SourceHydrator.DrySource, "spec.sourceHydrator.drySource")}
+	}
+	if len(s.Sources) == 0 && s.Source != nil {
+		return []source{at(*s.Source, "spec.source")}
+	}
+	sources := make([]source, len(s.Sources))
+	for i, listed := range s.Sources {
+		sources[i] = at(listed, fmt.Sprintf("spec.sources[%d]", i))
+	}
+	return sources
+}
+
+func (s source) isChart() bool { return s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") }
+
+func (s source) onlyLendsFiles() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
+
+func (s *appSpec) syncsItself() bool {
+	automated := s.SyncPolicy.Automated
+	promoted := s.SourceHydrator != nil && s.SourceHydrator.HydrateTo != nil
+	return automated != nil && (automated.Enabled == nil || *automated.Enabled) && !promoted
+}
+
+func (s *appSpec) prunes() bool { return s.syncsItself() && s.SyncPolicy.Automated.Prune }
+
+type setSpec struct {
+	GoTemplate        bool
+	GoTemplateOptions []string
+	Generators        []manifest.Fields
+	Template          manifest.Fields
+	TemplatePatch     string
+	SyncPolicy        struct {
+		PreserveResourcesOnDeletion bool
+		ApplicationsSync            string
+	}
+}
+
+func (s *setSpec) deletes() bool {
+	return s.SyncPolicy.ApplicationsSync != "create-only" && s.SyncPolicy.ApplicationsSync != "create-update"
+}
+
+// templated is an ApplicationSet whose template is read as if it were an Application.
+type templated struct {
+	Template struct {
+		Metadata struct {
+			Annotations map[string]string
+			Finalizers  []string
+		}
+		Spec appSpec
+	}
+}
+
+func appOf(m *repograph.Manifest) *appSpec { return specOf[appSpec](m) }
+
+func setOf(m *repograph.Manifest) *setSpec { return specOf[setSpec](m) }
+
+func specOf[Spec any](m *repograph.Manifest) *Spec { return &decoded[struct{ Spec Spec }](m).Spec }
+
+// decodings lasts as long as each manifest does. An owner is asked about once for each of its
+// objects, so decoding it every time would be quadratic.
+var decodings sync.Map
+
+type decoding[Document any] struct {
+	of weak.Pointer[repograph.Manifest]
+}
+
+// decoded gives a manifest as a struct. It is shared, and must not be changed.
+func decoded[Document any](m *repograph.Manifest) *Document {
+	key := decoding[Document]{weak.Make(m)}
+	if document, known := decodings.Load(key); known {
+		return document.(*Document)
+	}
+	document := new(Document)
+	m.Decode(document)
+	decodings.Store(key, document)
+	runtime.AddCleanup(m, func(key decoding[Document]) { decodings.Delete(key) }, key)
+	return document
+}
+
+// convert reads a decoded document as another type, which shares nothing with it.
+// A field of the wrong type is left empty.
+func convert[To any](from any) To {
+	var to To
+	data, _ := json.Marshal(from) // it came from JSON
+	_ = json.Unmarshal(data, &to)
+	return to
+}
