@@ -5,11 +5,11 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -22,28 +22,27 @@ func executeForEach(text string, inputs []manifest.Fields) ([]string, error) {
 		data, _ := yaml.Marshal(value) // inputs come from JSON
 		return strings.TrimSuffix(string(data), "\n")
 	}
-	parsed, err := template.New("resource").Delims("<<", ">>").Option("missingkey=error").
-		Funcs(sprig.HermeticTxtFuncMap()).
-		Funcs(template.FuncMap{
-			"inputs":  func() manifest.Fields { return input },
-			"slugify": func(s string) string { return strings.Trim(notSlug.ReplaceAllString(strings.ToLower(s), "-"), "-") },
-			"toYaml":  toYAML, "mustToYaml": toYAML,
-		}).Parse(text)
-	if err != nil {
-		return nil, err
-	}
+	box := sandbox.New(template.FuncMap{
+		"inputs":  func() manifest.Fields { return input },
+		"slugify": func(s string) string { return strings.Trim(notSlug.ReplaceAllString(strings.ToLower(s), "-"), "-") },
+		"toYaml":  toYAML, "mustToYaml": toYAML,
+	})
+	box.Left, box.Right = "<<", ">>"
 	var texts []string
 	for _, input = range inputs {
-		var out strings.Builder
-		if err := parsed.Execute(&out, nil); err != nil {
+		out, err := box.Execute(text, "missingkey=error", nil)
+		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, out.String())
+		texts = append(texts, out)
 	}
 	return texts, nil
 }
 
 func templateFault(field string, err error) memo.Build {
+	if sandbox.IsLimit(err) {
+		return memo.Unknown("its template %v", err)
+	}
 	if strings.Contains(err.Error(), "not defined") { // a later operator may have the function
 		return memo.Unknown("its template can't be run: %v", err)
 	}

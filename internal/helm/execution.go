@@ -13,6 +13,7 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -37,12 +38,7 @@ func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
 	if err != nil {
 		return nil, &fault{message: c.valuesFailure(err).Message, syntax: true}
 	}
-	limits := new(limiter)
-	functions := limits.functions()
-	maps.Copy(functions, e.functions(limits))
-	outputs, err := limits.run(func() (map[string]string, error) {
-		return engine.Engine{CustomTemplateFuncs: functions}.Render(c.Chart, values)
-	})
+	outputs, err := e.run(c, values)
 	if err != nil {
 		return nil, c.templateFault(err)
 	}
@@ -66,6 +62,25 @@ func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
 		manifests = slices.DeleteFunc(manifests, isTest)
 	}
 	return manifests, nil
+}
+
+// run gives the output of each template.
+func (e *execution) run(c *chartFiles, values common.Values) (map[string]string, error) {
+	box := &sandbox.Sandbox{Later: e.later}
+	functions := box.Functions()
+	functions["lookup"] = func(_, _, _, _ string) Values { e.lookedUp = true; return Values{} }
+	var outputs map[string]string
+	if err := box.Run(func() (size int, err error) {
+		outputs, err = engine.Engine{CustomTemplateFuncs: functions}.Render(c.Chart, values)
+		for _, output := range outputs {
+			size += len(output)
+		}
+		return size, err
+	}); err != nil {
+		return nil, err
+	}
+	e.drew = box.Drew
+	return outputs, nil
 }
 
 // parse reads a template's output. Helm splits it into documents as text, which forgives more than YAML does.

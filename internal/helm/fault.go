@@ -3,7 +3,6 @@ package helm
 import (
 	"cmp"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -32,7 +32,7 @@ var (
 )
 
 func (c *chartFiles) templateFault(err error) *fault {
-	if errors.As(err, new(limitError)) {
+	if sandbox.IsLimit(err) {
 		return &fault{message: err.Error(), limit: true}
 	}
 	text := err.Error()

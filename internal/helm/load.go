@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -69,7 +70,13 @@ func load(view *tree.View, dir string, values Values) (*chartFiles, *repograph.F
 		sources:      map[*common.File]source{}, standIns: map[string]repograph.Gap{}, templates: map[string]template{},
 	}
 	var failure *repograph.Failure
-	if c.Chart, failure = c.loadDir(view, dir); failure != nil {
+	if path.Ext(dir) == ".tgz" && view.IsFile(dir) {
+		c.metadataPath = ""
+		c.Chart, failure = c.loadVendored(view, dir, nil)
+	} else {
+		c.Chart, failure = c.loadDir(view, dir)
+	}
+	if failure != nil {
 		return nil, failure
 	}
 	if failure := c.addDependencies(view, dir); failure != nil {
@@ -221,7 +228,7 @@ func (c *chartFiles) record(loaded *chart.Chart, pathOf func(name string) string
 		c.sources[file] = source{pathOf(file.Name), file.Data}
 	}
 	for _, file := range loaded.Templates {
-		file.Data = []byte(addCheckpoints(string(file.Data)))
+		file.Data = []byte(sandbox.AddCheckpoints(string(file.Data)))
 	}
 	for _, dependency := range loaded.Dependencies() {
 		c.record(dependency, pathOf)

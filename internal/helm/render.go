@@ -33,7 +33,7 @@ type Release struct {
 	Installed bool
 }
 
-// Render gives the objects of the chart in a directory, hooks included. A failure with no Path
+// Render gives the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
 // lies inside remote content or in the release's settings, and the caller places it.
 func Render(view *tree.View, dir string, release Release) memo.Build {
 	c, failure := load(view, dir, release.Values)
@@ -77,6 +77,12 @@ func Hooks(m *repograph.Manifest) []string { return annotationList(m, "helm.sh/h
 // HookDeletePolicies gives the delete policies that a hook lists.
 func HookDeletePolicies(m *repograph.Manifest) []string {
 	return annotationList(m, "helm.sh/hook-delete-policy")
+}
+
+// InCRDsFolder reports whether an object comes from a chart's crds/, which Helm installs apart from the release.
+func InCRDsFolder(m *repograph.Manifest) bool {
+	file := "/" + m.Origin.Path + m.Origin.Template
+	return strings.Contains(file, "/crds/") && !strings.Contains(file, "/templates/")
 }
 
 // Keep is the annotation that has Helm leave an object behind.

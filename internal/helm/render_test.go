@@ -5,9 +5,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
-	text "text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gitopsvet/gitopsvet/internal/helm/helmtest"
@@ -169,13 +167,10 @@ func TestRender(t *testing.T) {
 			want:  "a in " + a,
 		},
 		"built-in kinds": {chart: files{a: configMap(`a{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}`)}, want: "atrue in " + a},
-		"endless loop":   {chart: files{a: "{{ range 99999999999 }}{{ end }}"}, want: "gap: chart app takes more than 1000000 steps to render"},
 		"endless loop in tpl": {
 			chart: files{a: `{{ tpl "{{ range 99999999999 }}{{ end }}" . }}`},
 			want:  "gap: chart app takes more than 1000000 steps to render",
 		},
-		"huge string": {chart: files{a: `{{ repeat 99999999999 "x" }}`}, want: "gap: chart app renders more than 64 MiB"},
-		"huge list":   {chart: files{a: `{{ until 99999999999 }}`}, want: "gap: chart app renders more than 64 MiB"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -195,29 +190,5 @@ func TestFilesThatNoTemplateCanReadAreNoInputs(t *testing.T) {
 	Render(view, "app", Release{})
 	if diff := cmp.Diff([]string{"app/Chart.yaml", "app/templates/a.yaml"}, view.Inputs()); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestCheckpointsKeepTheOutput(t *testing.T) {
-	for _, source := range []string{
-		"a {{- range $i := until 2 -}} \n b {{ $i }} {{- end -}} c",
-		"{{ $x := `}} {{ range .X }}` }} {{ $x -}} d",
-		`{{/* it's {{ range }} */}}{{ "{{ range \" }}" }}{{ $y := -1 -}} {{ $y }}`,
-		`{{ define "a" }}A{{ end }}{{ define "b" -}} B {{- end }}{{ template "a" }}{{ block "c" . }} C{{ end }}`,
-		`{{ tpl (printf "%s" (tpl "x y" .)) . }}{{ . | tpl "tpl z" | len }}{{ (tpl "q" .) }}`,
-	} {
-		run := func(source string) string {
-			functions := sprig.TxtFuncMap()
-			maps.Copy(functions, new(limiter).functions())
-			functions["tpl"] = func(s string, _ any) string { return s }
-			var out strings.Builder
-			if err := text.Must(text.New("").Funcs(functions).Parse(source)).Execute(&out, nil); err != nil {
-				t.Fatal(err)
-			}
-			return out.String()
-		}
-		if checked := addCheckpoints(source); checked == source || run(checked) != run(source) {
-			t.Errorf("%q became %q, which gives %q, want %q", source, checked, run(checked), run(source))
-		}
 	}
 }

@@ -1,4 +1,4 @@
-package helm
+package sandbox
 
 import (
 	"regexp"
@@ -11,24 +11,26 @@ const (
 	tplTextName    = "_tplText"
 )
 
-// addCheckpoints gives a template that calls the limiter in each loop and definition, after each
+// AddCheckpoints gives a template that calls the limiter in each loop and definition, after each
 // assignment, and on the text that it hands to tpl. Its output and its line numbers stay the same.
-func addCheckpoints(template string) string {
+func AddCheckpoints(template string) string { return addCheckpoints(template, "{{", "}}") }
+
+func addCheckpoints(template, left, right string) string {
 	var out strings.Builder
 	for {
-		open := strings.Index(template, "{{")
+		open := strings.Index(template, left)
 		if open < 0 {
 			break
 		}
-		out.WriteString(template[:open+2])
-		template = template[open+2:]
+		out.WriteString(template[:open+len(left)])
+		template = template[open+len(left):]
 		body := strings.TrimLeft(strings.TrimPrefix(template, "-"), " \t\r\n")
-		length := scan(template, func(i, _ int) bool { return strings.HasPrefix(template[i:], "}}") })
+		length := scan(template, func(i, _ int) bool { return strings.HasPrefix(template[i:], right) })
 		if strings.HasPrefix(body, "/*") {
 			length = max(strings.Index(template, "*/"), 0)
 		}
 		if length == len(template) {
-			break // Helm reports the unclosed action
+			break // the parser reports the unclosed action
 		}
 		action := template[:length]
 		template = template[length:]
@@ -40,7 +42,7 @@ func addCheckpoints(template string) string {
 		if needsCheckpoint(body, template) {
 			// The checkpoint takes over the action's closing braces, with their trim marker.
 			inner := strings.TrimSuffix(action, "-")
-			action = inner + "}}{{" + checkpointName + " " + action[len(inner):]
+			action = inner + right + left + checkpointName + " " + action[len(inner):]
 		}
 		out.WriteString(action)
 	}
@@ -51,7 +53,7 @@ func addCheckpoints(template string) string {
 var emptyBody = regexp.MustCompile(`^\}\}\s*(?:\{\{-?\s*/\*[^*]*\*/\s*-?\}\}\s*)*\{\{-?\s*end\b`)
 
 func needsCheckpoint(body, after string) bool {
-	word := body[:max(strings.IndexAny(body, " \t\r\n.(\"}"), 0)]
+	word := body[:max(strings.IndexAny(body, " \t\r\n.(\"}>"), 0)]
 	return word == "range" || (word == "define" || word == "block") && !emptyBody.MatchString(after) || strings.HasPrefix(body, "$")
 }
 

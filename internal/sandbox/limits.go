@@ -1,4 +1,4 @@
-package helm
+package sandbox
 
 import (
 	"cmp"
@@ -7,21 +7,20 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strings"
-	"sync"
 	"sync/atomic"
-	text "text/template"
+	"text/template"
 	"time"
-
-	"github.com/Masterminds/sprig/v3"
 )
 
-// The limits on one run of a chart's templates.
+// The limits on one sandbox.
 const (
 	maxTime   = 30 * time.Second
 	maxOutput = 64 << 20
-	maxMemory = 512 << 20
 	maxSteps  = 1_000_000
 )
+
+// maxMemory is how far the process may grow during one run. Tests lower it.
+var maxMemory uint64 = 512 << 20
 
 // limitError is a run that went past a limit.
 type limitError string
@@ -33,8 +32,9 @@ var errTooLarge = limitError(fmt.Sprintf("renders more than %d MiB", maxOutput>>
 // limiter stops templates that run away. Go's templates can't be cancelled, so they run in a
 // goroutine of their own, which ends at the next checkpoint.
 type limiter struct {
-	steps   int
-	stopped atomic.Pointer[limitError]
+	steps, output int
+	spent         time.Duration
+	stopped       atomic.Pointer[limitError]
 }
 
 func (l *limiter) stop(why limitError) { l.stopped.CompareAndSwap(nil, &why) }
@@ -43,10 +43,14 @@ func (l *limiter) checkpoint() string {
 	if l.steps++; l.steps > maxSteps {
 		l.stop(limitError(fmt.Sprintf("takes more than %d steps to render", maxSteps)))
 	}
+	l.endIfStopped()
+	return ""
+}
+
+func (l *limiter) endIfStopped() {
 	if l.stopped.Load() != nil {
 		runtime.Goexit() // an error would be wrapped once for each level of a runaway recursion
 	}
-	return ""
 }
 
 // reserve ends the run before one call makes something too large.
@@ -54,12 +58,10 @@ func (l *limiter) reserve(count, size int) {
 	if float64(count)*float64(size) > maxOutput {
 		l.stop(errTooLarge)
 	}
-	l.checkpoint()
+	l.endIfStopped()
 }
 
-var sprigFunctions = sync.OnceValue(sprig.TxtFuncMap)
-
-func (l *limiter) functions() text.FuncMap {
+func (l *limiter) limitedFunctions() template.FuncMap {
 	const intSize = 8
 	original := sprigFunctions()
 	indent := func(spaces int, s string) string {
@@ -72,9 +74,14 @@ func (l *limiter) functions() text.FuncMap {
 		}
 		return original["untilStep"].(func(int, int, int) []int)(start, stop, step)
 	}
-	return text.FuncMap{
+	// These can double a text at each call, faster than the watch on memory would notice.
+	bounded := func(s string) string { l.reserve(len(s), 1); return s }
+	return template.FuncMap{
+		"print":        func(args ...any) string { return bounded(fmt.Sprint(args...)) },
+		"printf":       func(format string, args ...any) string { return bounded(fmt.Sprintf(format, args...)) },
+		"cat":          func(args ...any) string { return bounded(original["cat"].(func(...any) string)(args...)) },
 		checkpointName: l.checkpoint,
-		tplTextName:    func(s string) string { return l.checkpoint() + addCheckpoints(s) },
+		tplTextName:    func(s string) string { return l.checkpoint() + AddCheckpoints(s) },
 		"indent":       indent,
 		"nindent":      func(spaces int, s string) string { return "\n" + indent(spaces, s) },
 		"repeat":       func(count int, s string) string { l.reserve(count, len(s)); return strings.Repeat(s, count) },
@@ -90,32 +97,34 @@ func (l *limiter) functions() text.FuncMap {
 	}
 }
 
-func (l *limiter) run(render func() (map[string]string, error)) (map[string]string, error) {
-	var outputs map[string]string
+// Run calls a function that runs templates and gives the size of their output. Past a limit it
+// returns without waiting, so after an error the caller must not touch what the function writes.
+func (l *limiter) Run(render func() (size int, err error)) error {
+	var size int
 	err := errors.New("the template engine crashed")
+	if why := l.stopped.Load(); why != nil {
+		return *why
+	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer func() { _ = recover() }()
-		outputs, err = render()
+		size, err = render()
 	}()
 	start, floor := time.Now(), memoryInUse()
 	watch := time.NewTicker(20 * time.Millisecond)
 	defer watch.Stop()
+	defer func() { l.spent += time.Since(start) }()
 	for l.stopped.Load() == nil {
 		select {
 		case <-done:
-			size := 0
-			for _, output := range outputs {
-				size += len(output)
-			}
-			if size > maxOutput {
+			if l.output += size; l.output > maxOutput {
 				l.stop(errTooLarge)
 			} else if l.stopped.Load() == nil {
-				return outputs, err
+				return err
 			}
 		case <-watch.C:
-			if time.Since(start) > maxTime {
+			if l.spent+time.Since(start) > maxTime {
 				l.stop(limitError(fmt.Sprintf("takes more than %v to render", maxTime)))
 			} else if memoryInUse() > floor+maxMemory {
 				// Garbage and the other renders count too, so look again without the garbage.
@@ -125,7 +134,7 @@ func (l *limiter) run(render func() (map[string]string, error)) (map[string]stri
 			}
 		}
 	}
-	return nil, *l.stopped.Load()
+	return *l.stopped.Load()
 }
 
 func memoryInUse() uint64 {
