@@ -26,7 +26,7 @@ func (c *chooser) baseOfJob() (base, error) {
 
 // checkCheckout refuses the target branch in place of the pull request, which is what pull_request_target checks out.
 func (c *chooser) checkCheckout(pull *ci.PullRequest) error {
-	head := c.pair.HeadName
+	head := c.pair.HeadCommit
 	if pull == nil || pull.Head == "" || pull.Head == head || c.req.Head != "" {
 		return nil
 	}
