@@ -7,13 +7,18 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/dependencycycle"
 	"github.com/gitopsvet/gitopsvet/rules/duplicateowner"
 	"github.com/gitopsvet/gitopsvet/rules/forceonstateful"
+	"github.com/gitopsvet/gitopsvet/rules/generatepathsgap"
 	"github.com/gitopsvet/gitopsvet/rules/immutablechange"
+	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
+	"github.com/gitopsvet/gitopsvet/rules/projectviolation"
+	"github.com/gitopsvet/gitopsvet/rules/resourcesfinalizer"
 	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
 	"github.com/gitopsvet/gitopsvet/rules/stalepath"
 	"github.com/gitopsvet/gitopsvet/rules/stalereference"
 	"github.com/gitopsvet/gitopsvet/rules/staticjobname"
+	"github.com/gitopsvet/gitopsvet/rules/stuckdeletion"
 	"github.com/gitopsvet/gitopsvet/rules/undefinedvariable"
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
 	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
@@ -26,13 +31,18 @@ func All() []*lint.Analyzer {
 		dependencycycle.Analyzer,
 		duplicateowner.Analyzer,
 		forceonstateful.Analyzer,
+		generatepathsgap.Analyzer,
 		immutablechange.Analyzer,
+		invalidannotation.Analyzer,
 		jobrerunloop.Analyzer,
 		missingnamespace.Analyzer,
+		projectviolation.Analyzer,
+		resourcesfinalizer.Analyzer,
 		sopsnotdecrypted.Analyzer,
 		stalepath.Analyzer,
 		stalereference.Analyzer,
 		staticjobname.Analyzer,
+		stuckdeletion.Analyzer,
 		undefinedvariable.Analyzer,
 		unlistedfile.Analyzer,
 		unmatchedpatch.Analyzer,

@@ -13,8 +13,6 @@ func (argo) Decide(h controller.Handover) controller.Verdict {
 	switch {
 	case h.OwnerFate == repograph.Unknown:
 		return controller.Verdict{Action: controller.Unknown}
-	case h.OwnerFate == repograph.Stuck:
-		return controller.Verdict{}
 	case h.OwnerFate.Lost() && isSet(d.owner):
 		return d.setDeleted()
 	case h.OwnerFate.Lost():

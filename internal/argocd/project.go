@@ -1,0 +1,243 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type projectSpec struct {
+	SourceRepos  []string
+	Destinations []destination
+
+	ClusterResourceWhitelist, ClusterResourceBlacklist     []kindPattern
+	NamespaceResourceWhitelist, NamespaceResourceBlacklist []kindPattern
+}
+
+type kindPattern struct{ Group, Kind, Name string }
+
+// Violation is something of an Application that its project forbids.
+type Violation struct {
+	// What is the forbidden thing, such as "namespace billing", and At where the Application has it.
+	What string
+	At   repograph.Ref
+	// Rule is the part of the project that forbids it.
+	Rule repograph.Ref
+	Help string
+}
+
+// Projects checks the Applications of one revision against their projects.
+type Projects struct {
+	graph     *repograph.Graph
+	instances map[string]*instance
+}
+
+// instance is what the Secrets and settings of one Argo CD add to its projects.
+type instance struct {
+	clusters []cluster
+	// A Secret that names a project permits its repository or cluster there, and a global project adds to others.
+	hasScopedRepos, hasScopedClusters, hasGlobalProjects bool
+}
+
+// NewProjects makes a checker.
+func NewProjects(graph *repograph.Graph) *Projects { return &Projects{graph, map[string]*instance{}} }
+
+func (p *Projects) instance(name string) *instance {
+	if known := p.instances[name]; known != nil {
+		return known
+	}
+	in := &instance{}
+	var secrets []*repograph.Manifest
+	for _, object := range slices.Concat(p.graph.OfKind(name, repograph.Secret), p.graph.OfKind(name, repograph.ConfigMap)) {
+		m := object.Manifest
+		if m.Labels[secretTypeLabel] == "" && m.Name != "argocd-cm" {
+			continue
+		}
+		data := decoded[secretData](m)
+		scoped := data.Data["project"]+data.StringData["project"] != ""
+		in.hasScopedRepos = in.hasScopedRepos || scoped && m.Labels[secretTypeLabel] == "repository"
+		in.hasScopedClusters = in.hasScopedClusters || scoped && m.Labels[secretTypeLabel] == "cluster"
+		in.hasGlobalProjects = in.hasGlobalProjects || data.Data["globalProjects"] != ""
+		secrets = append(secrets, m)
+	}
+	in.clusters, p.instances[name] = clustersIn(secrets), in
+	return in
+}
+
+// Violations gives what an Application's project forbids of it. It gives none if the project is not in git.
+func (p *Projects) Violations(app *repograph.Owner) []Violation {
+	if app.ID.GroupKind() != Application || app.Assumed || assumptionOf(app.Object.Manifest) != certain {
+		return nil
+	}
+	spec := appOf(app.Object.Manifest)
+	id := AppProject.Named(app.ID.Cluster, app.ID.Namespace, spec.Project)
+	for _, reference := range app.References {
+		id = reference.Target
+	}
+	project := p.graph.Object(id)
+	if project == nil || len(p.graph.Copies(id)) > 1 || p.instance(id.Cluster).hasGlobalProjects {
+		return nil
+	}
+	check := permission{p.instance(id.Cluster), p.graph, app, project, specOf[projectSpec](project.Manifest)}
+	if found := append(check.sources(), check.destination()...); len(found) > 0 {
+		return found
+	}
+	return check.objects()
+}
+
+// permission is the check of one Application.
+type permission struct {
+	*instance
+	graph   *repograph.Graph
+	app     *repograph.Owner
+	project *repograph.Object
+	spec    *projectSpec
+}
+
+func (p permission) violation(what string, at repograph.Ref, list, verb string) Violation {
+	return Violation{what, at, p.project.Ref("spec." + list), fmt.Sprintf("%s spec.%s of %s, or use another project", verb, list, p.project.ID.Title())}
+}
+
+func (p permission) sources() []Violation {
+	var found []Violation
+	for _, s := range appOf(p.app.Object.Manifest).sources() {
+		if !p.hasScopedRepos && !unresolved(s.RepoURL) && !p.spec.permitsRepo(s.RepoURL) {
+			found = append(found, p.violation("repository "+tree.WithoutCredentials(s.RepoURL), p.app.Ref(s.field+".repoURL"), "sourceRepos", "allow it, in this spelling, in"))
+		}
+	}
+	return found
+}
+
+var scpForm = regexp.MustCompile(`^([^/@]+@[^/:]+):`)
+
+// comparableURL is Argo CD's own normal form, in which the https and ssh spellings stay different.
+func comparableURL(url string) string {
+	url = scpForm.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
+	return strings.TrimPrefix(strings.TrimSuffix(url, ".git"), "ssh://")
+}
+
+func (s *projectSpec) permitsRepo(url string) bool {
+	permitted := false
+	for _, written := range s.SourceRepos {
+		pattern, denies := strings.CutPrefix(written, "!")
+		matched := written == "*" || unresolved(pattern) || globMatches(comparableURL(pattern), comparableURL(url), '/')
+		if denies && matched {
+			return false
+		}
+		permitted = permitted || denies || matched
+	}
+	return permitted
+}
+
+func (p permission) target() destination {
+	return appOf(p.app.Object.Manifest).Destination.resolve(p.clusters)
+}
+
+func (p permission) destination() []Violation {
+	d := p.target()
+	if p.permitsDestination(d) {
+		return nil
+	}
+	what := fmt.Sprintf("namespace %q of cluster %s", d.Namespace, cmp.Or(d.Name, d.Server))
+	return []Violation{p.violation(what, p.app.Ref("spec.destination.namespace"), "destinations", "allow it in")}
+}
+
+// permitsDestination gives the benefit of the doubt to a cluster whose name or server git does not tell.
+func (p permission) permitsDestination(d destination) bool {
+	if p.hasScopedClusters || unresolved(d.Name+d.Server+d.Namespace) {
+		return true
+	}
+	matches := func(pattern, text string) bool {
+		pattern, denies := strings.CutPrefix(pattern, "!")
+		return unresolved(pattern) || globMatches(pattern, text) != denies
+	}
+	denies := func(pattern, text string) bool {
+		return text != "" && strings.HasPrefix(pattern, "!") && !matches(pattern, text)
+	}
+	if d.Name == localName && appOf(p.app.Object.Manifest).Destination.Name == "" {
+		d.Name = "" // a Secret outside git may rename it
+	}
+	permitted := false
+	for _, allowed := range p.spec.Destinations {
+		byName := allowed.Name != "" && (d.Name == "" || matches(allowed.Name, d.Name))
+		byServer := allowed.Server != "" && (d.Server == "" || matches(strings.TrimSuffix(allowed.Server, "/"), d.Server))
+		inNamespace := matches(allowed.Namespace, d.Namespace)
+		switch {
+		case (byName || byServer) && inNamespace:
+			permitted = true
+		case denies(allowed.Name, d.Name), denies(allowed.Server, d.Server) && inNamespace,
+			denies(allowed.Namespace, d.Namespace) && byServer && d.Server != "":
+			return false
+		}
+	}
+	return permitted
+}
+
+// objects gives one violation for each forbidden kind and namespace.
+func (p permission) objects() []Violation {
+	var found []Violation
+	seen := map[string]bool{}
+	for _, object := range p.app.Objects {
+		if v, forbidden := p.object(object); forbidden && !seen[v.What] && object.Handling.Update != repograph.Skipped {
+			seen[v.What], found = true, append(found, v)
+		}
+	}
+	return found
+}
+
+func (p permission) object(object *repograph.Object) (Violation, bool) {
+	id, s := object.ID, p.spec
+	namespaced, known := p.graph.Namespaced(id.GroupKind())
+	asNamespaced := forbiddenBy(id, "namespace", s.NamespaceResourceWhitelist == nil, s.NamespaceResourceWhitelist, s.NamespaceResourceBlacklist)
+	list := forbiddenBy(id, "cluster", false, s.ClusterResourceWhitelist, s.ClusterResourceBlacklist)
+	if !known && (list == "" || asNamespaced == "") {
+		return Violation{}, false
+	}
+	if namespaced {
+		list = asNamespaced
+	}
+	if list != "" {
+		verb := "allow it in"
+		if strings.HasSuffix(list, "Blacklist") {
+			verb = "take it out of"
+		}
+		return p.violation("kind "+id.Kind, object.Ref("kind"), list, verb), true
+	}
+	d := p.target()
+	d.Namespace = id.Namespace
+	if !namespaced || id.Namespace == "" || p.permitsDestination(d) {
+		return Violation{}, false
+	}
+	return p.violation(fmt.Sprintf("namespace %q", id.Namespace), object.Ref("metadata.namespace"), "destinations", "allow it in"), true
+}
+
+// forbiddenBy names the list that forbids an object, or gives "".
+func forbiddenBy(id repograph.ID, scope string, allowsAll bool, allowed, denied []kindPattern) string {
+	matches := func(p kindPattern) bool {
+		kind, _ := path.Match(p.Kind, id.Kind)
+		group, _ := path.Match(p.Group, id.Group)
+		name, _ := path.Match(p.Name, id.Name)
+		return kind && group && (name || p.Name == "")
+	}
+	switch {
+	case slices.ContainsFunc(denied, matches):
+		return scope + "ResourceBlacklist"
+	case !allowsAll && !slices.ContainsFunc(allowed, matches):
+		return scope + "ResourceWhitelist"
+	}
+	return ""
+}
+
+// Author gives the owner whose manifest a person writes: an Application, or the set that generates it.
+func Author(owner *repograph.Owner) *repograph.Owner {
+	if isSet(owner.Parent()) {
+		return owner.Parent()
+	}
+	return owner
+}

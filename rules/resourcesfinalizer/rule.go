@@ -1,0 +1,141 @@
+// Package resourcesfinalizer finds Argo CD finalizers that hang a deletion, or that make it delete too much.
+package resourcesfinalizer
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gitopsvet/gitopsvet/internal/argocd"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule.
+var Analyzer = &lint.Analyzer{Name: "resources-finalizer", Doc: doc, Severity: lint.Note, Run: run}
+
+func run(pass *lint.Pass) {
+	for _, cluster := range pass.Graph.Clusters() {
+		for _, project := range pass.Graph.OfKind(cluster, argocd.AppProject) {
+			reportMisspelt(pass, project, project.ID.Title(), argocd.Finalizers(project))
+		}
+	}
+	for _, owner := range pass.Graph.Owners {
+		switch kind := owner.ID.GroupKind(); {
+		case owner.Assumed:
+		case kind == argocd.ApplicationSet:
+			reportMisspelt(pass, owner.Object, owner.ID.Title(), argocd.Finalizers(owner.Object))
+			check(pass, owner, "an Application of "+owner.ID.Title(), argocd.TemplateFinalizers(owner.Object), generated(owner))
+		case kind == argocd.Application && argocd.Author(owner) == owner:
+			check(pass, owner, owner.ID.Title(), argocd.Finalizers(owner.Object), []*repograph.Owner{owner})
+		}
+	}
+}
+
+func generated(set *repograph.Owner) []*repograph.Owner {
+	var apps []*repograph.Owner
+	for _, object := range set.Objects {
+		if object.Owns != nil {
+			apps = append(apps, object.Owns)
+		}
+	}
+	return apps
+}
+
+// check reports the worst that there is to say about the Applications that one manifest makes.
+func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []argocd.Finalizer, apps []*repograph.Owner) {
+	policy := policyFor(pass.Options, author)
+	d := lint.Diagnostic{Severity: lint.Error, At: author.Ref("metadata.name"), Subjects: []repograph.ID{author.ID}}
+	if len(finalizers) > 0 {
+		d.At = finalizers[0].At
+	}
+	switch {
+	case policy == "forbid" && len(finalizers) > 0:
+		d.Message, d.Help = title+" has the resources finalizer, which the config forbids here", removal(finalizers[0])
+	case reportMisspelt(pass, author.Object, title, finalizers):
+		return
+	case policy == "require" && len(finalizers) == 0:
+		d.Message = title + " lacks the resources finalizer, which the config requires here"
+		d.Help = "list resources-finalizer.argocd.argoproj.io/foreground in the Application's metadata.finalizers"
+	case len(finalizers) == 0:
+		return
+	case warnOfLoss(pass.Graph, &d, title, apps):
+		d.Help += ", or " + removal(finalizers[0])
+	case finalizers[0].Implicit || policy == "require":
+		return
+	default:
+		d.Severity, d.Message = lint.Note, "deleting or renaming "+title+" deletes all that it applies"
+		d.Help = "if its objects should outlive it, " + removal(finalizers[0])
+	}
+	pass.Report(d)
+}
+
+func removal(f argocd.Finalizer) string {
+	if f.Implicit {
+		return "set spec.syncPolicy.preserveResourcesOnDeletion: true, so that the ApplicationSet adds no finalizer"
+	}
+	return "remove the finalizer"
+}
+
+func policyFor(options lint.Options, owner *repograph.Owner) string {
+	covers := func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, owner.Object.Manifest.Origin.Path)
+	}
+	if len(options.Paths) > 0 && !slices.ContainsFunc(options.Paths, covers) {
+		return ""
+	}
+	return options.Policy
+}
+
+func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, finalizers []argocd.Finalizer) (reported bool) {
+	for _, f := range finalizers {
+		if f.Right == "" {
+			continue
+		}
+		d := lint.Diagnostic{
+			Severity: lint.Error, At: f.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + f.At.Field + " " + f.Name,
+			Message: fmt.Sprintf("deleting %s will hang for ever: Argo CD never removes the finalizer %s from it", title, f.Name),
+			Help:    "write " + f.Right + ", or remove it",
+		}
+		if !slices.ContainsFunc(finalizers, func(other argocd.Finalizer) bool { return other.Name == f.Right }) {
+			d.Fix = []lint.Edit{{At: f.At, NewText: f.Right}}
+		}
+		pass.Report(d)
+		reported = true
+	}
+	return reported
+}
+
+// warnOfLoss words a cascade that reaches data or Argo CD itself, if there is one.
+func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, apps []*repograph.Owner) bool {
+	var stateful []*repograph.Object
+	takesArgo := false
+	for _, app := range apps {
+		objects, itself := argocd.Casualties(graph, app)
+		if stateful, takesArgo = append(stateful, objects...), takesArgo || itself; (itself || len(objects) > 0) && app.ID != d.Subjects[0] {
+			d.Subjects = append(d.Subjects, app.ID)
+		}
+	}
+	d.Severity = lint.Warning
+	if takesArgo {
+		d.Message = "deleting " + title + " would delete Argo CD itself, which then can't finish the deletion"
+		d.Help = "move Argo CD to an Application that has no finalizer"
+		return true
+	}
+	if len(stateful) == 0 {
+		return false
+	}
+	first := stateful[max(0, slices.IndexFunc(stateful, func(o *repograph.Object) bool { return graph.HoldsData(o.ID.GroupKind()) }))]
+	d.Message = "deleting or renaming " + title + " would delete " + first.ID.Title()
+	if len(stateful) > 1 {
+		d.Message += fmt.Sprintf(", one of %d stateful objects that nothing guards", len(stateful))
+	}
+	d.Related = []repograph.Evidence{{Message: "nothing guards this against a cascade", At: first.Ref("metadata.name")}}
+	d.Help = "annotate what must stay with argocd.argoproj.io/sync-options: Delete=false"
+	return true
+}
