@@ -84,8 +84,8 @@ func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 			text += "- " + place(related.Location) + ": " + prose(related.Message) + "\n"
 		}
 	}
-	if len(f.Subjects) > 2 {
-		text += "- Affects: " + prose(some(f.Subjects)) + "\n"
+	if subjects := subjectsOf(f); subjects != "" {
+		text += "- Affects: " + prose(subjects) + "\n"
 	}
 	if clusters := clustersOf(f, result); clusters != "" {
 		text += "- Clusters: " + prose(clusters) + "\n"

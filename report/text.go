@@ -85,9 +85,7 @@ func (s *screen) finding(f lint.Finding, result *lint.Result) {
 		s.line("  ", s.paint(position(shown), color.FgBlue), side(shown), ": ", s.paint(related.Message))
 		s.snippet(shown, "-", color.FgBlue)
 	}
-	if len(f.Subjects) > 2 {
-		s.field("affects", some(f.Subjects))
-	}
+	s.field("affects", subjectsOf(f))
 	s.field("clusters", clustersOf(f, result))
 	s.field("help", f.Help)
 	s.field("fix", fixHint(f))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -151,6 +152,14 @@ func clustersOf(f lint.Finding, result *lint.Result) string {
 		return fmt.Sprintf("all %d", len(f.Clusters))
 	}
 	return some(f.Clusters)
+}
+
+// subjectsOf lists a finding's subjects, unless its message names them all.
+func subjectsOf(f lint.Finding) string {
+	if len(f.Subjects) < 2 || len(f.Subjects) == 2 && strings.Contains(f.Message, path.Base(f.Subjects[1])) {
+		return ""
+	}
+	return some(f.Subjects)
 }
 
 // fixHint names the command that writes a finding's remedy, if one does.
