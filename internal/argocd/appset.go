@@ -11,9 +11,9 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/helm"
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -59,7 +59,7 @@ func (r *renderer) applicationSet() controller.Output {
 
 // templateTrouble makes a gap of a limit of ours, and a failure of anything that stops Argo CD too.
 func templateTrouble(err error, field string) memo.Build {
-	if errors.Is(err, errFanOut) || helm.IsLimit(err) {
+	if errors.Is(err, errFanOut) || sandbox.IsLimit(err) {
 		return memo.Unknown("it %v", err)
 	}
 	if inFile, ok := errors.AsType[*fileError](err); ok {
@@ -77,7 +77,7 @@ func (e expansion) render(*tree.View) memo.Build {
 		for _, row := range rows {
 			app, field, err := e.application(t, template, row)
 			switch {
-			case err != nil && (row.Assumed == certain || helm.IsLimit(err)):
+			case err != nil && (row.Assumed == certain || sandbox.IsLimit(err)):
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != certain && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
 				addGap(&build, repograph.Gap{Reason: "its source depends on values that are not in git", Key: "source"})

@@ -10,15 +10,15 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/gitopsvet/gitopsvet/internal/helm"
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/sandbox"
 )
 
 // templater fills parameters into the strings of one set, in either of Argo CD's two modes.
 type templater struct {
 	goTemplate bool
 	missingKey string
-	sandbox    *helm.Sandbox
+	sandbox    *sandbox.Sandbox
 }
 
 func newTemplater(spec *setSpec) *templater {
@@ -91,7 +91,7 @@ var (
 
 func (t *templater) execute(text string, r row) (string, error) {
 	if t.sandbox == nil {
-		t.sandbox = helm.NewSandbox(setFunctions)
+		t.sandbox = sandbox.New(setFunctions)
 	}
 	params, missingKey := r.Params, t.missingKey
 	if r.Assumed != certain {
@@ -101,7 +101,7 @@ func (t *templater) execute(text string, r row) (string, error) {
 		params = convert[manifest.Fields](params)
 	}
 	filled, err := t.sandbox.Execute(text, missingKey, params)
-	if err != nil && !helm.IsLimit(err) {
+	if err != nil && !sandbox.IsLimit(err) {
 		return "", errors.New("its template fails: " + templatePosition.ReplaceAllString(err.Error(), ""))
 	}
 	if r.Assumed != certain {
