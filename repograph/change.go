@@ -136,3 +136,56 @@ func (fs Fates) IDs() []ID {
 	}
 	return ids
 }
+
+// Moves reports whether head has the object and it is lost on the way, by its own move or its owner's.
+// What goes down with a Namespace or CRD that is gone for good does not move.
+func (f *Fate) Moves() bool {
+	for cause := f.Cause; cause != nil; cause = cause.Cause {
+		if cause.Outcome == Deleted && cause.Object.Owns == nil {
+			return false
+		}
+	}
+	return f.Outcome == Raced || f.Outcome == Recreated
+}
+
+// Evidence gives the reasons for a fate, from those of its first cause down to its own.
+func (f *Fate) Evidence() []Evidence {
+	if f.Cause == nil {
+		return slices.Clone(f.Why)
+	}
+	return append(f.Cause.Evidence(), f.Why...)
+}
+
+// cause names what starts a cascade, without its cluster: an owner that is deleted, or objects
+// leaving one owner for another, or for none.
+func (f *Fate) cause() string {
+	first := f.First()
+	switch {
+	case first.Next != nil:
+		return first.Object.Owner.ID.String() + " to " + first.Next.Owner.ID.String()
+	case first.Object.Owns != nil:
+		return first.Object.ID.String()
+	}
+	return "from " + first.Object.Owner.ID.String()
+}
+
+// ByCause yields the fates of each cause in each cluster, with a name for the cause that is the same in all clusters.
+func (fs Fates) ByCause() iter.Seq2[string, Fates] {
+	type key struct{ cluster, cause string }
+	return func(yield func(string, Fates) bool) {
+		var order []key
+		groups := map[key]Fates{}
+		for _, fate := range fs {
+			k := key{fate.First().Object.ID.Cluster, fate.cause()}
+			if groups[k] == nil {
+				order = append(order, k)
+			}
+			groups[k] = append(groups[k], fate)
+		}
+		for _, k := range order {
+			if !yield(k.cause, groups[k]) {
+				return
+			}
+		}
+	}
+}

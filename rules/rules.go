@@ -3,15 +3,19 @@ package rules
 
 import (
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/rules/buildfailed"
 	"github.com/gitopsvet/gitopsvet/rules/danglingreference"
 	"github.com/gitopsvet/gitopsvet/rules/dependencycycle"
+	"github.com/gitopsvet/gitopsvet/rules/destructiveprune"
 	"github.com/gitopsvet/gitopsvet/rules/duplicateowner"
 	"github.com/gitopsvet/gitopsvet/rules/forceonstateful"
 	"github.com/gitopsvet/gitopsvet/rules/generatepathsgap"
 	"github.com/gitopsvet/gitopsvet/rules/immutablechange"
+	"github.com/gitopsvet/gitopsvet/rules/ineffectiveguard"
 	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
+	"github.com/gitopsvet/gitopsvet/rules/missingpruneguard"
 	"github.com/gitopsvet/gitopsvet/rules/projectviolation"
 	"github.com/gitopsvet/gitopsvet/rules/resourcesfinalizer"
 	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
@@ -22,20 +26,25 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/undefinedvariable"
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
 	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
+	"github.com/gitopsvet/gitopsvet/rules/unsafemove"
 )
 
 // All gives every built-in rule.
 func All() []*lint.Analyzer {
 	return []*lint.Analyzer{
+		buildfailed.Analyzer,
 		danglingreference.Analyzer,
 		dependencycycle.Analyzer,
+		destructiveprune.Analyzer,
 		duplicateowner.Analyzer,
 		forceonstateful.Analyzer,
 		generatepathsgap.Analyzer,
 		immutablechange.Analyzer,
+		ineffectiveguard.Analyzer,
 		invalidannotation.Analyzer,
 		jobrerunloop.Analyzer,
 		missingnamespace.Analyzer,
+		missingpruneguard.Analyzer,
 		projectviolation.Analyzer,
 		resourcesfinalizer.Analyzer,
 		sopsnotdecrypted.Analyzer,
@@ -46,5 +55,6 @@ func All() []*lint.Analyzer {
 		undefinedvariable.Analyzer,
 		unlistedfile.Analyzer,
 		unmatchedpatch.Analyzer,
+		unsafemove.Analyzer,
 	}
 }

@@ -54,7 +54,7 @@ func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
 			mistakes = append(mistakes, repograph.Mistake{At: object.Ref(field), Message: message, Help: help})
 		}
 	}
-	if owner == nil || owner.Engine != repograph.Flux {
+	if owner == nil || owner.Engine != repograph.Flux || len(m.Annotations)+len(m.Labels) == 0 {
 		return nil
 	}
 	title, useGuard := object.ID.Title(), fmt.Sprintf("write `%s`", owner.Guard)

@@ -33,7 +33,7 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 }
 
 func guardFirst(guard repograph.Annotation) string {
-	return fmt.Sprintf("first merge the annotation `%s` alone and let it reconcile", guard)
+	return fmt.Sprintf("merge the annotation `%s` on its own first, let it reconcile, then make this change", guard)
 }
 
 // finalizer is what the deletion of the Kustomization does. It follows the base spec and ignores dependsOn.

@@ -1,0 +1,191 @@
+// Package vet joins the stages: it opens the revisions, reads the policy, loads the change and runs the rules.
+package vet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/config"
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/flux"
+	"github.com/gitopsvet/gitopsvet/internal/load"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/remote"
+	"github.com/gitopsvet/gitopsvet/internal/revisions"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// ErrNoOwner means that neither revision has anything for a controller to apply.
+var ErrNoOwner = errors.New("found no Flux Kustomization or Argo CD Application to start from: " +
+	"run it in a GitOps repository, or name what is applied with --root flux:PATH or --root argo:PATH")
+
+// Options say what to check, and by which policy.
+type Options struct {
+	revisions.Request
+	Rules []*lint.Analyzer
+	// ConfigFile replaces the repository's own config.
+	ConfigFile string
+	Roots      []controller.DeclaredRoot
+	// Allow holds waivers, each as RULE SUBJECT reason.
+	Allow          []string
+	PolicyFromBase bool
+	// CacheDir holds the downloads, and the builds unless NoCache is set. If it is empty, there are neither.
+	CacheDir string
+	NoCache  bool
+}
+
+// Session is one pair of revisions, ready to be rendered.
+type Session struct {
+	Pair   *revisions.Pair
+	Config config.Config
+	// Remotes is what fetch has downloaded, or nil.
+	Remotes *remote.Store
+
+	*shared
+}
+
+// shared is what the sessions of one repository have in common.
+type shared struct {
+	options     Options
+	controllers []controller.Controller
+	builds      *memo.Cache
+	allowed     []lint.Waiver
+}
+
+// Open chooses the revisions and reads the config. Its errors give the cause and the remedy.
+func Open(ctx context.Context, options Options) (*Session, error) {
+	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New()}, builds: &memo.Cache{}}}
+	if options.CacheDir != "" {
+		s.Remotes = remote.NewStore(options.CacheDir)
+	}
+	for _, text := range options.Allow {
+		waiver, err := lint.ParseWaiver(text, s.ruleNames())
+		if err != nil {
+			return nil, err
+		}
+		s.allowed = append(s.allowed, waiver)
+	}
+	request := options.Request
+	request.Followed = s.followedRefs
+	var err error
+	if s.Pair, err = revisions.Choose(ctx, request); err != nil {
+		return nil, err
+	}
+	if s.Config, err = s.readConfig(); err == nil {
+		err = s.checkRoots()
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close releases the repository.
+func (s *Session) Close() { s.Pair.Close() }
+
+func (s *shared) ruleNames() []string {
+	names := make([]string, len(s.options.Rules))
+	for i, rule := range s.options.Rules {
+		names[i] = rule.Name
+	}
+	return names
+}
+
+func (s *Session) readConfig() (config.Config, error) {
+	if name := s.options.ConfigFile; name != "" {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return config.Config{}, fmt.Errorf("--config: %w", err)
+		}
+		return config.Parse(name, data, s.ruleNames())
+	}
+	if s.options.PolicyFromBase {
+		return s.configIn(s.Pair.Base)
+	}
+	return s.configIn(s.Pair.Head)
+}
+
+func (s *shared) configIn(files *tree.Tree) (config.Config, error) {
+	data, err := tree.NewView(files, nil).ReadFile(config.FileName)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return config.Config{}, nil
+	case err != nil:
+		return config.Config{}, err
+	}
+	return config.Parse(config.FileName, data, s.ruleNames())
+}
+
+func (s *Session) declaredRoots() []controller.DeclaredRoot {
+	return slices.Concat(s.options.Roots, s.Config.Roots)
+}
+
+func (s *Session) checkRoots() error {
+	for _, root := range s.declaredRoots() {
+		if dir, _ := tree.Join(".", root.Path); !s.Pair.Base.Exists(dir) && !s.Pair.Head.Exists(dir) {
+			return fmt.Errorf("the root %s is in neither revision: give its path from the top of the repository", root.Path)
+		}
+	}
+	return nil
+}
+
+func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
+	settings, _ := s.configIn(head) // Open reports a bad config
+	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: settings.Excluded, Cache: s.builds}
+	rev := &controller.Revision{Files: head, Repo: repo}
+	return flux.FollowedRefs(rev)
+}
+
+func (s *Session) loader() *load.Loader {
+	repo := &controller.Repo{
+		URLs: slices.Concat(s.Pair.URLs, s.Config.Repos), Branch: s.Pair.Branch, DefaultBranch: s.Pair.DefaultBranch,
+		AtRef: s.Pair.AtRef, Excluded: s.Config.Excluded, Versions: s.Config.Versions, Cache: s.builds,
+	}
+	if s.Remotes != nil {
+		repo.Remotes = s.Remotes
+	}
+	return &load.Loader{Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful}
+}
+
+// Head renders head alone.
+func (s *Session) Head() (*repograph.Graph, error) {
+	graph := s.loader().Graph(s.Pair.Head)
+	if len(graph.Owners) == 0 {
+		return nil, ErrNoOwner
+	}
+	return graph, nil
+}
+
+// Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
+func (s *Session) Change() (*repograph.Change, error) {
+	change := s.loader().Compare(s.Pair.Base, s.Pair.Head)
+	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
+		return nil, ErrNoOwner
+	}
+	return change, nil
+}
+
+// Check runs the rules on the change.
+func (s *Session) Check() (*lint.Result, *repograph.Change, error) {
+	change, err := s.Change()
+	if err != nil {
+		return nil, nil, err
+	}
+	waivers := slices.Concat(s.Config.Ignore, s.allowed)
+	if !s.options.PolicyFromBase {
+		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, s.ruleNames())...)
+	}
+	result := lint.Check(lint.Input{
+		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, Rules: s.options.Rules, Options: s.Config.Rules,
+		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
+	})
+	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
+	return result, change, nil
+}

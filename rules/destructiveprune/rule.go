@@ -1,0 +1,104 @@
+// Package destructiveprune reports stateful objects that a change deletes for good.
+package destructiveprune
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule destructive-prune.
+var Analyzer = &lint.Analyzer{Name: "destructive-prune", Doc: doc, Severity: lint.Warning, Compares: true, Run: run}
+
+func run(pass *lint.Pass) {
+	gone := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.Outcome.Lost() && !f.Moves() })
+	for cause, fates := range gone.ByCause() {
+		pass.ReportFates(withData(pass.Graph, fates), func(fates repograph.Fates) (lint.Diagnostic, bool) {
+			if fates = withData(pass.Graph, fates); len(fates) == 0 {
+				return lint.Diagnostic{}, false
+			}
+			d := word(pass.Change, loss.WorstFirst(pass.Graph, fates))
+			d.Cause = cause
+			return d, true
+		})
+	}
+}
+
+// withData keeps the cascades that reach something stateful.
+func withData(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
+	reaches := map[*repograph.Fate]bool{}
+	for _, fate := range fates {
+		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate)
+	}
+	return fates.Where(func(f *repograph.Fate) bool { return reaches[f.First()] })
+}
+
+func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
+	worst, d := fates[0], lint.Diagnostic{Subjects: fates.IDs()}
+	var harm repograph.Evidence
+	for _, fate := range fates {
+		if harm = harmOf(change, fate); harm.Message != "" || fate.Controller {
+			worst, d.Severity = fate, lint.Error
+			break
+		}
+	}
+	others := append(repograph.Fates{worst}, fates.Where(func(f *repograph.Fate) bool { return f != worst })...)
+	d.At, d.Related = worst.Object.Ref("metadata.name"), worst.Evidence()
+	d.Message = fmt.Sprintf("%s will be deleted%s; %s", worst.Object.ID.Title(), loss.Others(others), loss.Effect(change.Head, worst))
+	d.Help = fmt.Sprintf("if that is meant, put `Gitopsvet-Allow: destructive-prune %s REASON` in the commit message", worst.First().Object.ID)
+	if worst.Remedy != "" {
+		d.Help += "; to keep it, " + worst.Remedy
+	}
+	if harm.Message != "" {
+		d.Message += ", and " + harm.Message
+		d.Related = append(d.Related, harm)
+	}
+	return d
+}
+
+// harmOf shows that a deletion is not what its author wants, or gives no evidence.
+func harmOf(change *repograph.Change, fate *repograph.Fate) repograph.Evidence {
+	id := fate.Object.ID
+	if fate.Outcome != repograph.Deleted || !change.Head.Stateful(id.GroupKind()) {
+		return repograph.Evidence{}
+	}
+	if user := userOf(change, fate); user != nil {
+		return repograph.Evidence{Message: user.ID.Title() + " still needs it", At: user.Ref("metadata.name")}
+	}
+	for _, twin := range change.Head.OfKind(id.Cluster, id.GroupKind()) {
+		if twin.ID.Name == id.Name && twin.ID.Namespace != "" && change.Base.Object(twin.ID) == nil {
+			return repograph.Evidence{Message: "it starts afresh in the namespace " + twin.ID.Namespace, At: twin.Ref("metadata.name")}
+		}
+	}
+	return repograph.Evidence{}
+}
+
+// userOf finds an object at head that mounts a claim, or lives in a Namespace or on a CRD.
+func userOf(change *repograph.Change, fate *repograph.Fate) *repograph.Object {
+	id := fate.Object.ID
+	if kind := id.GroupKind(); kind == repograph.Namespace || kind == repograph.CRD {
+		if i := slices.IndexFunc(change.Fates, func(f *repograph.Fate) bool { return f.Cause == fate && f.Next != nil }); i >= 0 {
+			return change.Fates[i].Next
+		}
+	} else if kind == repograph.Claim {
+		for object := range change.Head.Objects() {
+			if object.ID.Cluster == id.Cluster && object.ID.Namespace == id.Namespace && mounts(object.Manifest, id.Name) {
+				return object
+			}
+		}
+	}
+	return nil
+}
+
+func mounts(m *repograph.Manifest, claim string) bool {
+	return bytes.Contains(m.JSON, fmt.Appendf(nil, `"claimName":%q`, claim)) ||
+		bytes.Contains(m.JSON, fmt.Appendf(nil, `"existingClaim":%q`, claim))
+}

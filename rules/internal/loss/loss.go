@@ -1,0 +1,62 @@
+// Package loss words what is lost when some objects are deleted.
+package loss
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// WorstFirst sorts fates by how much their deletion can cost, and keeps the order of equals.
+func WorstFirst(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
+	rank := func(fate *repograph.Fate) int {
+		switch kind := fate.Object.ID.GroupKind(); {
+		case fate.Controller:
+			return 0
+		case kind == repograph.HelmRelease:
+			return 2
+		case g.HoldsData(kind) && fate.Object.Owner.ID.GroupKind() != repograph.HelmRelease:
+			return 1
+		case g.Stateful(kind):
+			return 3
+		}
+		return 4
+	}
+	sorted := slices.Clone(fates)
+	slices.SortStableFunc(sorted, func(a, b *repograph.Fate) int { return rank(a) - rank(b) })
+	return sorted
+}
+
+// Matters reports whether a deletion can lose data, or takes the controller down.
+func Matters(g *repograph.Graph, fate *repograph.Fate) bool {
+	return fate.Controller || g.Stateful(fate.Object.ID.GroupKind())
+}
+
+// Effect says, as a clause, what the deletion of an object means.
+func Effect(g *repograph.Graph, fate *repograph.Fate) string {
+	switch kind := fate.Object.ID.GroupKind(); {
+	case fate.Controller:
+		return "that takes the controller itself down"
+	case kind == repograph.HelmRelease:
+		return "that uninstalls the release"
+	case kind == repograph.Namespace:
+		return "everything in it goes too"
+	case kind == repograph.CRD:
+		return "every object of its kind goes too"
+	case g.HoldsData(kind):
+		return "its data goes with it"
+	}
+	return "that is an outage"
+}
+
+// Others counts the fates after the first, as ", with 2 other objects", or gives "".
+func Others(fates repograph.Fates) string {
+	switch len(fates) {
+	case 1:
+		return ""
+	case 2:
+		return ", with " + fates[1].Object.ID.Title()
+	}
+	return fmt.Sprintf(", with %d other objects", len(fates)-1)
+}

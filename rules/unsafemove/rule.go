@@ -1,0 +1,82 @@
+// Package unsafemove reports objects that are deleted on their way from one owner to another.
+package unsafemove
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule unsafe-move.
+var Analyzer = &lint.Analyzer{Name: "unsafe-move", Doc: doc, Severity: lint.Warning, Compares: true, Run: run}
+
+func run(pass *lint.Pass) {
+	for cause, fates := range pass.Change.Fates.Where((*repograph.Fate).Moves).ByCause() {
+		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) {
+			d := word(pass.Graph, loss.WorstFirst(pass.Graph, fates))
+			d.Cause = cause
+			return d, true
+		})
+	}
+}
+
+func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
+	worst := fates[0]
+	moved := mover(worst)
+	verb := "will"
+	if worst.Outcome == repograph.Raced {
+		verb = "can"
+	}
+	d := lint.Diagnostic{
+		At:       moved.Next.Ref("metadata.name"),
+		Subjects: fates.IDs(),
+		Message: fmt.Sprintf("%s %s be deleted while %s%s; %s",
+			worst.Object.ID.Title(), verb, journey(worst, moved), loss.Others(fates), loss.Effect(g, worst)),
+		Related: worst.Evidence(),
+		Help:    moved.Remedy,
+	}
+	if loss.Matters(g, worst) {
+		d.Severity = lint.Error
+	}
+	if moved.Next.Handling.Guarded && !moved.Object.Handling.Guarded && moved.Guard.Key != "" {
+		late := moved.Next.Ref("metadata.annotations[" + moved.Guard.Key + "]")
+		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
+	}
+	for _, fate := range fates {
+		if fate == mover(fate) && fate.Guard.Key != "" && !fate.Object.Handling.Guarded {
+			d.Guards = append(d.Guards, lint.Edit{At: fate.Object.Ref(""), Annotation: fate.Guard})
+		}
+	}
+	return d
+}
+
+// mover gives the highest object in a cascade that head still has. Guarding it saves all below.
+func mover(fate *repograph.Fate) *repograph.Fate {
+	for fate.Cause != nil && fate.Cause.Moves() {
+		fate = fate.Cause
+	}
+	return fate
+}
+
+func journey(fate, moved *repograph.Fate) string {
+	from, to := moved.Object.Owner.ID, moved.Next.Owner.ID
+	who := "it"
+	if moved != fate {
+		who = moved.Object.ID.Title()
+	}
+	switch {
+	case from == to:
+		return from.Title() + " changes"
+	case from.Kind != to.Kind:
+		return fmt.Sprintf("%s moves from %s to %s", who, from.Title(), to.Title())
+	case from.Name == to.Name:
+		return fmt.Sprintf("%s moves from %s to %s", who, from.Title(), to.Short())
+	}
+	return fmt.Sprintf("%s moves from %s %s to %s", who, from.Kind, from.Name, to.Name)
+}
