@@ -18,6 +18,8 @@ type Owner struct {
 	Guard, ReplaceJob Annotation
 	// Pin is the other ref or repository that it follows. A change to this branch leaves its files alone.
 	Pin string
+	// Chart is the name in the Chart.yaml that it rendered, if it rendered one.
+	Chart string
 	// Inputs are the repository's files that its render read, sorted.
 	Inputs []string
 	// PatchFiles are those of its inputs that hold patches, not whole objects.

@@ -9,11 +9,13 @@ import (
 	"os"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/internal/config"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/mention"
 	"github.com/gitopsvet/gitopsvet/internal/remote"
 	"github.com/gitopsvet/gitopsvet/internal/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
@@ -55,12 +57,13 @@ type shared struct {
 	options     Options
 	controllers []controller.Controller
 	builds      *memo.Cache
+	mentions    mention.Cache
 	allowed     []lint.Waiver
 }
 
 // Open chooses the revisions and reads the config. Its errors give the cause and the remedy.
 func Open(ctx context.Context, options Options) (*Session, error) {
-	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New()}, builds: &memo.Cache{}}}
+	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{}}}
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
 	}
@@ -140,7 +143,7 @@ func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
 	settings, _ := s.configIn(head) // Open reports a bad config
 	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: settings.Excluded, Cache: s.builds}
 	rev := &controller.Revision{Files: head, Repo: repo}
-	return flux.FollowedRefs(rev)
+	return slices.Concat(flux.FollowedRefs(rev), argocd.FollowedRefs(rev))
 }
 
 func (s *Session) loader() *load.Loader {
@@ -178,6 +181,10 @@ func (s *Session) Check() (*lint.Result, *repograph.Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	change.Mentions = mention.Find(mention.Input{
+		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,
+		Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Cache: &s.mentions,
+	})
 	waivers := slices.Concat(s.Config.Ignore, s.allowed)
 	if !s.options.PolicyFromBase {
 		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, s.ruleNames())...)

@@ -16,7 +16,9 @@ import (
 var doc string
 
 // Analyzer is the rule destructive-prune.
-var Analyzer = &lint.Analyzer{Name: "destructive-prune", Doc: doc, Severity: lint.Warning, Compares: true, Run: run}
+var Analyzer = &lint.Analyzer{
+	Name: "destructive-prune", Doc: doc, Severity: lint.Warning, Compares: true, YieldsTo: []string{"helm-reinstall"}, Run: run,
+}
 
 func run(pass *lint.Pass) {
 	gone := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.Outcome.Lost() && !f.Moves() })

@@ -14,7 +14,9 @@ import (
 var doc string
 
 // Analyzer is the rule unsafe-move.
-var Analyzer = &lint.Analyzer{Name: "unsafe-move", Doc: doc, Severity: lint.Warning, Compares: true, Run: run}
+var Analyzer = &lint.Analyzer{
+	Name: "unsafe-move", Doc: doc, Severity: lint.Warning, Compares: true, YieldsTo: []string{"helm-reinstall"}, Run: run,
+}
 
 func run(pass *lint.Pass) {
 	for cause, fates := range pass.Change.Fates.Where((*repograph.Fate).Moves).ByCause() {
