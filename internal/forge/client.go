@@ -22,16 +22,16 @@ const (
 	requestTimeout = 30 * time.Second
 )
 
-// Client talks to the forge of one pull request.
-type Client struct {
+// client talks to the forge of one pull request.
+type client struct {
 	dialect
 	api, token string
 	http       *http.Client
 	sleep      func(context.Context, time.Duration) error
 }
 
-// NewClient takes the token from GITOPSVET_TOKEN, or else from the forge's usual variable.
-func NewClient(pr PullRequest, getenv func(string) string) (*Client, error) {
+// newClient takes the token from GITOPSVET_TOKEN, or else from the forge's usual variable.
+func newClient(pr PullRequest, getenv func(string) string) (*client, error) {
 	d, err := pr.dialect()
 	if err != nil {
 		return nil, err
@@ -48,8 +48,8 @@ func NewClient(pr PullRequest, getenv func(string) string) (*Client, error) {
 	}
 	// The default transport refuses every request, to keep kustomize offline.
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
-	client := &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: checkRedirect}
-	return &Client{dialect: d, api: pr.API, token: token, http: client, sleep: sleep}, nil
+	web := &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: checkRedirect}
+	return &client{dialect: d, api: pr.API, token: token, http: web, sleep: sleep}, nil
 }
 
 // checkRedirect keeps the token on its server, and a write from turning into a read that succeeds.
@@ -76,7 +76,7 @@ func refusedWith(err error, statuses ...int) bool {
 }
 
 // call sends a comment's text, unless it is empty, and decodes the answer into reply, unless that is nil.
-func (c *Client) call(ctx context.Context, method, address, text string, reply any) (http.Header, error) {
+func (c *client) call(ctx context.Context, method, address, text string, reply any) (http.Header, error) {
 	for attempt := 1; ; attempt++ {
 		status, header, answer, err := c.send(ctx, method, address, text)
 		if err != nil {
@@ -105,7 +105,7 @@ func (c *Client) call(ctx context.Context, method, address, text string, reply a
 	}
 }
 
-func (c *Client) send(ctx context.Context, method, address, text string) (status int, header http.Header, answer []byte, err error) {
+func (c *client) send(ctx context.Context, method, address, text string) (status int, header http.Header, answer []byte, err error) {
 	var payload []byte
 	if text != "" {
 		if payload, err = json.Marshal(map[string]string{"body": text}); err != nil {
@@ -130,7 +130,7 @@ func (c *Client) send(ctx context.Context, method, address, text string) (status
 }
 
 // explanation gives the forge's own words for a refusal. Some repeat the token in them.
-func (c *Client) explanation(answer []byte) string {
+func (c *client) explanation(answer []byte) string {
 	var body struct {
 		Message     string `json:"message"`
 		Description string `json:"error_description"`

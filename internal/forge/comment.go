@@ -63,16 +63,24 @@ func (c comment) says(text string) bool {
 }
 
 // Publish leaves at most one comment of its own on the pull request, which holds the review.
-func (c *Client) Publish(ctx context.Context, review Review) (Outcome, error) {
+func Publish(ctx context.Context, pr PullRequest, getenv func(string) string, review Review) (Outcome, error) {
+	c, err := newClient(pr, getenv)
+	if err != nil {
+		return "", err
+	}
+	return c.publish(ctx, review)
+}
+
+func (c *client) publish(ctx context.Context, review Review) (Outcome, error) {
 	defer c.http.CloseIdleConnections()
-	outcome, err := c.publish(ctx, review)
+	outcome, err := c.keepOne(ctx, review)
 	if refusedWith(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
 		err = fmt.Errorf("%w; the token must be valid for this repository, with %s", err, c.access)
 	}
 	return outcome, err
 }
 
-func (c *Client) publish(ctx context.Context, review Review) (Outcome, error) {
+func (c *client) keepOne(ctx context.Context, review Review) (Outcome, error) {
 	text, edited := marker+"\n"+review.Markdown, Updated
 	if review.Clean {
 		text, edited = marker+"\n"+resolvedLine+"\n\n"+review.Markdown, Resolved
@@ -107,7 +115,7 @@ func (c *Client) publish(ctx context.Context, review Review) (Outcome, error) {
 }
 
 // markedComments gives the comments that start with the marker, the oldest first.
-func (c *Client) markedComments(ctx context.Context) ([]comment, error) {
+func (c *client) markedComments(ctx context.Context) ([]comment, error) {
 	var marked []comment
 	query := c.listQuery
 	for range maxPages {
@@ -129,7 +137,7 @@ func (c *Client) markedComments(ctx context.Context) ([]comment, error) {
 }
 
 // ownComments leaves out those of other people, who can copy the marker and could later change the verdict.
-func (c *Client) ownComments(ctx context.Context, marked []comment) ([]comment, error) {
+func (c *client) ownComments(ctx context.Context, marked []comment) ([]comment, error) {
 	if len(marked) == 0 {
 		return nil, nil
 	}
@@ -138,7 +146,7 @@ func (c *Client) ownComments(ctx context.Context, marked []comment) ([]comment, 
 }
 
 // self finds whose token this is.
-func (c *Client) self(ctx context.Context, marked []comment) (account, error) {
+func (c *client) self(ctx context.Context, marked []comment) (account, error) {
 	var self account
 	_, err := c.call(ctx, http.MethodGet, c.api+"/user", "", &self)
 	if !refusedWith(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {
@@ -156,11 +164,11 @@ func (c *Client) self(ctx context.Context, marked []comment) (account, error) {
 	return probe.writer(), c.remove(ctx, probe)
 }
 
-func (c *Client) remove(ctx context.Context, extra comment) error {
+func (c *client) remove(ctx context.Context, extra comment) error {
 	if _, err := c.call(ctx, http.MethodDelete, c.address(extra), "", nil); !refusedWith(err, http.StatusNotFound) {
 		return err
 	}
 	return nil
 }
 
-func (c *Client) address(of comment) string { return c.comment + strconv.FormatInt(of.ID, 10) }
+func (c *client) address(of comment) string { return c.comment + strconv.FormatInt(of.ID, 10) }

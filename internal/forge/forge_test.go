@@ -19,13 +19,13 @@ var (
 )
 
 // connect gives a client that records its waits instead of sleeping.
-func connect(t *testing.T, server *forgetest.Server, token string) (*Client, *[]time.Duration) {
+func connect(t *testing.T, server *forgetest.Server, token string) (*client, *[]time.Duration) {
 	t.Helper()
 	pr, err := ParseURL(server.Page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, err := NewClient(pr, func(string) string { return token })
+	client, err := newClient(pr, func(string) string { return token })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func connect(t *testing.T, server *forgetest.Server, token string) (*Client, *[]
 func publish(t *testing.T, server *forgetest.Server, review Review, want Outcome) {
 	t.Helper()
 	client, _ := connect(t, server, forgetest.Token)
-	if got, err := client.Publish(t.Context(), review); err != nil || got != want {
+	if got, err := client.publish(t.Context(), review); err != nil || got != want {
 		t.Fatalf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -132,7 +132,7 @@ func TestRetries(t *testing.T) {
 				return true
 			}
 			client, waits := connect(t, server, forgetest.Token)
-			_, err := client.Publish(t.Context(), blocking)
+			_, err := client.publish(t.Context(), blocking)
 			if (err == nil) != (test.err == "") || err != nil && !strings.Contains(err.Error(), test.err) {
 				t.Errorf("error %v, want %q", err, test.err)
 			}
@@ -146,7 +146,7 @@ func TestRetries(t *testing.T) {
 func TestTokenStaysSecret(t *testing.T) {
 	server := forgetest.New(t, "gitea")
 	client, _ := connect(t, server, "expired-secret")
-	if _, err := client.Publish(t.Context(), blocking); err == nil || strings.Contains(err.Error(), "expired-secret") {
+	if _, err := client.publish(t.Context(), blocking); err == nil || strings.Contains(err.Error(), "expired-secret") {
 		t.Errorf("error: %v", err)
 	}
 
@@ -161,7 +161,7 @@ func TestTokenStaysSecret(t *testing.T) {
 		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 		return true
 	}
-	if _, err := client.Publish(t.Context(), blocking); err == nil || !strings.Contains(err.Error(), "redirects") {
+	if _, err := client.publish(t.Context(), blocking); err == nil || !strings.Contains(err.Error(), "redirects") {
 		t.Errorf("error: %v", err)
 	}
 }
@@ -169,7 +169,7 @@ func TestTokenStaysSecret(t *testing.T) {
 func TestTokenOfAnotherForgeIsNotUsed(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"GITHUB_TOKEN": "secret"}[name] }
 	for kind, want := range map[Kind]bool{GitHub: true, GitLab: false, Gitea: false, "bitbucket": false} {
-		if _, err := NewClient(PullRequest{kind, "https://forge.example", "a/b", 1}, getenv); (err == nil) != want {
+		if _, err := newClient(PullRequest{kind, "https://forge.example", "a/b", 1}, getenv); (err == nil) != want {
 			t.Errorf("%s: %v", kind, err)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // Token is the one token that a server accepts. It belongs to the account Self.
 const (
-	Token = "t0ken-of-the-test"
+	Token = "let-me-in"
 	Self  = 42
 )
 
