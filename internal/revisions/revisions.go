@@ -28,6 +28,8 @@ const (
 type Request struct {
 	Dir, Head, Base, Branch, BaseDir string
 	Staged, All                      bool
+	// HeadOnly leaves base empty, and head as it is.
+	HeadOnly bool
 	// Getenv shows the variables of CI systems and of pre-commit. Nil shows none.
 	Getenv func(string) string
 	// Followed gives the refs that the sources of this repository follow, "" for HEAD. It may be nil.
@@ -156,7 +158,10 @@ func (c *chooser) choose() (err error) {
 	if err := c.openHead(); err != nil {
 		return err
 	}
-	c.chooseBranch()
+	if c.chooseBranch(); c.req.HeadOnly {
+		pair.Base = noFiles()
+		return nil
+	}
 	deployed, err := c.findBase()
 	if err != nil {
 		return err

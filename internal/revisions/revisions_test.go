@@ -93,6 +93,7 @@ func TestCommittedWork(t *testing.T) {
 		want want
 	}{
 		"merged with the deployed tip": {request{}, want{base: "abc", head: "abcde", reason: "the tip of origin/main, with head merged", branch: "main"}},
+		"head alone":                   {request{HeadOnly: true}, want{head: "abde", branch: "main"}},
 		"base given":                   {request{Base: "HEAD~1"}, want{base: "abd", head: "abde"}},
 		"base given, no change":        {request{Base: "HEAD"}, want{base: "abde", head: "abde"}},
 		"base given and merged":        {request{Base: "origin/main", Head: "origin/stacked"}, want{base: "abc", head: "abcdef"}},
