@@ -47,7 +47,7 @@ type step struct {
 
 // NewPlan works out the plan of a change.
 func NewPlan(change *repograph.Change) *Plan {
-	p := &Plan{change: change, name: change.Namer(), gaps: lint.Gaps(change)}
+	p := &Plan{change: change, name: change.Namer(), gaps: lint.Check(lint.Input{Change: change}).Gaps}
 	p.addFailures()
 	byID := map[repograph.ID]*step{}
 	add := func(s *step) {
