@@ -10,10 +10,11 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// maxWork bounds one file's scan. A statement costs statementCost, and a byte that is parsed or expanded costs 1.
+// maxWork bounds one file's scan. A byte that is parsed or expanded costs 1.
 const (
 	maxWork       = 16 << 20
 	statementCost = 64
+	parseCost     = 256
 )
 
 // scan is all that one file says about names and paths, whether or not they exist.

@@ -124,7 +124,7 @@ func (sh *shell) source(file source) {
 
 // run follows some shell text. After a syntax error, it goes on line by line.
 func (sh *shell) run(script text) {
-	if !sh.spend(len(script.s)) {
+	if !sh.spend(len(script.s) + parseCost) {
 		return
 	}
 	outer := sh.script
@@ -152,11 +152,11 @@ func (sh *shell) run(script text) {
 }
 
 // shallowReader stops the parser before deep nesting overflows the stack, which no program survives.
-type shallowReader struct{ io.Reader }
+type shallowReader struct{ *strings.Reader }
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	const maxFrames = 10_000
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+	if left := int64(r.Len()); left > 0 && left < r.Size() && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
 		return 0, io.ErrUnexpectedEOF
 	}
 	return r.Reader.Read(p)

@@ -49,7 +49,7 @@ func withoutTemplates(t text) text {
 // evaluate gives the values of some text in which only variables and command substitutions are special.
 func (sh *shell) evaluate(t text) []value {
 	word, err := syntax.NewParser().Document(shallowReader{strings.NewReader(t.s)})
-	if err != nil || !sh.spend(len(t.s)+statementCost) {
+	if err != nil || !sh.spend(len(t.s)+parseCost) {
 		return scalar(made(unknown))
 	}
 	outer := sh.script
