@@ -4,7 +4,13 @@ import "github.com/spf13/cobra"
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.affectedCommand(),
 		a.checkCommand(),
+		a.explainCommand(),
+		a.fixCommand(),
+		a.graphCommand(),
+		a.planCommand(),
+		a.renderCommand(),
 		a.versionCommand(),
 	}
 }
