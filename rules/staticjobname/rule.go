@@ -19,7 +19,7 @@ var Analyzer = &lint.Analyzer{Name: "static-job-name", Doc: doc, Severity: lint.
 
 // versioned matches a name that ends in v2, 1-4-0, 1.4.0-rc.1, a date or a hash. A lone small
 // number is not a version, since that is what a release revision looks like.
-var versioned = regexp.MustCompile(`[-.](v\d+[a-z0-9]*|v?\d+([-.]\d+)+([-.]?(rc|alpha|beta)[-.\d]*)?|\d{6,}|[0-9a-f]{7,}|[a-z]*\d+[a-z]+\d[a-z0-9]{3,}|[24-9bcdfghkmt]{10})$`)
+var versioned = regexp.MustCompile(`[-.](v\d+[a-z0-9]*|v?\d+([-.]\d+)+([-.]?(rc|alpha|beta)[-.\d]*)?|\d{6,}|[0-9a-f]{8,}|[a-f]*\d[0-9a-f]{5,}|[0-9a-f]{5,}\d[a-f]*|[a-z]*\d+[a-z]+\d[a-z0-9]{3,}|[24-9bcdfghkmt]{10})$`)
 
 func run(pass *lint.Pass) {
 	for job := range pass.Graph.Objects() {

@@ -3,6 +3,7 @@ package undefinedvariable
 
 import (
 	_ "embed"
+	"bytes"
 	"fmt"
 
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -24,11 +25,19 @@ func run(pass *lint.Pass) {
 				help = fmt.Sprintf("did you mean ${%s}? If not, %s", variable.Nearest, help)
 			}
 			pass.Report(lint.Diagnostic{
-				At: object.Ref("").Narrow("${" + variable.Name), Subjects: []repograph.ID{object.ID}, Cause: variable.Name,
+				At: object.Ref("").Narrow(spelling(object, variable.Name)), Subjects: []repograph.ID{object.ID}, Cause: variable.Name,
 				Message: fmt.Sprintf("${%s} in %s has no value, so the build will fail, or before Flux 2.9 leave it empty", variable.Name, object.ID.Title()),
 				Related: []repograph.Evidence{{Message: "none of these sources defines it", At: owner.Ref("spec.postBuild")}},
 				Help:    help,
 			})
 		}
 	}
+}
+
+// spelling keeps the closing brace where there is one, so that ${HOST} is not found in ${HOSTNAME}.
+func spelling(object *repograph.Object, name string) string {
+	if plain := "${" + name + "}"; bytes.Contains(object.Manifest.JSON, []byte(plain)) {
+		return plain
+	}
+	return "${" + name
 }
