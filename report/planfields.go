@@ -35,6 +35,10 @@ func compare(path string, before, after any) []fieldEdit {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
+	// The first annotation or label of an object reads best as one field.
+	if strings.HasSuffix(path, ".annotations") || strings.HasSuffix(path, ".labels") {
+		before, after = orNoFields(before), orNoFields(after)
+	}
 	old, wasParent := children(path, before, after)
 	updated, isParent := children(path, after, before)
 	if !wasParent || !isParent {
@@ -50,6 +54,13 @@ func compare(path string, before, after any) []fieldEdit {
 		return []fieldEdit{{path, "same values, written another way"}}
 	}
 	return edits
+}
+
+func orNoFields(value any) any {
+	if value == nil {
+		return manifest.Fields{}
+	}
+	return value
 }
 
 // children indexes a mapping or a list by path. Items are known by name where those of both

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/escape"
+	"github.com/gitopsvet/gitopsvet/internal/locate"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -30,11 +31,14 @@ read, so a shared base or a values file outside its path counts.`,
   gitopsvet affected --kind Application | cut -d/ -f2- | xargs -n1 argocd app diff`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			change, err := a.change(cmd, args)
+			session, change, err := a.change(cmd, args)
 			if err != nil {
 				return err
 			}
-			owners := affectedOwners(change, kind)
+			defer session.Close()
+			locator := locate.New(change, session.Pair.Base, session.Pair.Head)
+			causes := affected.NewCauses(change, func(o *repograph.Object) string { return locator.Find(o.Ref("metadata.name")).Path })
+			owners := affectedOwners(change, causes, kind)
 			page := []byte(listOwners(owners, why))
 			if format.chosen == "json" {
 				if page, err = escape.JSON(affectedDocument{1, owners}); err != nil {
@@ -59,23 +63,23 @@ type affectedDocument struct {
 
 type affectedOwner struct {
 	Owner    string          `json:"owner"`
-	Status   affected.Status `json:"status"`
+	Status   affected.Effect `json:"status"`
 	Clusters []string        `json:"clusters"`
 	Files    []string        `json:"files"`
 }
 
 // affectedOwners gives each name once, with all the clusters in which the change touches it.
-func affectedOwners(change *repograph.Change, kind string) []affectedOwner {
+func affectedOwners(change *repograph.Change, causes *affected.Causes, kind string) []affectedOwner {
 	name, byName := change.Namer(), map[string]affectedOwner{}
 	for id, effect := range affected.Owners(change) {
 		if kind != "" && !strings.EqualFold(kind, id.Kind) {
 			continue
 		}
 		owner, seen := byName[name(id)]
-		if seen && owner.Status != effect.Status {
-			effect.Status = affected.Changed
+		if seen && owner.Status != effect {
+			effect = affected.Changed
 		}
-		byName[name(id)] = affectedOwner{name(id), effect.Status, union(owner.Clusters, id.Cluster), union(owner.Files, effect.Files...)}
+		byName[name(id)] = affectedOwner{name(id), effect, union(owner.Clusters, id.Cluster), union(owner.Files, causes.Of(id)...)}
 	}
 	owners := []affectedOwner{}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

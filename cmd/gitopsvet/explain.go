@@ -44,7 +44,7 @@ func (a *app) listRules() error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, rule := range rules.All() {
 		summary, _, _ := strings.Cut(rule.Doc, "\n")
-		fmt.Fprintf(table, "%s\t%s\t%s\n", rule.Name, rule.Severity, summary)
+		fmt.Fprintf(table, "%s\t%s\n", rule.Name, summary)
 	}
 	return table.Flush()
 }

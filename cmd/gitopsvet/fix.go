@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -131,7 +132,8 @@ func (f *fixer) printGuards(session *vet.Session, findings []lint.Finding) error
 	}
 	patch := f.patch(set)
 	if patch != "" {
-		f.tell("Apply this to the base (%s) with git apply. Merge it alone and let it reconcile, then merge the move.", session.Pair.BaseReason)
+		f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile, then merge the move.",
+			cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
 	} else if len(f.refused) == 0 {
 		f.tell("No move needs a guard.")
 	}

@@ -23,10 +23,11 @@ touches are marked as added, changed or removed.`,
   gitopsvet graph --format dot | dot -Tsvg > owners.svg`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			change, err := a.change(cmd, args)
+			session, change, err := a.change(cmd, args)
 			if err != nil {
 				return err
 			}
+			defer session.Close()
 			if err := checkCluster(filter.Cluster, union(change.Base.Clusters(), change.Head.Clusters()...)); err != nil {
 				return err
 			}

@@ -28,10 +28,11 @@ The exit code does not depend on what the plan holds: check is the gate.`,
   gitopsvet plan --format json | jq '.changes[] | select(.action == "delete")'`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			change, err := a.change(cmd, args)
+			session, change, err := a.change(cmd, args)
 			if err != nil {
 				return err
 			}
+			defer session.Close()
 			return report.NewPlan(change).Write(a.stdout, report.Format(format.chosen), report.Options{Color: a.color()})
 		},
 	}

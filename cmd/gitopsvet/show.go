@@ -9,19 +9,20 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/escape"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// change renders both revisions, and says on stderr which base it chose.
-func (a *app) change(cmd *cobra.Command, args []string) (*repograph.Change, error) {
+// change renders both revisions, and says on stderr which base it chose. The caller closes the session.
+func (a *app) change(cmd *cobra.Command, args []string) (*vet.Session, *repograph.Change, error) {
 	session, err := a.open(cmd, args)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer session.Close()
 	change, err := session.Change()
 	if err != nil {
-		return nil, err
+		session.Close()
+		return nil, nil, err
 	}
 	// What follows a semicolon is about which findings a check reports.
 	reason, _, _ := strings.Cut(session.Pair.BaseReason, "; ")
@@ -30,7 +31,7 @@ func (a *app) change(cmd *cobra.Command, args []string) (*repograph.Change, erro
 	} else if a.options.BaseDir == "" {
 		a.tell("There is no base (%s).", reason)
 	}
-	return change, nil
+	return session, change, nil
 }
 
 // tell writes one line to stderr.

@@ -1,4 +1,4 @@
-// Package affected finds the owners whose output or inputs a change touches.
+// Package affected finds the owners whose output or inputs a change touches, and the files that cause it.
 package affected
 
 import (
@@ -7,77 +7,47 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Status says how a change touches an owner.
-type Status string
+// Effect says how a change touches an owner.
+type Effect string
 
-// The statuses.
+// The effects.
 const (
-	Added   Status = "added"
-	Changed Status = "changed"
-	Removed Status = "removed"
+	Added   Effect = "added"
+	Changed Effect = "changed"
+	Removed Effect = "removed"
 )
-
-// Effect is how a change touches one owner.
-type Effect struct {
-	Status Status
-	// Files are the changed files that cause it, sorted.
-	Files []string
-}
 
 // Owners gives the effect on each owner of either revision that a change touches.
 func Owners(change *repograph.Change) map[repograph.ID]Effect {
-	f := finder{change, map[repograph.ID]Effect{}}
-	for _, owner := range slices.Concat(change.Head.Owners, change.Base.Owners) {
-		f.effect(owner.ID)
-	}
-	for id, effect := range f.effects {
-		if effect.Status == "" {
-			delete(f.effects, id)
+	effects := map[repograph.ID]Effect{}
+	for _, before := range change.Base.Owners {
+		switch after := change.Head.Owner(before.ID); {
+		case after == nil:
+			effects[before.ID] = Removed
+		case len(touchedInputs(change, before, after)) > 0, len(alteredObjects(change, before, after)) > 0, !sameOutput(before, after):
+			effects[before.ID] = Changed
 		}
 	}
-	return f.effects
-}
-
-type finder struct {
-	change  *repograph.Change
-	effects map[repograph.ID]Effect
-}
-
-func (f finder) effect(id repograph.ID) Effect {
-	if effect, known := f.effects[id]; known {
-		return effect
-	}
-	before, after := f.change.Base.Owner(id), f.change.Head.Owner(id)
-	files := slices.Concat(f.touchedInputs(before), f.touchedInputs(after))
-	f.effects[id] = Effect{Files: files} // an owner can apply itself, or its own source
-	var status Status
-	switch {
-	case before == nil:
-		status, files = Added, append(files, f.causes(after.Object)...)
-	case after == nil:
-		status, files = Removed, append(files, f.causes(before.Object)...)
-	default:
-		altered := f.alteredObjects(before, after)
-		for _, object := range altered {
-			files = append(files, f.causes(object)...)
-		}
-		if len(files) > 0 || len(altered) > 0 || !sameOutput(before, after) {
-			status = Changed
+	for _, after := range change.Head.Owners {
+		if change.Base.Owner(after.ID) == nil {
+			effects[after.ID] = Added
 		}
 	}
-	f.effects[id] = Effect{status, slices.Compact(slices.Sorted(slices.Values(files)))}
-	return f.effects[id]
+	return effects
 }
 
-func (f finder) touchedInputs(owner *repograph.Owner) []string {
-	if owner == nil || owner.Pin != "" {
-		return nil
+func touchedInputs(change *repograph.Change, owners ...*repograph.Owner) []string {
+	var paths []string
+	for _, owner := range owners {
+		if owner != nil && owner.Pin == "" {
+			paths = append(paths, owner.Inputs...)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(owner.Inputs), func(path string) bool { return !f.change.Touches(path) })
+	return slices.DeleteFunc(paths, func(path string) bool { return !change.Touches(path) })
 }
 
 // alteredObjects gives what changed among an owner's own manifest and the objects that its render reads.
-func (f finder) alteredObjects(before, after *repograph.Owner) []*repograph.Object {
+func alteredObjects(change *repograph.Change, before, after *repograph.Owner) []*repograph.Object {
 	var altered []*repograph.Object
 	if !before.Object.Manifest.Equal(after.Object.Manifest) {
 		altered = append(altered, after.Object)
@@ -86,7 +56,7 @@ func (f finder) alteredObjects(before, after *repograph.Owner) []*repograph.Obje
 		if !slices.Contains([]repograph.Role{repograph.Source, repograph.Values, repograph.Variables}, reference.Role) {
 			continue
 		}
-		old, current := f.change.Base.Object(reference.Target), f.change.Head.Object(reference.Target)
+		old, current := change.Base.Object(reference.Target), change.Head.Object(reference.Target)
 		if current == nil && old != nil {
 			altered = append(altered, old)
 		} else if current != nil && (old == nil || !old.Manifest.Equal(current.Manifest)) {
@@ -94,17 +64,6 @@ func (f finder) alteredObjects(before, after *repograph.Owner) []*repograph.Obje
 		}
 	}
 	return altered
-}
-
-// causes gives the changed file in which an object is written or, failing that, those that touch its owner.
-func (f finder) causes(object *repograph.Object) []string {
-	if path := object.Manifest.Origin.Path; f.change.Touches(path) {
-		return []string{path}
-	}
-	if object.Owner == nil {
-		return nil
-	}
-	return f.effect(object.Owner.ID).Files
 }
 
 func sameOutput(before, after *repograph.Owner) bool {

@@ -39,7 +39,7 @@ func TestOwners(t *testing.T) {
 	for name, test := range map[string]struct {
 		file      string
 		edit      func(base, head *revision)
-		root, app Status
+		root, app Effect
 	}{
 		"a file that nothing reads": {"README.md", func(_, _ *revision) {}, "", ""},
 		"an input":                  {"base/web.yaml", func(_, _ *revision) {}, "", Changed},
@@ -54,14 +54,20 @@ func TestOwners(t *testing.T) {
 		base, head := newRevision(), newRevision()
 		test.edit(&base, &head)
 		want := map[repograph.ID]Effect{}
-		for owner, status := range map[string]Status{"root": test.root, "app": test.app} {
+		for owner, status := range map[string]Effect{"root": test.root, "app": test.app} {
 			if status != "" {
-				want[id(owner)] = Effect{status, []string{test.file}}
+				want[id(owner)] = status
 			}
 		}
-		got := Owners(&repograph.Change{Base: base.graph(), Head: head.graph(), Files: []repograph.FileChange{{Path: test.file}}})
-		if diff := cmp.Diff(want, got); diff != "" {
+		change := &repograph.Change{Base: base.graph(), Head: head.graph(), Files: []repograph.FileChange{{Path: test.file}}}
+		if diff := cmp.Diff(want, Owners(change)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+		causes := NewCauses(change, func(o *repograph.Object) string { return o.Manifest.Origin.Path })
+		for owner := range want {
+			if diff := cmp.Diff([]string{test.file}, causes.Of(owner)); diff != "" {
+				t.Errorf("%s, the cause for %s: %s", name, owner.Name, diff)
+			}
 		}
 	}
 }

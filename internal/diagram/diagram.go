@@ -17,7 +17,7 @@ type Diagram struct {
 
 type node struct {
 	owner  *repograph.Owner
-	status affected.Status
+	status affected.Effect
 	// number names the node in Mermaid and DOT.
 	number    int
 	parent    *node
@@ -43,7 +43,7 @@ func New(change *repograph.Change, filter Filter) *Diagram {
 	var include func(id repograph.ID) *node
 	include = func(id repograph.ID) *node {
 		if byID[id] == nil {
-			n := &node{owner: cmp.Or(change.Head.Owner(id), change.Base.Owner(id)), status: effects[id].Status}
+			n := &node{owner: cmp.Or(change.Head.Owner(id), change.Base.Owner(id)), status: effects[id]}
 			byID[id], d.nodes = n, append(d.nodes, n)
 			if parent := n.owner.Parent(); parent != nil && parent.ID != id {
 				n.parent = include(parent.ID)
@@ -52,7 +52,7 @@ func New(change *repograph.Change, filter Filter) *Diagram {
 		return byID[id]
 	}
 	for _, owner := range slices.Concat(change.Head.Owners, change.Base.Owners) {
-		if (filter.Cluster == "" || owner.ID.Cluster == filter.Cluster) && (!filter.Touched || effects[owner.ID].Status != "") {
+		if (filter.Cluster == "" || owner.ID.Cluster == filter.Cluster) && (!filter.Touched || effects[owner.ID] != "") {
 			include(owner.ID)
 		}
 	}
@@ -106,4 +106,4 @@ func (n *node) caption() string {
 	return n.owner.ID.Short() + " (" + string(n.status) + ")"
 }
 
-var fills = map[affected.Status]string{affected.Added: "#c8f0d0", affected.Changed: "#fdf0b8", affected.Removed: "#fcd0cd"}
+var fills = map[affected.Effect]string{affected.Added: "#c8f0d0", affected.Changed: "#fdf0b8", affected.Removed: "#fcd0cd"}

@@ -9,7 +9,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/escape"
 )
 
-var colors = map[affected.Status]color.Attribute{affected.Added: color.FgGreen, affected.Changed: color.FgYellow, affected.Removed: color.FgRed}
+var colors = map[affected.Effect]color.Attribute{affected.Added: color.FgGreen, affected.Changed: color.FgYellow, affected.Removed: color.FgRed}
 
 // Tree draws each owner below the one that applies it.
 func (d *Diagram) Tree(colored bool) string {
