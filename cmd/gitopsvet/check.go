@@ -16,10 +16,7 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var (
-		format string
-		c      checkFlags
-	)
+	var c checkFlags
 	cmd := &cobra.Command{
 		Use:   "check [DIR]",
 		Short: "Run the rules on a change",
@@ -33,29 +30,20 @@ Exit 0: nothing at or above --fail-on. 1: findings. 2: could not check.`,
   gitopsvet --output sarif=gitopsvet.sarif`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			shown, err := report.ParseFormat(format)
-			if err != nil {
-				return err
-			}
 			checked, err := a.check(cmd, args, &c)
 			if err != nil {
-				return err
-			}
-			options := checked.options(shown)
-			options.Color = a.color()
-			if err := report.Write(a.stdout, shown, checked.result, options); err != nil {
 				return err
 			}
 			return checked.verdict()
 		},
 	}
 	a.checkFlags(cmd, &c)
-	cmd.Flags().StringVar(&format, "format", "text", "`F` is text, json, sarif, markdown, github or gitlab")
 	return cmd
 }
 
 // checkFlags are those of a command that runs the rules and exits by their findings.
 type checkFlags struct {
+	format  string
 	outputs []string
 	failOn  threshold
 	strict  bool
@@ -66,6 +54,7 @@ func (a *app) checkFlags(cmd *cobra.Command, c *checkFlags) {
 	a.ruleFlags(cmd)
 	c.failOn = threshold(lint.Error)
 	flags := cmd.Flags()
+	flags.StringVar(&c.format, "format", "text", "`F` is text, json, sarif, markdown, github or gitlab")
 	flags.StringArrayVar(&c.outputs, "output", nil, "also write a format to a file, as `F=FILE`; repeats")
 	flags.Var(&c.failOn, "fail-on", "exit 1 at or above this `LEVEL`: error, warning, note or never")
 	flags.BoolVar(&c.strict, "strict", false, "also exit 1 when the change touches something that can't be rendered")
@@ -98,8 +87,12 @@ type checked struct {
 	change *repograph.Change
 }
 
-// check runs the rules and writes the files of --output.
+// check runs the rules, writes the files of --output and prints the report.
 func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*checked, error) {
+	shown, err := report.ParseFormat(flags.format)
+	if err != nil {
+		return nil, err
+	}
 	formats, files := make([]report.Format, len(flags.outputs)), make([]string, len(flags.outputs))
 	for i, output := range flags.outputs {
 		name, file, _ := strings.Cut(output, "=")
@@ -129,7 +122,9 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 			return nil, fmt.Errorf("--output: %w", err)
 		}
 	}
-	return c, nil
+	options := c.options(shown)
+	options.Color = a.color()
+	return c, report.Write(a.stdout, shown, c.result, options)
 }
 
 func (c *checked) options(format report.Format) report.Options {

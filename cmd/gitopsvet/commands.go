@@ -9,6 +9,7 @@ func (a *app) commands() []*cobra.Command {
 		a.explainCommand(),
 		a.fixCommand(),
 		a.graphCommand(),
+		a.historyCommand(),
 		a.planCommand(),
 		a.renderCommand(),
 		a.versionCommand(),

@@ -112,6 +112,7 @@ func (a *app) ruleFlags(cmd *cobra.Command) {
 func (a *app) open(cmd *cobra.Command, args []string) (*vet.Session, error) {
 	options := a.options
 	options.Rules, options.Getenv, options.CacheDir = rules.All(), os.Getenv, cacheDir()
+	options.Program = program()
 	if len(args) > 0 {
 		options.Dir = args[0]
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,19 @@ func version() string {
 		return cmp.Or(release, info.Main.Version, "(devel)")
 	}
 	return cmp.Or(release, "(devel)")
+}
+
+// program identifies this build. The version alone does that only for a release.
+func program() string {
+	if release != "" {
+		return release
+	}
+	executable, _ := os.Executable()
+	info, err := os.Stat(executable)
+	if err != nil {
+		return version()
+	}
+	return fmt.Sprint(version(), info.Size(), info.ModTime().UnixNano())
 }
 
 func (a *app) versionCommand() *cobra.Command {

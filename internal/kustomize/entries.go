@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -146,7 +147,7 @@ func (e *entries) plugin(entry string) string {
 		}
 		gap := repograph.Gap{Reason: fmt.Sprintf("%s needs the plugin %s, which is not run", name, c.Kind)}
 		if slices.Contains(e.layer.Generators, entry) {
-			gap.Key = string(c.JSON)
+			gap.Key = tree.Digest(c.JSON)
 		}
 		e.gaps = append(e.gaps, gap)
 		return ""

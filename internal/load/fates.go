@@ -57,7 +57,8 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	if !question.OwnerFate.Lost() {
 		cause = nil
 	}
-	steady := cause == nil && question.Successor != nil && question.Successor.Object.Manifest.Equal(owner.Object.Manifest)
+	steady := cause == nil && question.Successor != nil && question.Successor.Object.Manifest.Equal(owner.Object.Manifest) &&
+		question.Successor.Chart == owner.Chart
 	for _, object := range owner.Objects {
 		question.Object, question.Next = object, d.next(object, question.Successor)
 		if steady && question.Stays() {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -30,6 +31,11 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 	var manifests []*repograph.Manifest
 	for _, object := range g.OfKind(kind.Cluster, kind.GroupKind()) {
 		manifests = append(manifests, object.Manifest)
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(g.Context), repograph.ID.Compare) {
+		if id.Cluster == kind.Cluster && id.GroupKind() == kind.GroupKind() && len(g.Copies(id)) == 0 {
+			manifests = append(manifests, g.Context[id].Manifest)
+		}
 	}
 	return manifests
 }

@@ -5,6 +5,7 @@ package memo
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
@@ -38,6 +39,9 @@ func Unknown(format string, args ...any) Build {
 
 // Cache remembers builds. The zero value is ready, and is safe for concurrent use.
 type Cache struct {
+	// Disk, if it is set, keeps builds between runs.
+	Disk *Disk
+
 	slots  sync.Map
 	values sync.Map
 }
@@ -53,19 +57,27 @@ func Value[Key comparable, V any](c *Cache, key Key, compute func() V) V {
 
 type slot struct {
 	sync.Mutex
+	// entries has the last one used first.
 	entries []entry
+	loaded  bool
 }
+
+// maxEntries bounds the versions of one build that are kept.
+const maxEntries = 8
 
 type entry struct {
 	Reads []tree.Read
 	Build Build
+	// passing keeps a result off the disk: the next run may have the file or the time that this one
+	// lacked, and a URL may hold a password.
+	passing bool
 }
 
 // Build gives the output of render, with the values of Secrets removed. Settings must hold, as
 // exported fields, everything that render depends on besides what it reads through its view.
 // A panic or an unreadable file makes a gap.
 func (c *Cache) Build(view *tree.View, settings any, render func(*tree.View) Build) Build {
-	return c.lookup(view, "build", settings, func(view *tree.View) Build {
+	return c.lookup(view, c.Disk, "build", settings, func(view *tree.View) Build {
 		build := render(view)
 		build.Manifests = manifest.RedactAll(build.Manifests)
 		return build
@@ -74,10 +86,10 @@ func (c *Cache) Build(view *tree.View, settings any, render func(*tree.View) Bui
 
 // Step is Build for an intermediate result. It keeps the values of Secrets, so it stays in memory.
 func (c *Cache) Step(view *tree.View, settings any, render func(*tree.View) Build) Build {
-	return c.lookup(view, "step", settings, render)
+	return c.lookup(view, nil, "step", settings, render)
 }
 
-func (c *Cache) lookup(view *tree.View, class string, settings any, render func(*tree.View) Build) Build {
+func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, render func(*tree.View) Build) Build {
 	encoded, err := json.Marshal(settings)
 	if err != nil {
 		return Unknown("its settings can't be read: %v", err)
@@ -87,13 +99,19 @@ func (c *Cache) lookup(view *tree.View, class string, settings any, render func(
 	s := found.(*slot)
 	s.Lock()
 	defer s.Unlock()
-	for _, e := range s.entries {
+	if !s.loaded {
+		s.entries, s.loaded = disk.load(key), true
+	}
+	for i, e := range s.entries {
 		if view.Replay(e.Reads) {
+			copy(s.entries[1:i+1], s.entries[:i])
+			s.entries[0] = e
 			return e.Build
 		}
 	}
 	e := run(view.Fork(), render)
-	s.entries = append(s.entries, e)
+	s.entries = append([]entry{e}, s.entries[:min(len(s.entries), maxEntries-1)]...)
+	disk.store(key, s.entries)
 	view.Replay(e.Reads)
 	return e.Build
 }
@@ -106,6 +124,9 @@ func run(view *tree.View, render func(*tree.View) Build) (e entry) {
 		if err := view.Unreadable(); err != nil {
 			e.Build = Unknown("%v", err)
 		}
+		e.passing = view.Unreadable() != nil || slices.ContainsFunc(e.Build.Gaps, func(gap repograph.Gap) bool {
+			return gap.Key == "" || gap.Remote != nil && gap.Remote.URL != tree.WithoutCredentials(gap.Remote.URL)
+		})
 		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
 	}()
 	return entry{Build: render(view)}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
@@ -40,6 +41,8 @@ type Options struct {
 	// CacheDir holds the downloads, and the builds unless NoCache is set. If it is empty, there are neither.
 	CacheDir string
 	NoCache  bool
+	// Program identifies this build of the program, so that it ignores the builds that another one cached.
+	Program string
 }
 
 // Session is one pair of revisions, ready to be rendered.
@@ -67,6 +70,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
 	}
+	if options.CacheDir != "" && !options.NoCache {
+		s.builds.Disk = memo.NewDisk(filepath.Join(options.CacheDir, "builds"), options.Program)
+	}
 	for _, text := range options.Allow {
 		waiver, err := lint.ParseWaiver(text, s.ruleNames())
 		if err != nil {
@@ -91,7 +97,10 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 }
 
 // Close releases the repository.
-func (s *Session) Close() { s.Pair.Close() }
+func (s *Session) Close() {
+	s.Pair.Close()
+	s.builds.Disk.Trim()
+}
 
 func (s *shared) ruleNames() []string {
 	names := make([]string, len(s.options.Rules))

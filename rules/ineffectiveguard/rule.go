@@ -4,6 +4,7 @@ package ineffectiveguard
 import (
 	_ "embed"
 
+	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -17,7 +18,7 @@ var Analyzer = &lint.Analyzer{Name: "ineffective-guard", Doc: doc, Severity: lin
 
 func run(pass *lint.Pass) {
 	report := func(object *repograph.Object) {
-		for _, mistake := range flux.IneffectiveGuards(object) {
+		for _, mistake := range append(flux.IneffectiveGuards(object), argocd.IneffectiveGuards(object)...) {
 			pass.Report(lint.Diagnostic{
 				At: mistake.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.String() + " " + mistake.At.Field,
 				Message: mistake.Message, Help: mistake.Help,

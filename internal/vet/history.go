@@ -1,0 +1,21 @@
+package vet
+
+import (
+	"github.com/gitopsvet/gitopsvet/internal/git"
+	"github.com/gitopsvet/gitopsvet/lint"
+)
+
+// Replay checks a commit against its first parent, as if it were the only one pushed, and leaves the
+// session at that commit. Commits share their builds, and the config that the session was opened with.
+func (s *Session) Replay(commit git.Commit) (*lint.Result, error) {
+	s.builds.Disk = nil // old builds would only push out those that a hook needs
+	request := s.options.Request
+	request.Followed = s.followedRefs
+	pair, err := s.Pair.Step(request, commit)
+	if err != nil {
+		return nil, err
+	}
+	s.Pair = pair
+	result, _, err := s.Check()
+	return result, err
+}
