@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/duplicateowner"
 	"github.com/gitopsvet/gitopsvet/rules/forceonstateful"
 	"github.com/gitopsvet/gitopsvet/rules/generatepathsgap"
+	"github.com/gitopsvet/gitopsvet/rules/helmreinstall"
 	"github.com/gitopsvet/gitopsvet/rules/immutablechange"
 	"github.com/gitopsvet/gitopsvet/rules/ineffectiveguard"
 	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
@@ -39,6 +40,7 @@ func All() []*lint.Analyzer {
 		duplicateowner.Analyzer,
 		forceonstateful.Analyzer,
 		generatepathsgap.Analyzer,
+		helmreinstall.Analyzer,
 		immutablechange.Analyzer,
 		ineffectiveguard.Analyzer,
 		invalidannotation.Analyzer,

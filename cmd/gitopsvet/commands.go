@@ -7,6 +7,7 @@ func (a *app) commands() []*cobra.Command {
 		a.affectedCommand(),
 		a.checkCommand(),
 		a.explainCommand(),
+		a.fetchCommand(),
 		a.fixCommand(),
 		a.graphCommand(),
 		a.historyCommand(),

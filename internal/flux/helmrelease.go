@@ -1,15 +1,157 @@
 package flux
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-func (*Flux) renderRelease(*controller.Revision, controller.Live, *repograph.Owner) controller.Output {
-	return controller.Output{Build: memo.Unknown("its chart is not rendered")}
+type releaseSpec struct {
+	Chart                                          struct{ Spec chartSpec }
+	ChartRef                                       objectRef
+	ReleaseName, TargetNamespace, StorageNamespace string
+	Suspend                                        bool
+	DependsOn                                      []dependency
+	KubeConfig                                     *kubeConfig
+	Install, Upgrade                               releaseAction
+	DriftDetection                                 struct{ Mode string }
+	ValuesFrom                                     []valuesSource
+	PostRenderers                                  []postRenderer
+	PostRenderStrategy                             string
+	CommonMetadata                                 commonMetadata
 }
 
-func decideRelease(controller.Handover) controller.Verdict {
-	return controller.Verdict{Action: controller.Unknown}
+type releaseAction struct {
+	CRDs, ChartNameChangeStrategy string
+	SkipCRDs, DisableHooks        bool
+}
+
+type postRenderer struct {
+	Kustomize struct {
+		Patches []types.Patch
+		Images  []types.Image
+		// These two exist only in the beta APIs.
+		PatchesStrategicMerge, PatchesJSON6902 []struct{}
+	}
+}
+
+func releaseSpecOf(owner *repograph.Owner) releaseSpec {
+	var document struct{ Spec releaseSpec }
+	owner.Object.Manifest.Decode(&document)
+	return document.Spec
+}
+
+// releaseRecipe is all that a HelmRelease's output depends on besides its files.
+type releaseRecipe struct {
+	Chart         chartLocation
+	Release       helm.Release
+	PostRenderers []postRenderer
+	// SpareHooks keeps hooks from the post-renderers.
+	SpareHooks bool
+	Metadata   commonMetadata
+}
+
+func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+	spec := releaseSpecOf(owner)
+	target := spec.target(owner.ID)
+	owner.Prunes, owner.Guard, owner.ReplaceJob = true, helmKeepMarker, upgradeHook
+	owner.References = spec.references(live, owner.ID)
+	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: target.namespace, Handle: spec.handle}
+	location, source := spec.findChart(rev, live, owner)
+	if owner.Pin = source.pin; source.files == nil {
+		out.Gaps = []repograph.Gap{source.gap}
+		return out
+	}
+	values, unusable := spec.values(live, owner)
+	if unusable != nil {
+		out.Build = *unusable
+		return out
+	}
+	r := releaseRecipe{
+		Chart: location, PostRenderers: spec.PostRenderers, SpareHooks: spec.PostRenderStrategy == "nohooks", Metadata: spec.CommonMetadata,
+		Release: helm.Release{
+			Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true,
+			SkipCRDs: spec.Install.SkipCRDs || spec.Install.CRDs == "Skip",
+		},
+	}
+	out.Build = source.qualify(rev.Cache.Build(rev.View(source.files), r, r.render))
+	owner.Chart = out.Chart
+	return out
+}
+
+func (s releaseSpec) references(live controller.Live, holder repograph.ID) []repograph.Reference {
+	var references []repograph.Reference
+	source, field := s.Chart.Spec.SourceRef.from(holder, sourceGroup), "spec.chart.spec.sourceRef.name"
+	if s.ChartRef.Name != "" {
+		source, field = s.ChartRef.from(holder, sourceGroup), "spec.chartRef.name"
+	}
+	if _, generated := findGenerated(live, source); source.Name != "" && !generated {
+		references = append(references, repograph.Reference{Target: source, Role: repograph.Source, Field: field})
+	}
+	for i, d := range s.DependsOn {
+		references = append(references, repograph.Reference{Target: d.from(holder), Role: repograph.DependsOn, Field: fmt.Sprintf("spec.dependsOn[%d].name", i)})
+	}
+	for i, from := range s.ValuesFrom {
+		if !from.Optional {
+			references = append(references, repograph.Reference{Target: from.id(holder), Role: repograph.Values, Field: fmt.Sprintf("spec.valuesFrom[%d].name", i)})
+		}
+	}
+	return references
+}
+
+func (r releaseRecipe) render(view *tree.View) memo.Build {
+	build := r.Chart.render(view, r.Release)
+	if build.Failure == nil && len(build.Manifests) > 0 {
+		build = r.postRender(r.withoutGuesses(view, build))
+	}
+	if build.Failure == nil {
+		return build
+	}
+	if r.holdsUnknown() {
+		return memo.Unknown("its chart does not render without the values that are not in git")
+	}
+	if build.Failure.Path == "" {
+		build.Failure.Field = cmp.Or(build.Failure.Field, r.Chart.Field)
+	}
+	return build
+}
+
+// postRender applies the post-renderers and the common metadata, which the files of crds/ bypass.
+func (r releaseRecipe) postRender(build memo.Build) memo.Build {
+	var spared, manifests []*repograph.Manifest
+	for _, m := range build.Manifests {
+		if helm.InCRDsFolder(m) || r.SpareHooks && len(helm.Hooks(m)) > 0 {
+			spared = append(spared, m)
+		} else {
+			manifests = append(manifests, m)
+		}
+	}
+	for i, renderer := range r.PostRenderers {
+		k := renderer.Kustomize
+		if len(k.PatchesStrategicMerge)+len(k.PatchesJSON6902) > 0 {
+			return memo.Unknown("its post-renderer uses a field that helm.toolkit.fluxcd.io/v2 no longer has")
+		}
+		patched := kustomize.Transform(manifests, types.Kustomization{Patches: k.Patches, Images: k.Images})
+		switch {
+		case patched.Failure != nil && len(build.Gaps) > 0:
+			return memo.Build{Gaps: append(build.Gaps, repograph.Gap{Reason: "its post-renderer fails on a part of the chart"})}
+		case patched.Failure != nil:
+			return memo.Failed(repograph.Failure{Message: "its post-renderer fails: " + patched.Failure.Message, Field: fmt.Sprintf("spec.postRenderers[%d]", i)})
+		}
+		manifests, build.Gaps = patched.Manifests, append(build.Gaps, patched.Gaps...)
+	}
+	for i, m := range manifests {
+		manifests[i] = r.Metadata.apply(m)
+	}
+	build.Manifests = slices.Concat(spared, manifests)
+	return build
 }

@@ -1,13 +1,11 @@
 package remote
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,6 +56,17 @@ type Result struct {
 	Failure string
 }
 
+// String gives the result in one line.
+func (r Result) String() string {
+	switch {
+	case r.Failure != "":
+		return "failed  " + Describe(r.Source) + ": " + r.Failure
+	case r.Resolved != "" && r.Resolved != r.Source.Version:
+		return "fetched " + Describe(r.Source) + " (" + r.Resolved + ")"
+	}
+	return "fetched " + Describe(r.Source)
+}
+
 // download is a source's files.
 type download struct {
 	resolved string
@@ -69,25 +78,10 @@ func NewFetcher(store *Store, options Options) *Fetcher {
 	return &Fetcher{store: store, mirrors: options.Mirrors, allowed: options.AllowHosts, transport: newTransport(), tokens: auth.NewCache()}
 }
 
-// Distinct sorts sources, and keeps one of those that are the same download.
-func Distinct(sources []repograph.Remote) []repograph.Remote {
-	sources = slices.Clone(sources)
-	for i := range sources {
-		sources[i] = normal(sources[i])
-	}
-	slices.SortFunc(sources, func(a, b repograph.Remote) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.URL, b.URL), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))
-	})
-	return slices.Compact(sources)
-}
-
 // Fetch downloads sources in parallel, and gives their results in the same order. It calls done,
 // one call at a time, as each ends. A source that fails is only a result: the error is for a
 // store that can't be written, or an interruption.
-func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done func(Result)) ([]Result, error) {
-	if f.store.dir == "" {
-		return nil, errors.New("there is no cache folder: set GITOPSVET_CACHE")
-	}
+func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done func()) ([]Result, error) {
 	defer f.transport.CloseIdleConnections()
 	f.store.sweep()
 	results := make([]Result, len(sources))
@@ -99,7 +93,7 @@ func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done fu
 			if results[i], err = f.fetch(ctx, normal(source)); err == nil {
 				reporting.Lock()
 				defer reporting.Unlock()
-				done(results[i])
+				done()
 			}
 			return err
 		})

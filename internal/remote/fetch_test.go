@@ -63,7 +63,7 @@ func gitServer(t *testing.T) (http.Handler, []string) {
 
 func fetchInto(t *testing.T, dir string, options Options, sources ...repograph.Remote) {
 	t.Helper()
-	if _, err := NewFetcher(NewStore(dir), options).Fetch(t.Context(), sources, func(Result) {}); err != nil {
+	if _, err := NewFetcher(NewStore(dir), options).Fetch(t.Context(), sources, func() {}); err != nil {
 		t.Error(err)
 	}
 }
@@ -362,7 +362,7 @@ func TestAnInterruptedFetchLeavesNoTrace(t *testing.T) {
 		<-r.Context().Done()
 	})), "")
 	dir := t.TempDir()
-	if _, err := NewFetcher(NewStore(dir), Options{}).Fetch(ctx, []repograph.Remote{source}, func(Result) {}); !errors.Is(err, context.Canceled) {
+	if _, err := NewFetcher(NewStore(dir), Options{}).Fetch(ctx, []repograph.Remote{source}, func() {}); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}
 	if got := says(dir, source); got != tree.ErrNotFetched.Error() {

@@ -29,6 +29,8 @@ import (
 type Store struct {
 	dir     string
 	entries sync.Map
+	// distrustful hides the records that this process did not write or confirm.
+	distrustful bool
 }
 
 // record is what the last fetch of a source found.
@@ -57,11 +59,8 @@ const leftOut = fs.ModeNamedPipe
 
 var errDamaged = errors.New("its download is damaged; run gitopsvet fetch")
 
-// NewStore gives the store in a cache folder, which need not exist. With no folder it holds nothing.
+// NewStore gives the store in a cache folder, which need not exist.
 func NewStore(cacheDir string) *Store {
-	if cacheDir == "" {
-		return &Store{}
-	}
 	return &Store{dir: filepath.Join(cacheDir, "remote")}
 }
 
@@ -70,6 +69,9 @@ func (s *Store) Digest(source repograph.Remote) string { return s.entry(source).
 
 // Open gives a download's files, or says why there is none.
 func (s *Store) Open(source repograph.Remote) (*tree.Tree, error) { return s.entry(source).open() }
+
+// Distrust makes the store answer as if it were empty, until each source is fetched again. It must come before any render.
+func (s *Store) Distrust() { s.distrustful = true }
 
 func (s *Store) recordPath(source repograph.Remote) string {
 	source = normal(source)
@@ -83,16 +85,21 @@ func (s *Store) entry(source repograph.Remote) *entry {
 	name := s.recordPath(source)
 	known, ok := s.entries.Load(name)
 	if !ok {
-		known, _ = s.entries.LoadOrStore(name, s.readEntry(name))
+		found := absent()
+		if !s.distrustful {
+			found = s.readEntry(name)
+		}
+		known, _ = s.entries.LoadOrStore(name, found)
 	}
 	return known.(*entry)
 }
 
+func absent() *entry {
+	return &entry{open: func() (*tree.Tree, error) { return nil, tree.ErrNotFetched }}
+}
+
 func (s *Store) readEntry(name string) *entry {
-	e := &entry{open: func() (*tree.Tree, error) { return nil, tree.ErrNotFetched }}
-	if s.dir == "" {
-		return e
-	}
+	e := absent()
 	if data, err := os.ReadFile(name); err != nil || json.Unmarshal(data, &e.record) != nil {
 		return e
 	}
@@ -173,7 +180,7 @@ func (s *Store) save(source repograph.Remote, resolved string, packed []byte) er
 
 // saveFailure records why a source can't be had, unless an earlier or concurrent fetch got it.
 func (s *Store) saveFailure(source repograph.Remote, reason string) error {
-	s.entries.Delete(s.recordPath(source))
+	s.reload(s.recordPath(source))
 	if _, err := s.Open(source); err == nil {
 		return nil
 	}
@@ -183,9 +190,11 @@ func (s *Store) saveFailure(source repograph.Remote, reason string) error {
 func (s *Store) remember(source repograph.Remote, r record) error {
 	data, _ := json.Marshal(r) // it holds only strings
 	name := s.recordPath(source)
-	defer s.entries.Delete(name)
+	defer s.reload(name)
 	return s.write(name, data)
 }
+
+func (s *Store) reload(name string) { s.entries.Store(name, s.readEntry(name)) }
 
 func (s *Store) write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {

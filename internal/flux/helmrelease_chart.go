@@ -1,0 +1,125 @@
+package flux
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const (
+	helmRepository = "HelmRepository"
+	ociRepository  = "OCIRepository"
+)
+
+// chartSpec is the spec of a HelmChart, which a HelmRelease holds or names.
+type chartSpec struct {
+	Chart                    string
+	Version                  scalar
+	SourceRef                objectRef
+	ValuesFiles              []string
+	IgnoreMissingValuesFiles bool
+}
+
+// chartLocation is a chart that is downloaded, or else a path in an artifact.
+type chartLocation struct {
+	Remote *repograph.Remote
+	Path   string
+	// ValuesFiles start at the top of the download or artifact.
+	ValuesFiles   []string
+	IgnoreMissing bool
+	// Field is where the HelmRelease chooses the chart.
+	Field string
+}
+
+// noFiles is what a release whose chart is downloaded reads of the repository.
+var noFiles = tree.New(nil, nil)
+
+// chart gives a release's chart in one form, with the namespace of its source filled in. It is
+// empty if chartRef names a HelmChart that can't be found.
+func (s releaseSpec) chart(holder repograph.ID, find func(repograph.ID) *repograph.Manifest) chartSpec {
+	chart := s.Chart.Spec
+	if s.ChartRef.Kind == "HelmChart" {
+		var document struct{ Spec chartSpec }
+		holder = s.ChartRef.from(holder, sourceGroup)
+		if m := find(holder); m != nil {
+			m.Decode(&document)
+		}
+		chart = document.Spec
+	} else if s.ChartRef.Name != "" {
+		chart = chartSpec{SourceRef: s.ChartRef}
+	}
+	chart.SourceRef.Namespace = cmp.Or(chart.SourceRef.Namespace, holder.Namespace)
+	return chart
+}
+
+func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, owner *repograph.Owner) (chartLocation, artifact) {
+	chart := s.chart(owner.ID, live.Find)
+	location := chartLocation{ValuesFiles: chart.ValuesFiles, IgnoreMissing: chart.IgnoreMissingValuesFiles, Field: "spec.chart.spec.chart"}
+	if s.ChartRef.Name != "" {
+		location.Field = "spec.chartRef.name"
+	}
+	id := chart.SourceRef.from(owner.ID, sourceGroup)
+	switch {
+	case id.Name == "":
+		return location, noArtifact("its chart is not in git")
+	case unresolved(chart.Chart):
+		return location, noArtifact("its chart %s holds a variable whose value is not in git", chart.Chart)
+	case id.Kind != helmRepository && id.Kind != ociRepository:
+		location.Path, _ = tree.Join(".", path.Clean("/"+chart.Chart))
+		return location, findArtifact(rev, live, owner, chart.SourceRef, chart.Chart)
+	}
+	source := live.Find(id)
+	if source == nil {
+		return location, noArtifact("its source %s is not in git", id.Title())
+	}
+	var document struct {
+		Spec struct {
+			URL string
+			Ref struct{ Digest, SemVer, SemverFilter, Tag scalar }
+		}
+	}
+	source.Decode(&document)
+	ref := document.Spec.Ref
+	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: document.Spec.URL, Name: chart.Chart, Version: string(chart.Version)}
+	if id.Kind == ociRepository {
+		remote.Version = string(cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"))
+	}
+	switch {
+	case unresolved(remote.URL + remote.Version):
+		return location, noArtifact("the address or version of its chart holds a variable whose value is not in git")
+	case ref.SemverFilter != "" && ref.Digest == "":
+		return location, noArtifact("%s chooses its tag with semverFilter", id.Title())
+	}
+	location.Remote = &remote
+	return location, artifact{files: noFiles}
+}
+
+func (c chartLocation) render(view *tree.View, release helm.Release) memo.Build {
+	if c.Remote != nil {
+		var err error
+		if view, err = view.Remote(*c.Remote); err != nil {
+			return memo.Build{Gaps: []repograph.Gap{helm.Unfetched(*c.Remote, err)}}
+		}
+	}
+	for _, written := range c.ValuesFiles {
+		name, _ := tree.Join(".", path.Clean("/"+written))
+		if c.IgnoreMissing && !view.IsFile(name) {
+			continue
+		}
+		values, failure := helm.ReadValues(view, name)
+		if failure != nil {
+			if failure.Path == "" && strings.HasPrefix(c.Field, "spec.chart.") {
+				failure.Field, failure.Text = "spec.chart.spec.valuesFiles", written
+			}
+			return memo.Failed(*failure)
+		}
+		release.Defaults = helm.Merge(release.Defaults, values)
+	}
+	return helm.Render(view, cmp.Or(c.Path, "."), release)
+}

@@ -1,0 +1,138 @@
+package flux
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// valuesSource is one entry of valuesFrom.
+type valuesSource struct {
+	variableSource
+	ValuesKey, TargetPath string
+	Literal               bool
+}
+
+// values merges valuesFrom and the inline values as helm-controller does. A single value that
+// is not in git stands for itself, as ${NAME}. A whole file of them could change anything, so
+// then, as on a failure, it gives the build instead.
+func (s releaseSpec) values(live controller.Live, owner *repograph.Owner) (helm.Values, *memo.Build) {
+	var document struct{ Spec struct{ Values helm.Values } }
+	owner.Object.Manifest.Decode(&document)
+	inline := document.Spec.Values
+	if owner.Object.Manifest.Encrypted {
+		return nil, new(memo.Unknown("its values are encrypted"))
+	}
+	values := helm.Values{}
+	for i, from := range s.ValuesFrom {
+		id, key := from.id(owner.ID), cmp.Or(from.ValuesKey, "values.yaml")
+		failed := func(problem string) (helm.Values, *memo.Build) {
+			return nil, new(memo.Failed(repograph.Failure{
+				Message: fmt.Sprintf("key %s of %s %s", key, id.Title(), problem), Field: fmt.Sprintf("spec.valuesFrom[%d].name", i),
+			}))
+		}
+		data, known := readableData(live.Find(id))
+		text, present := data[key]
+		switch {
+		case !known && from.TargetPath == "":
+			return nil, new(memo.Unknown("its values come from %s, whose content is secret or not in git", id.Title()))
+		case !known:
+			text, from.Literal = scalar(placeholder(id.Name+"."+key)), true
+		case !present && from.Optional:
+			continue
+		case !present:
+			return failed("does not exist")
+		}
+		if from.TargetPath != "" {
+			// The target is set on top of the inline values, and inside their own mappings, so it usually stays on top.
+			values = helm.Merge(values, inline)
+			if err := from.set(values, string(text)); err != nil {
+				return failed("can't be set at its targetPath")
+			}
+			continue
+		}
+		more, err := helm.ParseValues([]byte(text))
+		if err != nil && unresolved(string(text)) {
+			return nil, new(memo.Unknown("the values in %s hold a variable whose value is not in git", id.Title()))
+		} else if err != nil {
+			return failed(fmt.Sprintf("can't be read at line %d: %s", err.Line, err.Message))
+		}
+		values = helm.Merge(values, more)
+	}
+	return helm.Merge(values, inline), nil
+}
+
+// readableData gives the data of a ConfigMap whose live content is what git holds.
+func readableData(m *repograph.Manifest) (data map[string]scalar, known bool) {
+	if m == nil || m.Kind != "ConfigMap" || m.Encrypted || skipMarker(m) != "" {
+		return nil, false
+	}
+	var document struct{ Data map[string]scalar }
+	m.Decode(&document)
+	return document.Data, len(document.Data) > 0
+}
+
+func (v valuesSource) set(values helm.Values, text string) error {
+	quoted := len(text) > 1 && strings.ContainsAny(text[:1], `'"`) && text[0] == text[len(text)-1]
+	switch {
+	case v.Literal:
+		return helm.SetString(values, v.TargetPath+"="+setSyntax.ReplaceAllString(text, `\$0`))
+	case quoted:
+		return helm.SetString(values, v.TargetPath+"="+strings.Trim(text, `'"`))
+	}
+	return helm.Set(values, v.TargetPath+"="+text)
+}
+
+var (
+	setSyntax = regexp.MustCompile(`[\\,{}]`)
+	// wholeUnknown matches, in JSON, a value that is one variable and nothing else.
+	wholeUnknown = regexp.MustCompile(`([:,\[])"\$\{[^"{}]*\}"([,\]}])`)
+	anyUnknown   = regexp.MustCompile(`\$\{[A-Za-z_][\w.-]*\}`)
+)
+
+func (r releaseRecipe) holdsUnknown() bool {
+	settings, _ := json.Marshal(r) // it was decoded from JSON
+	return anyUnknown.Match(settings)
+}
+
+// withoutGuesses turns the objects that exist only if an unknown value is set into a gap.
+func (r releaseRecipe) withoutGuesses(view *tree.View, build memo.Build) memo.Build {
+	written, _ := json.Marshal(r.Release.Values) // as above
+	unset := r.Release
+	unset.Values = nil
+	if !wholeUnknown.Match(written) || json.Unmarshal(wholeUnknown.ReplaceAll(written, []byte(`$1""$2`)), &unset.Values) != nil {
+		return build
+	}
+	other := r.Chart.render(view, unset)
+	if other.Failure != nil {
+		return build // the chart requires a value, so it is set
+	}
+	identify := func(m *repograph.Manifest) repograph.ID { return manifest.GroupKind(m).Named("", m.Namespace, m.Name) }
+	certain := map[repograph.ID]bool{}
+	for _, m := range other.Manifests {
+		certain[identify(m)] = true
+	}
+	var doubtful []string
+	build.Manifests = slices.DeleteFunc(build.Manifests, func(m *repograph.Manifest) bool {
+		id := identify(m)
+		if !certain[id] {
+			doubtful = append(doubtful, id.Title())
+		}
+		return !certain[id]
+	})
+	if len(doubtful) > 0 {
+		names := strings.Join(doubtful, ", ")
+		build.Gaps = append(build.Gaps, repograph.Gap{Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
+	}
+	return build
+}

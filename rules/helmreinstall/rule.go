@@ -1,0 +1,47 @@
+// Package helmreinstall finds changes to a HelmRelease that uninstall it.
+package helmreinstall
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/internal/flux"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule.
+var Analyzer = &lint.Analyzer{Name: "helm-reinstall", Doc: doc, Severity: lint.Error, Compares: true, Run: run}
+
+func run(pass *lint.Pass) {
+	for _, release := range pass.Graph.Owners {
+		change, reinstalls := flux.Reinstalls(pass.Change.Base, pass.Graph, release.ID)
+		if !reinstalls {
+			continue
+		}
+		if fate := pass.Change.Fates.Of(release.ID); fate != nil && fate.Outcome.Lost() {
+			continue // the HelmRelease itself is deleted first, which is another rule's finding
+		}
+		lost := pass.Change.Fates.Where(func(f *repograph.Fate) bool {
+			owner := f.First().Object.Owner
+			return f.Outcome.Lost() && owner != nil && owner.ID == release.ID
+		})
+		d := lint.Diagnostic{
+			At: change.At, Subjects: append([]repograph.ID{release.ID}, lost.IDs()...), Help: change.Remedy,
+		}
+		verb := "will"
+		if !change.Certain {
+			d.Severity, verb = lint.Warning, "can"
+		}
+		d.Message = fmt.Sprintf("%s %s be uninstalled and installed anew: its %s changes from %s to %s", release.ID.Title(), verb, change.What, change.From, change.To)
+		for _, fate := range lost {
+			if pass.Graph.HoldsData(fate.Object.ID.GroupKind()) {
+				d.Related = append(d.Related, repograph.Evidence{Message: "the uninstall deletes " + fate.Object.ID.Title(), At: fate.Object.Ref("metadata.name")})
+			}
+		}
+		pass.Report(d)
+	}
+}
