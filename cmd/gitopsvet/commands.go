@@ -6,6 +6,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.affectedCommand(),
 		a.checkCommand(),
+		a.commentCommand(),
 		a.explainCommand(),
 		a.fetchCommand(),
 		a.fixCommand(),
