@@ -50,11 +50,20 @@ func (r *renderer) applicationSet() controller.Output {
 	if e.Rows != nil {
 		add(&build, r.rev.Cache.Build(r.rev.View(r.rev.Files), e, e.render))
 	}
+	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
 	slices.Sort(build.Inputs)
 	build.Inputs = slices.Compact(build.Inputs)
 	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
 		return repograph.Handling{Restored: true}
 	}}
+}
+
+// isForAnotherInstance recognises the Application of a listed cluster whose path does not exist.
+// Environments often share one list, of which each registers only some clusters.
+func (r *renderer) isForAnotherInstance(app *repograph.Manifest) bool {
+	return assumptionOf(app) == listed && slices.ContainsFunc(gitUses(app), func(use gitUse) bool {
+		return r.rev.Follows(use.Ref) && r.isOwn(use.URL) && !r.rev.View(r.rev.Files).IsDir(use.Dir)
+	})
 }
 
 // templateTrouble makes a gap of a limit of ours, and a failure of anything that stops Argo CD too.

@@ -14,7 +14,7 @@ import (
 type reach struct {
 	// self is the candidate as it, or an owner below it, renders it.
 	self *repograph.Manifest
-	// owners and objects have no cluster. The objects are those of the candidate's own cluster.
+	// owners and objects are those of the candidate's own cluster. The owners have no namespace.
 	owners, objects []repograph.ID
 	// hasChildren is set for an app of apps.
 	hasChildren bool
@@ -78,7 +78,7 @@ func (t *territory) survey(candidates []*candidate, walk func([]controller.Root)
 
 func (t *territory) record(c *candidate, cluster string, owner *repograph.Owner) {
 	if owner.ID.Cluster == cluster {
-		c.reach.owners = append(c.reach.owners, owner.ID.In(""))
+		c.reach.owners = append(c.reach.owners, owner.ID.GroupKind().Named("", "", owner.ID.Name))
 	}
 	hasChildren := false
 	for _, object := range owner.Objects {

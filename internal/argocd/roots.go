@@ -38,7 +38,7 @@ func (argo) Roots(rev *controller.Revision, declared []controller.DeclaredRoot, 
 		return !c.declared && (c.reach == nil || unused[c.entry] || t.outranked(c))
 	})
 	looseContext := slices.DeleteFunc(slices.Clone(scan(rev).context), func(m *repograph.Manifest) bool {
-		return t.readers[m.Origin.Path] != nil || !f.isLoose(m) || t.beside[path.Dir(m.Origin.Path)] != nil
+		return len(t.readers[m.Origin.Path]) > 0 || !f.isLoose(m) || len(t.beside[path.Dir(m.Origin.Path)]) > 0
 	})
 	return inInstances(roots, looseContext)
 }
@@ -65,8 +65,8 @@ func splitLikely(candidates []*candidate) (likely, rest []*candidate) {
 	return likely, rest
 }
 
-// unusedReleases picks the ways of installing a chart that nobody seems to use, and drops their
-// claims. A release that renders itself is in use. Failing that, a chart that no owner reads is
+// unusedReleases picks the ways of installing a chart that nobody seems to use, and forgets what
+// they reach. A release that renders itself is in use. Failing that, a chart that no owner reads is
 // installed with each of its other values files, or with its own if it has no others.
 func (t *territory) unusedReleases(candidates []*candidate) map[*entry]bool {
 	unused := map[*entry]bool{}
@@ -80,7 +80,7 @@ func (t *territory) unusedReleases(candidates []*candidate) map[*entry]bool {
 			unused[c.entry] = false
 		}
 	}
-	for _, index := range []map[string]candidateSet{t.beside, t.below, t.around} {
+	for _, index := range []map[string]candidateSet{t.readers, t.beside, t.below, t.around} {
 		for _, set := range index {
 			maps.DeleteFunc(set, func(c *candidate, _ bool) bool { return unused[c.entry] })
 		}
