@@ -113,17 +113,8 @@ func (a *app) download(ctx context.Context, fetcher *remote.Fetcher, sources []r
 	confined := os.Getenv("PATH")
 	_ = os.Setenv("PATH", userPath)   // as in confine
 	defer os.Setenv("PATH", confined) //nolint:errcheck // as above
-	if !isTerminal(a.stderr) {
-		return fetcher.Fetch(ctx, sources, func() {})
-	}
-	const width, clearLine = 30, "\r\x1b[K"
-	done := -1
-	advance := func() {
-		done++
-		fmt.Fprintf(a.stderr, "%sfetching [%-*s] %d/%d", clearLine, width, strings.Repeat("=", done*width/len(sources)), done, len(sources))
-	}
-	advance()
-	defer fmt.Fprint(a.stderr, clearLine)
+	advance, finish := a.progress("fetching", len(sources))
+	defer finish()
 	return fetcher.Fetch(ctx, sources, advance)
 }
 

@@ -40,7 +40,7 @@ func decideFates(change *repograph.Change, head *walker) repograph.Fates {
 	change.Fates = d.order.Where(func(f *repograph.Fate) bool { return d.fates[f.Object.ID] == f })
 	d.markStuck()
 	d.markControllers()
-	return change.Fates
+	return append(change.Fates, d.claimFates()...)
 }
 
 func (d *decider) decideOwner(owner *repograph.Owner) {

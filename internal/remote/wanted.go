@@ -14,10 +14,7 @@ func Wanted(change *repograph.Change, onlyChanged bool) []repograph.Remote {
 	owners := slices.Concat(change.Base.Owners, change.Head.Owners)
 	if onlyChanged {
 		touched := affected.Owners(change)
-		owners = slices.DeleteFunc(owners, func(owner *repograph.Owner) bool {
-			_, isTouched := touched[owner.ID]
-			return !isTouched
-		})
+		owners = slices.DeleteFunc(owners, func(owner *repograph.Owner) bool { return touched[owner.ID] == "" })
 	}
 	var sources []repograph.Remote
 	for _, owner := range owners {

@@ -1,0 +1,86 @@
+package load
+
+import (
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// maxListedReplicas bounds the claims that are listed for one template.
+const maxListedReplicas = 100
+
+var statefulSet = repograph.GroupKind{Group: "apps", Kind: "StatefulSet"}
+
+// claimFates says what becomes of the claims that Kubernetes made for the StatefulSets that are
+// lost. No owner applies them, so they stay unless the set's policy or their Namespace takes them.
+func (d *decider) claimFates() repograph.Fates {
+	var fates repograph.Fates
+	for _, set := range d.change.Fates {
+		if set.Object.ID.GroupKind() != statefulSet || !set.Outcome.Lost() {
+			continue
+		}
+		var document struct {
+			Spec struct {
+				PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted string }
+			}
+		}
+		set.Object.Manifest.Decode(&document)
+		namespace := d.fates[repograph.Namespace.Named(set.Object.ID.Cluster, "", set.Object.ID.Namespace)]
+		later := map[repograph.ID]*repograph.Object{}
+		for _, claim := range claimsOf(set.Next) {
+			later[claim.ID] = claim
+		}
+		for _, claim := range claimsOf(set.Object) {
+			fate := &repograph.Fate{Object: claim, Next: later[claim.ID], Cause: set}
+			explain := func(field, message string) {
+				fate.Why = []repograph.Evidence{{Message: message, At: set.Object.Ref(field)}}
+			}
+			switch {
+			case d.change.Base.Object(claim.ID) != nil || d.change.Head.Object(claim.ID) != nil:
+				continue // git declares it, so it has a fate of its own
+			case namespace != nil && namespace.Outcome.Lost():
+				fate.Cause, fate.Outcome = namespace, loss(fate.Next, namespace.Outcome != repograph.Raced)
+			case document.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == "Delete":
+				fate.Outcome = loss(fate.Next, set.Outcome != repograph.Raced)
+				explain("spec.persistentVolumeClaimRetentionPolicy.whenDeleted", set.Object.ID.Title()+" deletes its claims")
+			case fate.Next == nil:
+				fate.Outcome = repograph.Orphaned
+				explain("spec.volumeClaimTemplates", set.Object.ID.Title()+" leaves its claims behind")
+			default:
+				continue
+			}
+			fates = append(fates, fate)
+		}
+	}
+	return fates
+}
+
+// claimsOf gives the claims of a StatefulSet's replicas. The set may be nil.
+func claimsOf(set *repograph.Object) []*repograph.Object {
+	if set == nil {
+		return nil
+	}
+	var document struct {
+		Spec struct {
+			Replicas             int
+			Ordinals             struct{ Start int }
+			VolumeClaimTemplates []struct{ Metadata struct{ Name string } }
+		}
+	}
+	set.Manifest.Decode(&document)
+	spec := document.Spec
+	var claims []*repograph.Object
+	for _, template := range spec.VolumeClaimTemplates {
+		// A set that is scaled to zero keeps the claim of its first replica.
+		for i := range min(max(spec.Replicas, 1), maxListedReplicas) {
+			id := repograph.Claim.Named(set.ID.Cluster, set.ID.Namespace, fmt.Sprintf("%s-%s-%d", template.Metadata.Name, set.ID.Name, spec.Ordinals.Start+i))
+			m, _ := manifest.New(manifest.Fields{ // strings always encode
+				"apiVersion": "v1", "kind": id.Kind, "metadata": manifest.Fields{"name": id.Name, "namespace": id.Namespace},
+			})
+			m.Origin = set.Manifest.Origin
+			claims = append(claims, &repograph.Object{ID: id, Manifest: m, Owner: set.Owner, Revision: set.Revision})
+		}
+	}
+	return claims
+}
