@@ -110,9 +110,9 @@ func itemNames(items []any) []string {
 func describeEdit(before, after any) string {
 	switch {
 	case before == nil:
-		return "added " + clip(showValue(after), maxValue)
+		return "added " + clip(showValue(after), 2*maxValue)
 	case after == nil:
-		return "removed, was " + clip(showValue(before), maxValue)
+		return "removed, was " + clip(showValue(before), 2*maxValue)
 	}
 	old, updated := []rune(showValue(before)), []rune(showValue(after))
 	same := 0

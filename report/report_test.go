@@ -125,6 +125,20 @@ func TestEveryNote(t *testing.T) {
 	}
 }
 
+func TestManyDownloadsFoldAndOtherGapsDoNot(t *testing.T) {
+	result := &lint.Result{Gaps: []lint.Gap{{Owner: "plugin", Reason: "it runs a program", Touched: true}}}
+	for owner := range strings.FieldsSeq("a b c d") {
+		result.Gaps = append(result.Gaps, lint.Gap{Owner: owner, Touched: true, Fetchable: true})
+	}
+	want := `Not checked:
+  a, b, c, d: 4 remote charts or bases are not downloaded
+  plugin: it runs a program
+  help: ` + "`gitopsvet fetch` would close 4 of these gaps\n"
+	if got := written(t, Text, result, Options{}); !strings.HasPrefix(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestALongLineIsCutAroundTheMark(t *testing.T) {
 	code, _ := newSnippet(atHead("f", 1, 5001, 6, strings.Repeat("é", 5000)+"needle"+strings.Repeat("x", 5000)))
 	text := []rune(code.text)

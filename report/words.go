@@ -197,9 +197,13 @@ func touchedGaps(gaps []lint.Gap) []lint.Gap {
 	return filter(gaps, func(g lint.Gap) bool { return g.Touched })
 }
 
+func fetchableGaps(gaps []lint.Gap) []lint.Gap {
+	return filter(gaps, func(g lint.Gap) bool { return g.Fetchable })
+}
+
 // fetchHint says how many of some gaps a download would close, if any.
 func fetchHint(gaps []lint.Gap) string {
-	switch n := len(filter(gaps, func(g lint.Gap) bool { return g.Fetchable })); {
+	switch n := len(fetchableGaps(gaps)); {
 	case n == 0:
 		return ""
 	case len(gaps) == 1:
