@@ -13,7 +13,11 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
+// bookkeeping matches the labels and annotations that say who made an object, or how it is applied.
+var bookkeeping = regexp.MustCompile(`^(app\.kubernetes\.io|(meta\.)?helm\.sh|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/`)
+
 // Difference gives the first field in which two manifests of one object certainly differ, or "".
+// It disregards bookkeeping, which each owner stamps in its own way.
 func Difference(a, b *repograph.Manifest) string {
 	if a.Equal(b) {
 		return ""
@@ -21,6 +25,9 @@ func Difference(a, b *repograph.Manifest) string {
 	one, other := manifest.FieldsOf(a), manifest.FieldsOf(b)
 	for _, fields := range []manifest.Fields{one, other} {
 		delete(manifest.Child(fields, "metadata"), "namespace")
+		for _, section := range []string{"labels", "annotations"} {
+			maps.DeleteFunc(manifest.Child(fields, "metadata", section), func(key string, _ any) bool { return bookkeeping.MatchString(key) })
+		}
 		delete(fields, "apiVersion")
 		delete(fields, "sops")
 		delete(fields, "status")

@@ -81,6 +81,8 @@ func TestDifference(t *testing.T) {
 	for _, c := range []struct{ kind, a, b, want string }{
 		{"ConfigMap", "metadata: {namespace: a}", "data: {}", ""},
 		{"ConfigMap", "data: {a: b}", "data: {a: c}", "data.a"},
+		{"Namespace", "metadata: {labels: {app.kubernetes.io/name: a}}", "metadata: {labels: {app.kubernetes.io/name: b}}", ""},
+		{"Namespace", "metadata: {labels: {team: a}}", "metadata: {}", "metadata.labels.team"},
 		{"Secret", "stringData: {a: b}", "stringData: {a: c}", "data"},
 		{"Secret", "sops: {mac: a}, data: {a: b}", "sops: {mac: b}, data: {a: c}", ""},
 	} {

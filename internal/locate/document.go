@@ -172,6 +172,9 @@ func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 	place, ok := f.searchNode(ref.Text, found.value)
 	place.Exact = ok && found.complete && !doc.guessed && !ref.Object.Manifest.Encrypted
 	if !ok && len(field) == 0 {
+		if input, found := r.searchGeneratorFiles(doc, ref.Text); found {
+			return input
+		}
 		place, ok = r.searchPatches(ref.Object, doc, ref.Text)
 	}
 	if !ok {
@@ -182,6 +185,28 @@ func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 	}
 	place.manifest = true
 	return place
+}
+
+func (r *revision) searchGeneratorFiles(doc *document, text string) (Place, bool) {
+	if doc.generated && text != "" {
+		for _, name := range generatorFiles(doc.file, doc.node) {
+			if place, ok := r.file(name).search(text, 1, 1, len(r.file(name).lines())); ok {
+				return place, true
+			}
+		}
+	}
+	return Place{}, false
+}
+
+// generatorFiles gives the paths of the files that a generator of a kustomization file reads.
+func generatorFiles(f *file, generator *yaml.Node) []string {
+	var names []string
+	for _, source := range slices.Concat(items(child(generator, "files")), items(child(generator, "envs")), []*yaml.Node{child(generator, "env")}) {
+		if written := scalar(source); written != "" {
+			names = append(names, path.Join(path.Dir(f.path), written[strings.IndexByte(written, '=')+1:]))
+		}
+	}
+	return names
 }
 
 // title is the line that best names a document.

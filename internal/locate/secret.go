@@ -127,19 +127,14 @@ func secretInputs(f *file) []string {
 	if !strings.Contains(f.text, "ecret") || len(f.nodes()) == 0 {
 		return nil
 	}
-	var sources []*yaml.Node
+	var names []string
 	for _, generator := range items(child(f.nodes()[0], "secretGenerator")) {
-		sources = slices.Concat(sources, items(child(generator, "files")), items(child(generator, "envs")), []*yaml.Node{child(generator, "env")})
+		names = append(names, generatorFiles(f, generator)...)
 	}
 	for _, item := range patchEntries(f.nodes()[0]) {
 		if scalar(item, "target", "kind") == "Secret" {
-			sources = append(sources, child(item, "path"))
+			names = append(names, path.Join(path.Dir(f.path), scalar(item, "path")))
 		}
-	}
-	var names []string
-	for _, source := range sources {
-		written := scalar(source)
-		names = append(names, path.Join(path.Dir(f.path), written[strings.IndexByte(written, '=')+1:]))
 	}
 	return names
 }

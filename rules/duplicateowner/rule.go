@@ -18,23 +18,35 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "duplicate-owner", Doc: doc, Severity: lint.Warning, Run: run}
 
 func run(pass *lint.Pass) {
+	var diagnostics []lint.Diagnostic
+	shared := map[[2]string]int{}
 	for object := range pass.Graph.Objects() {
 		copies := pass.Graph.Copies(object.ID)
 		if len(copies) < 2 || copies[0] != object || object.ID.Unresolved() || object.ID.Name == "" {
 			continue
 		}
 		if rivals := rivalsAmong(copies); len(rivals) > 1 {
-			pass.Report(diagnose(pass, rivals))
+			d := diagnose(pass, rivals)
+			diagnostics = append(diagnostics, d)
+			shared[[2]string{object.ID.Cluster, d.Cause}]++
 		}
+	}
+	for _, d := range diagnostics {
+		// Owners that share many objects are the cause. Otherwise the object is, in every namespace.
+		if id := d.Subjects[0]; shared[[2]string{id.Cluster, d.Cause}] == 1 {
+			d.Cause = id.Kind + " " + id.Name
+		}
+		pass.Report(d)
 	}
 }
 
 // rivalsAmong keeps one copy for each owner that holds on to the object. A hook is made anew for
-// each run, and an object that is only created when it is missing is fought over by nobody.
+// each run, and an object that is only created when it is missing is fought over by nobody. An owner
+// whose name is not known stands for any number of them, in clusters that may not be the same.
 func rivalsAmong(copies []*repograph.Object) []*repograph.Object {
 	rivals := slices.DeleteFunc(slices.Clone(copies), func(o *repograph.Object) bool {
 		update := o.Handling.Update
-		return o.Manifest.NameVaries || update == repograph.Skipped || update == repograph.Replaced || update == repograph.ReplacedOnSuccess
+		return o.Manifest.NameVaries || o.Owner.ID.Unresolved() || update == repograph.Skipped || update == repograph.Replaced || update == repograph.ReplacedOnSuccess
 	})
 	slices.SortStableFunc(rivals, func(a, b *repograph.Object) int { return a.Owner.ID.Compare(b.Owner.ID) })
 	return slices.CompactFunc(rivals, func(a, b *repograph.Object) bool { return a.Owner == b.Owner })

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -32,15 +33,18 @@ func run(pass *lint.Pass) {
 		case update == repograph.Refused:
 			d.Severity, d.Message = lint.Error, job.ID.Title()+" can't be applied as it is written"
 		case update == repograph.ReplacedOnSuccess && fixed:
-			d.Message = job.ID.Title() + " stays after a failed run, and the next edit of its pod template will then fail"
+			d.Message = job.ID.Title() + " stays after a failed run, and an edit of its pod template will then fail"
 		case update == repograph.Patched && fixed:
-			d.Message = job.ID.Title() + " has a fixed name and nothing replaces it, so the next edit of its pod template will fail"
+			d.Message = job.ID.Title() + " has a fixed name and nothing replaces it, so an edit of its pod template will fail while it exists"
 			if replace := job.Owner.ReplaceJob; d.Help == "" && replace.Key != "" {
 				d.Help = fmt.Sprintf("annotate it with `%s`, or end its name in a version", replace)
 				d.Fix = []lint.Edit{{At: job.Ref(""), Annotation: replace}}
 			}
 		default:
 			continue
+		}
+		if template := job.Manifest.Origin.Path; strings.Contains(template, "templates/") {
+			d.Cause, d.Key = fmt.Sprint(template, job.Handling.Update), job.ID.Qualified() // one template makes the Jobs of many releases
 		}
 		d.Help = cmp.Or(d.Help, "end its name in a version")
 		pass.Report(d)
