@@ -1,7 +1,6 @@
 package mention
 
 import (
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -49,7 +48,7 @@ func (sh *shell) callExpr(call *syntax.CallExpr) {
 		}
 		sh.either(branches...)
 	}
-	maps.Copy(sh.vars, outer)
+	sh.setAll(outer)
 }
 
 func withoutPrefixes(argv []text) []text {
@@ -107,11 +106,11 @@ func (sh *shell) builtin(program string, args []text) bool {
 		sh.subshell(func() { sh.run(join(args[:min(1, len(args))], " ")) })
 	case "set":
 		if len(args) > 0 && args[0].s == "--" {
-			sh.vars["@"] = []value{{items: args[1:]}}
+			sh.set("@", []value{{items: args[1:]}})
 		}
 	case "read", "readarray", "mapfile", "getopts", "unset":
 		for _, name := range args {
-			sh.vars[name.s] = scalar(made(unknown))
+			sh.set(name.s, scalar(made(unknown)))
 		}
 	case "test", "[":
 		sh.test(withoutBracket(args))
@@ -134,21 +133,21 @@ func (sh *shell) shift(args []text) {
 			shifted = append(shifted, scalar(made(unknown))...)
 		}
 	}
-	sh.vars["@"] = shifted
+	sh.set("@", shifted)
 }
 
 func (sh *shell) changeDir(args []text) {
 	dir := scalar(made(elsewhere))
 	if n := len(args); n > 0 && args[n-1].s == "-" {
 		dir = slices.Concat(sh.vars["OLDPWD"], scalar(made(unknown)))[:1]
-		sh.vars["OLDPWD"], sh.vars["PWD"] = scalar(made(unknown)), dir
+		sh.setAll(variables{"OLDPWD": scalar(made(unknown)), "PWD": dir})
 		return
 	} else if n > 0 {
 		sh.usePath(args[n-1], needed)
 		dir = nil
 		sh.eachChoice(func() { dir = union(dir, scalar(within(sh.dir(), args[n-1]))...) })
 	}
-	sh.vars["OLDPWD"], sh.vars["PWD"] = sh.vars["PWD"], dir
+	sh.setAll(variables{"OLDPWD": sh.vars["PWD"], "PWD": dir})
 }
 
 // program records what a program is given, and follows it if it is a script of the repository.
@@ -173,7 +172,7 @@ func (sh *shell) program(argv []text) {
 		i := slices.IndexFunc(args, func(arg text) bool { return !strings.HasPrefix(arg.s, "-") && arg.s != "pipefail" })
 		if i > 0 && strings.HasSuffix(args[i-1].s, "c") {
 			sh.subshell(func() {
-				sh.vars["@"] = []value{{items: args[min(i+2, len(args)):]}}
+				sh.set("@", []value{{items: args[min(i+2, len(args)):]}})
 				sh.run(args[i])
 			})
 		} else if i >= 0 {
@@ -187,18 +186,15 @@ func (sh *shell) program(argv []text) {
 // runScript follows another script, since only its body says what its arguments are.
 func (sh *shell) runScript(name text, args []text) {
 	sh.usePath(name, needed)
-	if len(args) == 0 || !sh.runs {
+	if !sh.runs || !slices.ContainsFunc(args, func(arg text) bool { return arg.known() && arg.s != "" && strings.IndexAny(arg.s, "-/") != 0 }) {
 		return
 	}
 	file, found := sh.locate(within(sh.dir(), name).s)
 	if !found || sh.files.open(file.path).format != shellFormat {
 		return
 	}
-	functions, locals := sh.functions, sh.locals
-	sh.functions, sh.locals = map[string]*function{}, nil
-	sh.subshell(func() {
-		sh.vars = variables{"PWD": sh.vars["PWD"], "0": scalar(made(top + "/" + file.path)), "@": {{items: args}}}
-		sh.source(file)
-	})
-	sh.functions, sh.locals = functions, locals
+	callee := sh.newShell(text{})
+	callee.active, callee.depth = sh.active, sh.depth
+	callee.setAll(variables{"PWD": sh.vars["PWD"], "0": scalar(made(top + "/" + file.path)), "@": {{items: args}}})
+	callee.source(file)
 }

@@ -222,11 +222,11 @@ func (sh *shell) operate(p *syntax.ParamExp, t text) text {
 		values := scalar(t)
 		if t.s == "" {
 			values = scalar(sh.word(p.Exp.Word))
-		} else if _, set := sh.vars[p.Param.Value]; t.s == unknown || !set && t.start() == 0 {
+		} else if t.s == unknown || len(sh.vars[p.Param.Value]) == 0 && t.start() == 0 {
 			values = append(scalar(sh.word(p.Exp.Word)), scalar(made(unknown))...)
 		}
 		if op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull {
-			sh.vars[p.Param.Value] = values
+			sh.set(p.Param.Value, values)
 		}
 		return sh.choose(values).items[0]
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:

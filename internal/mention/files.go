@@ -35,7 +35,8 @@ const (
 func (f format) runs() bool { return f >= shellFormat }
 
 var (
-	changelog    = regexp.MustCompile(`(?i)(^|/)\.?(change-?logs?|changes|changesets?|history|news|release[-_]?notes)([-_.][^/]*)?(/|$)`)
+	// record matches a changelog, a decision record, a post-mortem or a dated note: each tells how things were.
+	record       = regexp.MustCompile(`(?i)(^|/)(\.?(change-?logs?|changes|changesets?|history|news|release[-_]?notes|adrs?|post-?mortems?)(/|\.\w+$)|(changelog|\d{4}-\d\d-\d\d)[^/]*$)`)
 	shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da|k|z|a)?sh\b`)
 	actionsFile  = regexp.MustCompile(`^\.(github|gitea|forgejo)/workflows/|(^|/)action\.ya?ml$`)
 	pipelineFile = regexp.MustCompile(`\.gitlab-ci\.ya?ml$|^\.gitlab/(ci|pipelines?)/|^\.woodpecker[./]|^\.drone\.ya?ml$`)
@@ -56,7 +57,7 @@ func formatOf(file tree.File) format {
 	}
 	switch extension {
 	case ".md", ".markdown", ".mdx":
-		if changelog.MatchString(file.Path) {
+		if record.MatchString(file.Path) {
 			return notSearched
 		}
 		return markdownFormat

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
 	"github.com/gitopsvet/gitopsvet/internal/git"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -51,6 +53,7 @@ type finder struct {
 	headPaths  map[string][]string
 	renames    map[string]rename
 	baseLines  map[string]map[string]bool
+	ignores    map[string][]gitignore.Pattern
 	makers     map[string][]*scan
 }
 
@@ -62,6 +65,7 @@ func Find(in Input) []repograph.Mention {
 	f := &finder{
 		Input: in, files: files{in.Head, in.Cache},
 		renames: map[string]rename{}, baseLines: map[string]map[string]bool{}, makers: map[string][]*scan{},
+		ignores: map[string][]gitignore.Pattern{},
 	}
 	f.findLostOwners()
 	f.findLostPaths()

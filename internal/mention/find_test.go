@@ -163,6 +163,9 @@ func TestGapsHideNames(t *testing.T) {
 		"a new owner has a gap": {func(head *repograph.Owner) {
 			addOwner(head, kustomization, "flux-system", "tenant").Gaps = []repograph.Gap{{Reason: "another repository"}}
 		}, ""},
+		"an unrelated owner fails": {func(head *repograph.Owner) {
+			addOwner(head, kustomization, "flux-system", "web").Failure = &repograph.Failure{}
+		}, "1 old-db!"},
 		"a new chart is remote": {func(head *repograph.Owner) {
 			addOwner(head, repograph.HelmRelease, "web", "web").Gaps = []repograph.Gap{{Reason: "not downloaded"}}
 		}, "1 old-db!"},
@@ -176,6 +179,18 @@ func TestGapsHideNames(t *testing.T) {
 			expect(t, in, c.want)
 		})
 	}
+}
+
+func TestOwnerMovesIntoAFailingBuild(t *testing.T) {
+	in := unchanged(contents{
+		"a.sh":        "flux reconcile ks old-db",
+		"web/db.yaml": "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: old-db}",
+	})
+	expect(t, in, "1 old-db!")
+	_, head := roots()
+	addOwner(head, kustomization, "flux-system", "web").Failure = &repograph.Failure{}
+	in.Change.Head = graphOf(head)
+	expect(t, in, "")
 }
 
 func TestInstanceLabelThatHelmStillSets(t *testing.T) {

@@ -48,6 +48,8 @@ func TestProse(t *testing.T) {
 		{"a bare name that is still somewhere", "docs/a.md", "setup.md", "", nil},
 		{"output between commands", "a.md", "- Run:\n\n  ```console\n  $ flux get ks\n  it's (not) ready\n  $ flux resume ks old-db -n <namespace>\n  ```", "6 old-db", nil},
 		{"code in another language", "a.md", "```go\nflux resume ks old-db\n```", "", nil},
+		{"a dated note", "docs/2026-01-02-plan.md", "gone/a.yaml", "", nil},
+		{"an application that sounds like a changelog", "apps/news-reader/README.md", "gone/a.yaml", "1 gone/a.yaml", nil},
 		{"a changelog", "docs/release-notes/1.0.md", "gone/a.yaml", "", nil},
 		{"a comment in a block scalar", "a.yaml", "run: |\n  # See gone/a.yaml\n  cat gone/a.yaml", "2 gone/a.yaml", nil},
 		{"a hash in a string", "a.yaml", "a: 'it''s # gone/a.yaml'\nb: \"#\" # gone/a.yaml", "2 gone/a.yaml", nil},

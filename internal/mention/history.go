@@ -14,7 +14,7 @@ import (
 // These bound the search of history: in commits for a change and for a whole repository, and in the
 // old versions of YAML files that are read, for edited files and in all.
 const (
-	changeDepth, wholeDepth = 1_000, 50_000
+	changeDepth, wholeDepth = 1_000, 10_000
 	maxEdits, maxVersions   = 3_000, 20_000
 )
 
@@ -102,6 +102,6 @@ func (f *finder) deletedName(name missingName, id repograph.ID, version git.Revi
 	id.Namespace = cmp.Or(id.Namespace, name.use.namespace)
 	m.Objects, m.DeletedBy = []repograph.ID{id}, commitOf(version)
 	// Since then it may have moved to where nothing can be rendered.
-	m.Breaks = m.Breaks && !f.mayHide(id.GroupKind(), &repograph.Graph{})
+	m.Breaks = m.Breaks && !f.mayHide(id, &repograph.Graph{})
 	return m
 }

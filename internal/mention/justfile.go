@@ -28,7 +28,7 @@ func (s *scanner) justfile() {
 		dir = made(".")
 	}
 	sh := s.newShell(dir)
-	sh.vars["ROOT_DIR"], sh.vars["TASKFILE_DIR"] = scalar(dir), scalar(dirOf(s.file.path))
+	sh.setAll(variables{"ROOT_DIR": scalar(dir), "TASKFILE_DIR": scalar(dirOf(s.file.path))})
 	s.lineComments(s.file.text())
 	var recipes []*justRecipeText
 	var current *justRecipeText
@@ -42,7 +42,7 @@ func (s *scanner) justfile() {
 		}
 		current, script = nil, script || line.s[0] == '[' && strings.Contains(line.s, "script")
 		if groups := justVariable.FindStringSubmatch(line.s); groups != nil {
-			sh.vars[variableName(groups[1])] = sh.evaluate(justExpression(line.from(len(groups[0]))))
+			sh.set(variableName(groups[1]), sh.evaluate(justExpression(line.from(len(groups[0])))))
 		} else if groups := justRecipe.FindStringSubmatchIndex(line.s); groups != nil {
 			current = &justRecipeText{parameters: line.slice(groups[2], groups[3]), script: script}
 			recipes, script = append(recipes, current), false
@@ -61,7 +61,7 @@ func (sh *shell) justRecipe(recipe *justRecipeText) {
 		if groups[4] >= 0 {
 			values = union(sh.evaluate(justExpression(recipe.parameters.slice(groups[4], groups[5]))), values...)
 		}
-		sh.vars[variableName(recipe.parameters.s[groups[2]:groups[3]])] = values
+		sh.set(variableName(recipe.parameters.s[groups[2]:groups[3]]), values)
 	}
 	body := expandTemplates(join(recipe.body, "\n"))
 	switch shebang := strings.HasPrefix(body.s, "#!"); {

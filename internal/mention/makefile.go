@@ -19,7 +19,7 @@ func (s *scanner) makefile() {
 		dir = made(".")
 	}
 	sh := s.newShell(dir)
-	sh.vars["CURDIR"], sh.vars["MAKE"] = scalar(dir), scalar(made("make"))
+	sh.setAll(variables{"CURDIR": scalar(dir), "MAKE": scalar(made("make"))})
 	s.lineComments(s.file.text())
 	oneShell := strings.Contains(s.file.content, ".ONESHELL")
 	for _, recipe := range sh.makeRules(s.file) {
@@ -104,7 +104,7 @@ func (sh *shell) makeAssign(line text, conditional bool) {
 	if conditional {
 		values = union(sh.vars[name], values...)
 	}
-	sh.vars[name] = values
+	sh.set(name, values)
 }
 
 // makeToShell rewrites make's references as the shell's.

@@ -21,7 +21,10 @@ func (f *finder) findLostOwners() {
 		if f.Change.Head.Object(id) != nil || owner.Assumed || id.Name == "flux-system" || !slices.Contains(ownerKinds, id.GroupKind()) {
 			continue
 		}
-		if !f.headHas(id.GroupKind(), id.Namespace, id.Name) && f.isDropped(owner) && !f.mayHide(id.GroupKind(), f.Change.Base) {
+		if f.headHas(id.GroupKind(), id.Namespace, id.Name) || !f.isDropped(owner) {
+			continue
+		}
+		if next, _ := f.successor(owner); next.Name != "" || !f.mayHide(id, f.Change.Base) {
 			key := id.GroupKind().Named("", "", id.Name)
 			f.lostOwners[key] = append(f.lostOwners[key], owner)
 		}
@@ -72,21 +75,29 @@ func (f *finder) isDeclared(kind repograph.GroupKind, name string) bool {
 }
 
 // mayHide reports whether a part of head that can't be rendered, and that an earlier graph did not
-// have, may hold an owner. A remote chart is taken to hold none.
-func (f *finder) mayHide(kind repograph.GroupKind, earlier *repograph.Graph) bool {
-	return slices.ContainsFunc(f.Change.Head.Owners, func(owner *repograph.Owner) bool {
+// have, may hold an owner.
+func (f *finder) mayHide(id repograph.ID, earlier *repograph.Graph) bool {
+	kind, partial := id.GroupKind(), false
+	for _, owner := range f.Change.Head.Owners {
 		if owner.Complete() || (owner.Engine == repograph.ArgoCD) != (kind == application) || owner.ID.GroupKind() == repograph.HelmRelease {
-			return false
+			continue
 		}
 		before := earlier.Owner(owner.ID)
-		if owner.Failure != nil {
-			return before == nil || before.Failure == nil
+		if before != nil && !before.Complete() && before.Object.Manifest.Equal(owner.Object.Manifest) && (owner.Failure == nil || before.Failure != nil) {
+			continue
 		}
-		return slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool {
-			isChart := gap.Remote != nil && gap.Remote.Kind == repograph.RemoteChart
-			return !isChart && (before == nil || before.Complete() || !before.Object.Manifest.Equal(owner.Object.Manifest))
-		})
-	})
+		// What an owner made from a template, or did make, no file needs to spell out.
+		makesOwners := !slices.Contains(ownerKinds, owner.ID.GroupKind()) ||
+			before != nil && slices.ContainsFunc(before.Objects, func(object *repograph.Object) bool { return object.ID.GroupKind() == kind })
+		// Charts and remote bases add to an application. They are not where a repository's owners move to.
+		if makesOwners || len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool {
+			return gap.Remote == nil || gap.Remote.Kind != repograph.RemoteChart
+		}) {
+			return true
+		}
+		partial = true
+	}
+	return partial && f.isDeclared(kind, id.Name)
 }
 
 // isInstanceInUse reports whether something other than an Application gives objects an instance label, as Helm does.

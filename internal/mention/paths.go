@@ -85,12 +85,13 @@ func (f *finder) resolve(use pathUse, file string, useHistory bool) (staleUse, b
 		return staleUse{}, false
 	}
 	segments := use.lastSegments()
+	isIgnored := func(r reading) bool { return f.isIgnored(r.name) }
 	oneSegment := segments != "" && !strings.Contains(segments, "/")
 	if use.prose && !use.looksLikePath() {
 		all = slices.DeleteFunc(all, func(r reading) bool { return r.dir != "." && r.dir != path.Dir(file) })
 	}
 	if i := slices.IndexFunc(all, func(r reading) bool { return f.Base.Exists(r.name) }); i >= 0 {
-		return staleUse{pathUse: use, reading: all[i]}, !oneSegment || !f.endsSomePath(segments)
+		return staleUse{pathUse: use, reading: all[i]}, (!oneSegment || !f.endsSomePath(segments)) && !slices.ContainsFunc(all, isIgnored)
 	}
 	if oneSegment {
 		return staleUse{}, false
@@ -106,14 +107,12 @@ func (f *finder) resolve(use pathUse, file string, useHistory bool) (staleUse, b
 	all = slices.DeleteFunc(all, func(r reading) bool {
 		return !useHistory || use.prose && !hasExtension(r.name) && path.Dir(f.firstMissing(r.name)) == r.dir
 	})
-	if len(all) == 0 || segments != "" && f.endsSomePath(segments) {
+	if len(all) == 0 || segments != "" && f.endsSomePath(segments) || slices.ContainsFunc(all, isIgnored) {
 		return staleUse{}, false
 	}
 	for _, r := range all {
-		if !f.isIgnored(r.name) {
-			if version, deleted := f.history().deletions[r.name]; deleted {
-				return staleUse{use, r, commitOf(version)}, true
-			}
+		if version, deleted := f.history().deletions[r.name]; deleted {
+			return staleUse{use, r, commitOf(version)}, true
 		}
 	}
 	return staleUse{}, false
@@ -124,11 +123,15 @@ func (f *finder) isIgnored(name string) bool {
 	segments := strings.Split(name, "/")
 	var patterns []gitignore.Pattern
 	for depth := range segments {
-		for line := range strings.Lines(f.files.open(path.Join(path.Join(segments[:depth]...), ".gitignore")).content) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-				patterns = append(patterns, gitignore.ParsePattern(line, segments[:depth]))
+		file := path.Join(path.Join(segments[:depth]...), ".gitignore")
+		if _, parsed := f.ignores[file]; !parsed && f.Head.Exists(file) {
+			for line := range strings.Lines(f.files.open(file).content) {
+				if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+					f.ignores[file] = append(f.ignores[file], gitignore.ParsePattern(line, segments[:depth]))
+				}
 			}
 		}
+		patterns = append(patterns, f.ignores[file]...)
 	}
 	return gitignore.NewMatcher(patterns).Match(segments, !hasExtension(name))
 }

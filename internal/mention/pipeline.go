@@ -34,7 +34,7 @@ func (p pipeline) define(prefix string, mapping *yaml.Node) {
 				values = union(values, p.evaluate(p.text(item))...)
 			}
 		}
-		p.vars[variableName(prefix+name)] = values
+		p.set(variableName(prefix+name), values)
 	}
 }
 
@@ -86,7 +86,7 @@ func (p pipeline) checkout(with *yaml.Node) {
 	if dir := field(with, "path"); dir != nil {
 		p.usePath(p.text(dir), created)
 	} else if repository := stringOf(field(with, "repository")); repository != "" && !strings.Contains(repository, "${{") {
-		p.vars["PWD"], p.vars["GITHUB_WORKSPACE"] = scalar(made(elsewhere)), scalar(made(elsewhere))
+		p.setAll(variables{"PWD": scalar(made(elsewhere)), "GITHUB_WORKSPACE": scalar(made(elsewhere))})
 	}
 }
 

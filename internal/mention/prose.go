@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // wordBreaks end a path in running text.
@@ -15,8 +16,6 @@ var (
 	placeholder = regexp.MustCompile(`<[\w][\w ./|-]*>|\{\{.*?\}\}`)
 	// leadingVariable matches a variable or placeholder that stands for a directory.
 	leadingVariable = regexp.MustCompile(`^(\$\w+|\$?\{+[^/]*\}|<[^/]*>|\.\.\.|…)/`)
-	// trailing matches a line number, an anchor or foreign punctuation after a path.
-	trailing = regexp.MustCompile(`(:\d|#|\\|</|<br|\p{Pd}\p{Pd}|[\p{Pi}\p{Pf}—→…，。、：）]).*$`)
 )
 
 // prose records every word that could be a path.
@@ -29,13 +28,23 @@ func (s *scanner) prose(t text) {
 		if variable := leadingVariable.FindString(word.s); variable != "" {
 			word = concat(made(unknown+"/"), word.from(len(variable)))
 		}
-		if tail := trailing.FindStringIndex(word.s); tail != nil {
-			word = word.slice(0, tail[0])
-		}
+		word = word.slice(0, pathEnd(word.s))
 		if word = word.trimRight(".:!?*>"); strings.Contains(word.s, "/") || hasExtension(word.s) {
 			s.addPath(pathUse{path: word, prose: true})
 		}
 	}
+}
+
+// pathEnd finds the line number, anchor, tag or foreign punctuation that follows a path.
+func pathEnd(word string) int {
+	for i, r := range word {
+		rest := word[i:]
+		if r == '#' || r == '\\' || r > unicode.MaxASCII && (unicode.IsPunct(r) || unicode.IsSymbol(r)) ||
+			r == ':' && strings.IndexAny(rest, "0123456789") == 1 || strings.HasPrefix(rest, "</") || strings.HasPrefix(rest, "<br") {
+			return i
+		}
+	}
+	return len(word)
 }
 
 // hasExtension reports whether a name ends as a file's does, and not as a version does.
@@ -91,12 +100,13 @@ func (s *scanner) example(sh *shell, t text) {
 }
 
 var (
-	pastBefore = regexp.MustCompile(`(?i)\b((ported|moved|migrated|renamed|copied|extracted|split|converted|adapted|lifted|relocated)\b[^.;]{0,30}\b(from|out of)|formerly|previously|originally|used to|no longer|replace[sd]|supersedes|was|were|old|former|legacy|removed|deleted|retired|dropped)\b[^.;/]{0,25}$`)
-	pastAfter  = regexp.MustCompile(`(?i)^\S*\s+(\(?(was|were|is|are|has been|have been|now)\s+)*\(?(removed|deleted|retired|gone|no longer|moved to|renamed to|→|->)`)
+	pastBefore = regexp.MustCompile(`(?i)\b((ported|moved|moving|migrated|renamed|copied|extracted|split|converted|adapted)\b[^.;]{0,30}\b(from|out of)|formerly|previously|originally|used to|replace[sd]|supersedes|was|were|old|former)\b[^.;/]{0,25}$`)
+	pastAfter  = regexp.MustCompile(`(?i)^\S*\s+(\w+\s+){0,2}\(?(was|were|moved to|renamed to|→|->)`)
+	pastNearby = regexp.MustCompile(`(?i)(^|[\s(*])(removed|deleted|retired|decommissioned|dropped|gone|no longer|does not exist|doesn't exist)($|[\s).,;:*])`)
 )
 
 // tellsHistory reports whether the words around a path say that it is gone.
 func tellsHistory(before, after string) bool {
 	before = before[:strings.LastIndexAny(before, wordBreaks)+1]
-	return pastBefore.MatchString(before) || pastAfter.MatchString(after)
+	return pastBefore.MatchString(before) || pastAfter.MatchString(after) || pastNearby.MatchString(before+after)
 }

@@ -21,8 +21,10 @@ const (
 type shell struct {
 	*scanner
 	// runs is false for the commands in Markdown and comments.
-	runs      bool
-	vars      variables
+	runs bool
+	vars variables
+	// undo has the earlier value of each variable that was set, so that a branch costs only what it changes.
+	undo      []binding
 	functions map[string]*function
 	// active holds the functions and files that are being followed, so that cycles end.
 	active map[string]bool
@@ -45,27 +47,6 @@ type function struct {
 	called bool
 }
 
-// variables gives each variable the values that it may have. The working directory is PWD, and the arguments are @.
-type variables map[string][]value
-
-// value is a list, which has one item for a scalar and keys for an associative array.
-type value struct{ items, keys []text }
-
-func scalar(t text) []value { return []value{{items: []text{t}}} }
-
-func (v value) equal(other value) bool {
-	return slices.EqualFunc(v.items, other.items, func(a, b text) bool { return a.s == b.s && a.start() == b.start() })
-}
-
-func union(values []value, more ...value) []value {
-	for _, v := range more {
-		if len(values) < maxAlternatives && !slices.ContainsFunc(values, v.equal) {
-			values = append(slices.Clip(values), v)
-		}
-	}
-	return values
-}
-
 func (s *scanner) newShell(dir text) *shell {
 	return &shell{
 		scanner: s, runs: true, vars: variables{"PWD": scalar(dir)},
@@ -73,36 +54,9 @@ func (s *scanner) newShell(dir text) *shell {
 	}
 }
 
-// subshell drops what run does to the variables.
-func (sh *shell) subshell(run func()) {
-	saved := sh.vars
-	sh.spend(len(saved))
-	sh.vars = maps.Clone(saved)
-	run()
-	sh.vars = saved
-}
-
-// either follows each branch from the same state. A variable may then have any branch's value.
-func (sh *shell) either(branches ...func()) {
-	merged := variables{}
-	for _, branch := range branches {
-		sh.subshell(func() {
-			branch()
-			for name, values := range sh.vars {
-				if merged[name] == nil {
-					merged[name] = values
-				} else {
-					merged[name] = union(merged[name], values...)
-				}
-			}
-		})
-	}
-	sh.vars = merged
-}
-
 // runFile follows a script from its start, and then the functions that it leaves to others to call.
 func (sh *shell) runFile(file source) {
-	sh.vars["0"] = scalar(made(top + "/" + file.path))
+	sh.set("0", scalar(made(top+"/"+file.path)))
 	sh.source(file)
 	for _, name := range slices.Sorted(maps.Keys(sh.functions)) {
 		if f := sh.functions[name]; !f.called && f.script.start() <= file.start+position(len(file.content)) {
@@ -115,9 +69,9 @@ func (sh *shell) source(file source) {
 	if key := "/" + file.path; !sh.active[key] {
 		sh.active[key] = true
 		outer := sh.vars["BASH_SOURCE"]
-		sh.vars["BASH_SOURCE"] = scalar(made(top + key))
+		sh.set("BASH_SOURCE", scalar(made(top+key)))
 		sh.run(file.text())
-		sh.vars["BASH_SOURCE"] = outer
+		sh.set("BASH_SOURCE", outer)
 		delete(sh.active, key)
 	}
 }
@@ -243,7 +197,7 @@ func (sh *shell) forClause(loop *syntax.ForClause) {
 	})
 	for _, item := range items {
 		sh.mention(item)
-		sh.vars[iter.Name.Value] = scalar(item)
+		sh.set(iter.Name.Value, scalar(item))
 		sh.statements(loop.Do)
 	}
 }
@@ -273,68 +227,14 @@ func (sh *shell) hereDocument(body text) {
 	}
 }
 
-func (sh *shell) declare(decl *syntax.DeclClause) {
-	for _, assign := range decl.Args {
-		if assign.Name == nil {
-			continue
-		}
-		name := assign.Name.Value
-		if _, shadowed := sh.locals[name]; sh.locals != nil && !shadowed && decl.Variant.Value == "local" {
-			sh.locals[name] = sh.vars[name]
-			delete(sh.vars, name)
-		}
-		if !assign.Naked {
-			sh.assign(assign)
-		}
-	}
-}
-
-func (sh *shell) assign(assign *syntax.Assign) {
-	var values []value
-	sh.eachChoice(func() {
-		var v value
-		if assign.Append && assign.Array != nil || assign.Index != nil {
-			v = sh.lookup(assign.Name.Value)
-			v = value{slices.Clip(v.items), slices.Clip(v.keys)}
-		}
-		switch {
-		case assign.Array != nil:
-			for _, element := range assign.Array.Elems {
-				v = sh.addElement(v, element.Index, element.Value)
-			}
-		case assign.Index != nil:
-			v = sh.addElement(v, assign.Index, assign.Value)
-		case assign.Append:
-			v.items = []text{concat(join(sh.lookup(assign.Name.Value).items, " "), sh.word(assign.Value))}
-		default:
-			v.items = []text{sh.word(assign.Value)}
-		}
-		for _, item := range slices.Concat(v.items, v.keys) {
-			sh.mention(item)
-		}
-		values = union(values, v)
-	})
-	sh.vars[assign.Name.Value] = values
-}
-
-func (sh *shell) addElement(v value, index syntax.ArithmExpr, word *syntax.Word) value {
-	if index == nil {
-		return value{items: append(v.items, sh.fields([]*syntax.Word{word})...)}
-	}
-	if len(v.keys) != len(v.items) {
-		v = value{}
-	}
-	return value{append(v.items, sh.word(word)), append(v.keys, sh.index(index))}
-}
-
 // call follows a function's body. With nil for arguments, they are unknown.
 func (sh *shell) call(name string, arguments []value) {
 	f := sh.functions[name]
 	f.called = true
 	script, locals := sh.script, sh.locals
 	sh.script, sh.locals, sh.active[name] = f.script, variables{"@": sh.vars["@"]}, true
-	sh.vars["@"] = arguments
+	sh.set("@", arguments)
 	sh.statement(f.body)
-	maps.Copy(sh.vars, sh.locals)
+	sh.setAll(sh.locals)
 	sh.script, sh.locals, sh.active[name] = script, locals, false
 }

@@ -68,6 +68,7 @@ func TestPathsInScripts(t *testing.T) {
 		script("a chart of a repository", "helm install x old/dir\nhelm install x ./old/dir", "1 old/dir =new/dir, 2 old/dir! =./new/dir"),
 		script("a piece that other paths share", "for d in docs other; do cat $d/setup.md; done", "1 docs/setup.md!"),
 		{"written by another script", "a.sh", "cat gone/a.yaml", "", contents{"b.sh": "sops -d x --output gone/a.yaml"}},
+		{"ignored where the script is", "hack/a.sh", "test -d gone", "", contents{".gitignore": "**/hack/gone/\n"}},
 		{"ignored by git", "a.sh", "cat gone/a.yaml", "", contents{".gitignore": "/gone/\n"}},
 	})
 }

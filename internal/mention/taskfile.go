@@ -26,10 +26,10 @@ func (s *scanner) taskfile() {
 	s.yamlComments()
 	// An included Taskfile runs where the one that includes it says, and sees its variables.
 	t := tasks{s.newShell(made(".")), parseYAML(s.file), map[*yaml.Node]bool{}}
-	t.vars["ROOT_DIR"] = scalar(made("."))
+	t.set("ROOT_DIR", scalar(made(".")))
 	if !strings.HasPrefix(strings.ToLower(path.Base(s.file.path)), "taskfile.") || path.Dir(s.file.path) == "." || s.file.path[0] == '.' {
-		t.vars["ROOT_DIR"] = scalar(made(top))
-		t.vars["TASKFILE_DIR"] = scalar(made(top))
+		t.set("ROOT_DIR", scalar(made(top)))
+		t.set("TASKFILE_DIR", scalar(made(top)))
 		for _, name := range rootTaskfiles {
 			if file := s.include(name); file.content != "" && name != s.file.path {
 				root := tasks{t.shell, parseYAML(file), t.read}
@@ -37,7 +37,7 @@ func (s *scanner) taskfile() {
 			}
 		}
 	}
-	t.vars["TASKFILE_DIR"] = scalar(dirOf(s.file.path))
+	t.set("TASKFILE_DIR", scalar(dirOf(s.file.path)))
 	t.define(t.yaml.root())
 	for name := range entries(field(t.yaml.root(), "tasks")) {
 		t.subshell(func() { t.task(name) })
@@ -55,11 +55,11 @@ func (t tasks) define(scope *yaml.Node) {
 		for name, node := range entries(field(scope, section)) {
 			switch command := field(node, "sh"); {
 			case command != nil:
-				t.vars[name] = t.evaluate(concat(made("$("), t.text(command), made("\n)")))
+				t.set(name, t.evaluate(concat(made("$("), t.text(command), made("\n)"))))
 			case node.Kind == yaml.ScalarNode:
-				t.vars[name] = t.evaluate(t.text(node))
+				t.set(name, t.evaluate(t.text(node)))
 			default:
-				t.vars[name] = scalar(made(unknown))
+				t.set(name, scalar(made(unknown)))
 			}
 		}
 	}
@@ -94,14 +94,14 @@ func (t tasks) commands(list *yaml.Node) {
 	for _, command := range items(list) {
 		t.subshell(func() {
 			if loop := field(command, "for"); loop != nil && loop.Kind == yaml.SequenceNode {
-				t.vars["ITEM"] = nil
+				t.set("ITEM", nil)
 				for _, item := range loop.Content {
-					t.vars["ITEM"] = union(t.vars["ITEM"], t.evaluate(t.text(item))...)
+					t.set("ITEM", union(t.vars["ITEM"], t.evaluate(t.text(item))...))
 				}
 			}
 			if callee := field(command, "task"); callee != nil {
 				t.define(command)
-				t.vars["PWD"] = scalar(made("."))
+				t.set("PWD", scalar(made(".")))
 				t.task(callee.Value)
 			}
 			t.tolerant = stringOf(field(command, "ignore_error")) == "true"

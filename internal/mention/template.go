@@ -74,5 +74,5 @@ func (sh *shell) enter(dir text, n need) {
 		sh.usePath(v.items[0], n)
 		dirs = union(dirs, scalar(within(sh.dir(), v.items[0]))...)
 	}
-	sh.vars["PWD"] = dirs
+	sh.set("PWD", dirs)
 }
