@@ -1,0 +1,133 @@
+//go:build unix
+
+package integration_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsvet/gitopsvet/internal/forge/forgetest"
+	"github.com/gitopsvet/gitopsvet/internal/git/gittest"
+)
+
+type action[Step any] struct {
+	Inputs map[string]struct{ Default string }
+	Runs   struct{ Steps []Step }
+}
+
+func read(t *testing.T, elements ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elements...))
+	check(t, err)
+	return string(content)
+}
+
+// actionlint checks an action's metadata where a workflow uses it, and steps only in a workflow. So it gets
+// the manual's workflows, and one made of the action's steps.
+func TestActionlint(t *testing.T) {
+	need(t, "actionlint")
+	type object = map[string]any
+	var composite action[object]
+	definition := read(t, project, "action.yml")
+	check(t, yaml.Unmarshal([]byte(definition), &composite))
+	inputs := object{}
+	for name := range composite.Inputs {
+		inputs[name] = object{"type": "string"}
+	}
+	steps, err := yaml.Marshal(object{
+		"on":   object{"workflow_call": object{"inputs": inputs}},
+		"jobs": object{"steps": object{"runs-on": "ubuntu-latest", "steps": composite.Runs.Steps}},
+	})
+	check(t, err)
+	files := gittest.Files{"action.yml": definition, ".github/workflows/steps.yml": string(steps)}
+	for i, recipe := range regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindAllStringSubmatch(read(t, project, "docs/ci.md"), -1) {
+		files[fmt.Sprintf(".github/workflows/%d.yml", i)] = strings.ReplaceAll(recipe[1], "gitopsvet/gitopsvet@main", "./")
+	}
+	repo := gittest.New(t)
+	repo.Write(files)
+	newShell(t, repo.Dir).run("actionlint -verbose", 0, "Found 0 errors in 4 files")
+}
+
+// runAction runs the action's scripts as a runner would, with no cache. Only the last may fail.
+func runAction(job shell, with map[string]string, code int, texts ...string) {
+	job.t.Helper()
+	var composite action[struct {
+		Run string
+		Env map[string]string
+	}]
+	check(job.t, yaml.Unmarshal([]byte(read(job.t, project, "action.yml")), &composite))
+	inputs := map[string]string{}
+	for name, input := range composite.Inputs {
+		inputs[name] = input.Default
+	}
+	maps.Copy(inputs, with)
+	for i, step := range composite.Runs.Steps {
+		if strings.Contains(step.Run, "${{") {
+			job.t.Errorf("an expression becomes code in:\n%s", step.Run)
+		}
+		sh := job
+		for name, expression := range step.Env {
+			sh = sh.with(name + "=" + inputs[strings.TrimPrefix(strings.Trim(expression, "${ }"), "inputs.")])
+		}
+		if i < len(composite.Runs.Steps)-1 {
+			sh.run(step.Run, 0)
+		} else {
+			sh.run(step.Run, code, texts...)
+		}
+	}
+}
+
+func TestActionOnFakeGitHub(t *testing.T) {
+	origin := gittest.New(t)
+	origin.Commit("Deploy", cluster) // It has nothing remote, so fetch stays offline.
+	origin.Git("checkout", "-b", "topic")
+	origin.Commit("Move", move)
+	github, temp := forgetest.New(t, "github"), t.TempDir()
+	github.HideUser, github.Bot = true, true
+	server, _, _ := strings.Cut(github.Page, "/acme")
+	actionPath, err := filepath.Abs(project)
+	check(t, err)
+	job := newShell(t, origin.Clone().Dir).with("CI=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_BASE_REF=main",
+		"GITHUB_REF=refs/pull/7/merge", "GITHUB_REPOSITORY=acme/cluster", "GITHUB_API_URL="+server+"/api/v3", "GITHUB_ACTION_PATH="+actionPath,
+		"RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "GITHUB_STEP_SUMMARY="+temp+"/summary")
+
+	runAction(job, map[string]string{"token": forgetest.Token, "args": "--output=sarif=" + temp + "/$(a b).sarif\n\n--strict\n"}, 1, "::error file=")
+	if len(github.Comments) != 1 || !strings.Contains(github.Comments[0].Body, "### Blocking") {
+		t.Errorf("comments: %v", github.Comments)
+	}
+	for _, name := range []string{"summary", "$(a b).sarif"} {
+		if !strings.Contains(read(t, temp, name), "unsafe-move") {
+			t.Errorf("%s lacks the finding", name)
+		}
+	}
+	github.ReadOnly, github.Comments = true, nil
+	runAction(job, map[string]string{"token": forgetest.Token, "fail-on": "never", "policy-from": "base", "allow-host": "a.invalid,*.b.invalid"}, 0, "pull-requests: write")
+}
+
+func TestCommentOnFakeGitLab(t *testing.T) {
+	gitlab := forgetest.New(t, "gitlab")
+	sh := newShell(t, oneStepMove(t).Dir)
+	comment := "gitopsvet comment --base main --pull-request " + gitlab.Page
+	sh.run("gitopsvet comment --base main", 2, "--pull-request")
+	sh.run(comment, 1, "there is no token", "### Blocking")
+	if out := sh.with("GITLAB_TOKEN=expired-secret").run(comment, 1, "401"); strings.Contains(out, "expired-secret") {
+		t.Errorf("the token is printed:\n%s", out)
+	}
+	sh.run(comment+" --format json 2>/dev/null | tail -1 | grep -x '}'", 1, "}")
+
+	sh = sh.with("GITLAB_TOKEN=" + forgetest.Token)
+	sh.run(comment+" --head main", 0, "nothing to comment on")
+	sh.run(comment, 1, "posted a comment")
+	sh.run(comment+" --head main", 0, "resolved")
+	sh.with("GITLAB_CI=true").run("gitopsvet comment --base main", 1, "no pull request")
+	if len(gitlab.Comments) != 1 || len(gitlab.Writes) != 2 {
+		t.Errorf("writes %v left %v", gitlab.Writes, gitlab.Comments)
+	}
+}

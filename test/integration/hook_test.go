@@ -1,0 +1,158 @@
+//go:build unix
+
+package integration_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gitopsvet/gitopsvet/internal/git/gittest"
+)
+
+func kustomization(name, path string) string {
+	return fmt.Sprintf(`apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: %s, namespace: flux-system}
+spec: {interval: 10m, path: %s, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+`, name, path)
+}
+
+const (
+	source = `apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {interval: 1m, url: "https://git.example.com/acme/cluster.git", ref: {branch: main}}
+---
+`
+	claim = `apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: data
+  namespace: db
+`
+	owner      = "clusters/home/db.yaml"
+	unsafeMove = "[unsafe-move]"
+)
+
+var (
+	cluster = gittest.Files{
+		"clusters/home/flux-system/gotk-sync.yaml": source + kustomization("flux-system", "./clusters/home"),
+		owner:                kustomization("db", "./apps/db"),
+		"apps/db/claim.yaml": claim,
+		"bootstrap.sh":       "#!/bin/sh\nflux reconcile kustomization flux-system\n",
+	}
+	guard = gittest.Files{"apps/db/claim.yaml": claim + "  annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}\n"}
+	move  = gittest.Files{owner: kustomization("database", "./apps/db")}
+)
+
+// publish commits the project's files as they are on disk, so that the hook is built from the code under test.
+func publish(t *testing.T) (url, commit string) {
+	t.Helper()
+	repo, sources := gittest.New(t), os.DirFS(project)
+	err := fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (name == ".git" || name == "dist" || entry.Name() == "testdata"):
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || name == ".git":
+			return nil
+		}
+		content, err := fs.ReadFile(sources, name)
+		repo.Write(gittest.Files{name: string(content)})
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return repo.URL(), repo.Commit("Release", nil)
+}
+
+func TestPreCommit(t *testing.T) {
+	need(t, "pre-commit")
+	url, commit := publish(t)
+	config := func(id string) gittest.Files {
+		return gittest.Files{".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: %q, hooks: [{id: %s}]}]\n", url, commit, id)}
+	}
+	// The hook that pre-commit builds has to do without the program on PATH.
+	terminal := func(t *testing.T, repo *gittest.Repo) shell {
+		t.Helper()
+		return newShell(t, repo.Dir).with("PATH=" + os.Getenv("PATH"))
+	}
+	for name, test := range hookCases {
+		t.Run(name, func(t *testing.T) {
+			origin := gittest.New(t)
+			origin.Write(config("gitopsvet"))
+			origin.Commit("Deploy", cluster)
+			origin.Git("config", "receive.denyCurrentBranch", "ignore")
+			repo := origin.Clone()
+			terminal(t, repo).run("pre-commit install", 0)
+			if repo.Git("checkout", "-b", "topic"); strings.HasPrefix(name, "linked") {
+				repo = repo.Worktree("linked")
+			}
+			test(repo, terminal(t, repo))
+		})
+	}
+	t.Run("first commit with the system hook", func(t *testing.T) {
+		repo := gittest.New(t)
+		repo.Write(config("gitopsvet-system"))
+		repo.Write(cluster)
+		sh := newShell(t, repo.Dir)
+		sh.run("pre-commit install; git add .pre-commit-config.yaml "+filepath.Dir(owner), 0)
+		sh.run("git commit -m First", 1, "[build-failed]", "apps/db")
+		sh.run("git add -A; git commit -m First", 0, "Passed")
+	})
+}
+
+// hookCases start on a new branch of a clone of the cluster, with the hook installed.
+var hookCases = map[string]func(*gittest.Repo, shell){
+	"guard and move in two commits": func(repo *gittest.Repo, sh shell) {
+		repo.Write(guard)
+		sh.run("git add -A; git commit -m Guard", 0, "Passed")
+		repo.Write(move)
+		sh.run("git add -A; git commit -m Move", 1, unsafeMove)
+		sh.run("git push origin HEAD:main; git commit -m Move", 0, "Passed")
+	},
+	"deletion only": func(repo *gittest.Repo, sh shell) {
+		repo.Commit("Wait for db", gittest.Files{"bootstrap.sh": "#!/bin/sh\nflux reconcile kustomization db\n"})
+		sh.run("git rm "+owner+"; git commit -m Delete", 1, "[stale-reference]", "[destructive-prune]")
+	},
+	"commit -a and commit PATH": func(repo *gittest.Repo, sh shell) {
+		repo.Write(move)
+		sh.run("git commit -am Move", 1, unsafeMove)
+		sh.run("git commit -m Move "+owner, 1, unsafeMove)
+		sh.run("echo x > notes; git add notes; git commit -m 'Not the move'", 0, "Passed")
+	},
+	"amend": func(repo *gittest.Repo, sh shell) {
+		repo.Commit("Guard", guard)
+		repo.Write(move)
+		sh.run("git commit -a --amend --no-edit", 1, unsafeMove)
+	},
+	"forgotten git add": func(repo *gittest.Repo, sh shell) {
+		repo.Write(gittest.Files{"clusters/home/web.yaml": kustomization("web", "./apps/web"), "apps/web/claim.yaml": strings.Replace(claim, "name: data", "name: web", 1)})
+		sh.run("git add clusters; git commit -m Web", 1, "[build-failed]")
+		sh.run("git add apps; git commit -m Web", 0, "Passed")
+	},
+	"linked worktree": func(repo *gittest.Repo, sh shell) {
+		repo.Write(move)
+		sh.run("git commit -am Move", 1, unsafeMove)
+		sh.run("git add -A; cd apps; git commit -m Move", 1, unsafeMove)
+	},
+	"all files": func(repo *gittest.Repo, sh shell) {
+		sh.run("pre-commit run --all-files", 0, "Passed")
+		repo.Write(move)
+		sh.run("pre-commit run --all-files", 1, unsafeMove)
+		repo.Commit("Break what is deployed", gittest.Files{owner: kustomization("db", "./apps/gone")})
+		sh.run("git push origin HEAD:main; pre-commit run --all-files", 1, "[build-failed]", "nothing has changed")
+	},
+	"waiver": func(repo *gittest.Repo, sh shell) {
+		repo.Write(move)
+		const waiver = "unsafe-move PersistentVolumeClaim/db/data it is empty"
+		sh.with("GITOPSVET_ALLOW="+waiver).run(`git commit -am Move -m "Gitopsvet-Allow: $GITOPSVET_ALLOW"`, 0, "Passed")
+		sh.run("git commit --allow-empty -m Later", 0, "Passed")
+	},
+}
