@@ -128,4 +128,6 @@ type Variable struct {
 	Object int
 	// Nearest is a defined variable with a similar name, if there is one.
 	Nearest string
+	// Emptied is set when the controller puts in the empty value, instead of failing.
+	Emptied bool
 }

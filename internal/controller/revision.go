@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
@@ -35,6 +37,12 @@ type Repo struct {
 	Versions map[repograph.Engine]string
 	Remotes  tree.Remotes
 	Cache    *memo.Cache
+}
+
+// Before reports whether the config says that a controller is older than a version such as "2.9".
+func (r *Repo) Before(engine repograph.Engine, version string) bool {
+	configured, err := semver.NewVersion(r.Versions[engine])
+	return err == nil && configured.LessThan(semver.MustParse(version))
 }
 
 // View starts a recording on some files.

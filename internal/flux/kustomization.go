@@ -99,7 +99,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 	case unresolved(spec.Path):
 		out.Build = memo.Unknown("its path %s holds a variable whose value is not in git", spec.Path)
 	default:
-		r := recipe{spec.build(dir), spec.PostBuild.resolve(live, owner), spec.CommonMetadata}
+		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
 		out.Build = rev.Cache.Build(rev.View(source.files), r, func(view *tree.View) memo.Build { return r.render(rev.Cache, view) })
 		out.Build = source.qualify(out.Build)
 	}
@@ -139,7 +139,9 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		}
 		for _, name := range undefined {
 			nearest := suggest.Nearest(name, sortedKeys(r.Variables.Values))
-			out.Undefined = append(out.Undefined, repograph.Variable{Name: name, Object: len(out.Manifests), Nearest: nearest})
+			out.Undefined = append(out.Undefined, repograph.Variable{
+				Name: name, Object: len(out.Manifests), Nearest: nearest, Emptied: r.Variables.Lenient,
+			})
 		}
 		out.Manifests = append(out.Manifests, r.Metadata.apply(substituted))
 	}

@@ -50,14 +50,16 @@ type variables struct {
 	Runs, MayRun bool
 	// Open is set when a source outside git may define any name.
 	Open bool
+	// Lenient is set for a Flux that gives an undefined variable the empty value, and does not fail.
+	Lenient bool
 }
 
 var variableUse = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
 
 func placeholder(name string) string { return "${" + name + "}" }
 
-func (p postBuild) resolve(live controller.Live, owner *repograph.Owner) variables {
-	v := variables{Values: map[string]string{}, Open: owner.Assumed}
+func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner *repograph.Owner) variables {
+	v := variables{Values: map[string]string{}, Open: owner.Assumed, Lenient: rev.Before(repograph.Flux, "2.9")}
 	for _, from := range p.SubstituteFrom {
 		source := live.Find(from.id(owner.ID))
 		if source == nil {
@@ -124,6 +126,9 @@ func (v variables) expand(m *repograph.Manifest) (text string, unset []string, e
 	for err == nil {
 		text, err = template.Execute(func(name string) (string, bool) {
 			if slices.Contains(unset, name) {
+				if v.Lenient && !v.Open {
+					return "", true
+				}
 				return placeholder(name), true
 			}
 			value, set := v.Values[name]

@@ -3,6 +3,7 @@ package kustomize
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"sync"
 
@@ -67,27 +68,50 @@ func Transform(manifests []*repograph.Manifest, overlay types.Kustomization) mem
 }
 
 func (p *plan) build() memo.Build {
-	if failure := p.addTop(); failure != nil {
+	failure := p.addTop()
+	if failure == nil {
+		p.checkSize(p.shards() != nil)
+	}
+	if p.refusal != nil {
+		return memo.Build{Gaps: []repograph.Gap{*p.refusal}}
+	} else if failure != nil {
 		return memo.Failed(*failure)
 	}
-	resources, err := p.run()
+	outputs, err := p.run()
 	if err != nil && len(p.gaps) > 0 {
 		p.loosen()
-		resources, err = p.run()
+		outputs, err = p.run()
 	}
 	if err != nil {
 		return p.explain(err)
 	}
 	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}
-	for _, resource := range resources.Resources() {
-		manifests, err := manifest.FromNode(resource.YNode())
-		if err != nil {
-			return memo.Unknown("%s %s: %v", resource.GetKind(), resource.GetName(), err)
+	for _, output := range outputs {
+		for _, resource := range output.Resources() {
+			if manifest.RepeatedKey(resource.YNode()) != nil { // the controllers fail as they encode it
+				return p.explain(fmt.Errorf("%s %s has a key twice", resource.GetKind(), resource.GetName()))
+			}
+			manifests, err := manifest.FromNode(resource.YNode())
+			if err != nil {
+				return memo.Unknown("%s %s: %v", resource.GetKind(), resource.GetName(), err)
+			}
+			build.Manifests = append(build.Manifests, manifests...)
 		}
-		build.Manifests = append(build.Manifests, manifests...)
 	}
-	build.Patches = p.namedPatches(resources)
+	build.Patches = p.namedPatches(outputs)
 	return build
+}
+
+// run gives the output in one piece, or in one for each shard.
+func (p *plan) run() ([]resmap.ResMap, error) {
+	if shards := p.shards(); shards != nil {
+		return p.runShards(shards)
+	}
+	for _, l := range p.layers {
+		p.files.written[l.file] = l.encode()
+	}
+	output, err := p.kustomize(p.files)
+	return []resmap.ResMap{output}, err
 }
 
 // The OpenAPI schema is global to kustomize, so a build that brings its own must run alone.
@@ -96,7 +120,7 @@ var (
 	loadSchema  = sync.OnceFunc(func() { openapi.Schema() })
 )
 
-func (p *plan) run() (resmap.ResMap, error) {
+func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
 	if p.ownSchema {
 		schemaInUse.Lock()
 		defer schemaInUse.Unlock()
@@ -109,15 +133,12 @@ func (p *plan) run() (resmap.ResMap, error) {
 		defer schemaInUse.RUnlock()
 		loadSchema()
 	}
-	for _, l := range p.layers {
-		p.files.written[l.file] = l.encode()
-	}
 	options := &krusty.Options{
 		Reorder:          krusty.ReorderOptionNone,
 		LoadRestrictions: types.LoadRestrictionsNone,
 		PluginConfig:     types.DisabledPluginConfig(),
 	}
-	return krusty.MakeKustomizer(options).Run(p.files, p.layers[0].dir)
+	return krusty.MakeKustomizer(options).Run(files, p.layers[0].dir)
 }
 
 // encode writes manifests as a file for kustomize, with annotations that carry their origin through it.

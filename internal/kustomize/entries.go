@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -69,11 +70,15 @@ func (e *entries) missing(entry string) *repograph.Failure {
 // file checks an entry that must be a file.
 func (e *entries) file(entry string) string {
 	if isRemote(entry) {
-		return e.download(entry, remoteFile(entry), "")
+		if entry = e.download(entry, remoteFile(entry), ""); entry == "" {
+			return ""
+		}
 	}
 	if path.IsAbs(entry) || !e.files.Exists(path.Join(e.layer.dir, entry)) {
 		return e.fail(e.missing(entry))
 	}
+	data, _ := e.files.ReadFile(path.Join(e.layer.dir, entry)) // a directory has none
+	e.measure(entry, data)
 	return entry
 }
 
@@ -91,13 +96,16 @@ func (e *entries) resource(entry string) string {
 	}
 	full := path.Join(e.layer.dir, entry)
 	if !e.files.IsDir(full) {
+		data, _ := e.files.ReadFile(full) // an unreadable file makes the whole build a gap
 		e.resources = append(e.resources, full)
+		e.count(1+bytes.Count(data, []byte("\n---")), 0)
 		return entry
 	}
 	if known := e.byDir[full]; known != nil {
 		if known.open {
 			return e.fail(e.failAt(entry, "%s includes the directory that includes it", entry))
 		}
+		e.count(known.documents, known.inclusions+1)
 		return entry
 	}
 	below, failure := e.read(full, false)
@@ -111,7 +119,14 @@ func (e *entries) resource(entry string) string {
 	if failure != nil {
 		return e.fail(failure)
 	}
+	e.count(below.documents, below.inclusions+1)
 	return entry
+}
+
+// count adds to the layer's totals, which stop short of overflowing.
+func (e *entries) count(documents, inclusions int) {
+	const ceiling = 1 << 30
+	e.layer.documents, e.layer.inclusions = min(e.layer.documents+documents, ceiling), min(e.layer.inclusions+inclusions, ceiling)
 }
 
 func (e *entries) components() []string {
@@ -140,6 +155,7 @@ func (e *entries) plugin(entry string) string {
 		config, _ = e.files.ReadFile(path.Join(e.layer.dir, entry)) // a directory has no config of its own
 		name = entry
 	}
+	e.measure(name, config)
 	configs, _ := manifest.Parse(config)
 	for _, c := range configs {
 		if c.APIVersion == "builtin" && c.Kind != "HelmChartInflationGenerator" {
@@ -166,6 +182,7 @@ func (e *entries) patches() {
 	for _, list := range [][]types.Patch{e.layer.Patches, e.layer.PatchesJson6902} {
 		for i := range list {
 			if list[i].Path == "" {
+				e.measure("an inline patch", []byte(list[i].Patch))
 				continue
 			}
 			if list[i].Path = e.patchFile(list[i].Path); list[i].Path == "" {
@@ -179,7 +196,7 @@ func (e *entries) patches() {
 		if inline := strings.Contains(string(merge), "\n") || strings.HasPrefix(string(merge), "{"); !inline {
 			merge = types.PatchStrategicMerge(e.patchFile(string(merge)))
 		}
-		if merge != "" {
+		if e.measure("an inline patch", []byte(merge)); merge != "" {
 			merges = append(merges, merge)
 		}
 	}

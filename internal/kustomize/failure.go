@@ -14,7 +14,7 @@ import (
 var (
 	unknownField = regexp.MustCompile(`unknown field "([^"]*)"`)
 	failedDir    = regexp.MustCompile(`(?:accumulation of|merging from) path '(/[^']*)'`)
-	duplicate    = regexp.MustCompile(`already registered id: (\w+)\.[^/]*/(.*)\.([^. ]*)`)
+	duplicate    = regexp.MustCompile(`already registered id: (\w+)\.[^/]*/([^ ']*)\.[^. ']*`)
 	unmatched    = regexp.MustCompile(`(?:strategic merge patch \\*"|no matches for Id )(\w+)\.[^/]*/([^ ;"\\]*)\.[^. ;"\\]*`)
 	wrapping     = regexp.MustCompile(`(?s)^.*(?:accumulation of path '[^']*'|accumulating (?:resources|components)|accumulateDirectory): "?`)
 	// dump matches where kustomize starts to print an object, a patch or a literal, which may hold a secret.

@@ -21,7 +21,7 @@ const probeAnnotation = "internal.gitopsvet.dev/patch-"
 
 // namedPatches tells which patches with a named target select something. The output mostly shows
 // it. For the rest, a second build swaps each patch for one that marks what it selects.
-func (p *plan) namedPatches(output resmap.ResMap) []repograph.Patch {
+func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 	renames := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.NamePrefix+l.NameSuffix != "" })
 	var named []repograph.Patch
 	probed := false
@@ -31,8 +31,7 @@ func (p *plan) namedPatches(output resmap.ResMap) []repograph.Patch {
 			if !ok {
 				continue
 			}
-			selected, _ := output.Select(*patch.Target) // the build has accepted the selector
-			described.Matched = len(p.gaps) > 0 || len(selected) > 0 && !renames && patch.Target.Namespace == ""
+			described.Matched = len(p.gaps) > 0 || !renames && patch.Target.Namespace == "" && selects(outputs, *patch.Target)
 			if !described.Matched {
 				probe := fmt.Sprintf(`{kind: Any, metadata: {name: any, annotations: {%s%d: x}}}`, probeAnnotation, len(named))
 				l.Patches[i], probed = types.Patch{Patch: probe, Target: patch.Target}, true
@@ -47,18 +46,18 @@ func (p *plan) namedPatches(output resmap.ResMap) []repograph.Patch {
 }
 
 func (p *plan) readProbes(named []repograph.Patch) {
-	output, err := p.run()
-	marks := map[string]bool{}
-	if err == nil {
-		for _, resource := range output.Resources() {
-			for key := range resource.GetAnnotations() {
-				marks[key] = true
-			}
-		}
-	}
+	outputs, err := p.run()
 	for i := range named {
-		named[i].Matched = named[i].Matched || err != nil || marks[fmt.Sprint(probeAnnotation, i)]
+		marked := types.Selector{AnnotationSelector: fmt.Sprint(probeAnnotation, i)}
+		named[i].Matched = named[i].Matched || err != nil || selects(outputs, marked)
 	}
+}
+
+func selects(outputs []resmap.ResMap, selector types.Selector) bool {
+	return slices.ContainsFunc(outputs, func(output resmap.ResMap) bool {
+		selected, _ := output.Select(selector) // the build has accepted the selector
+		return len(selected) > 0
+	})
 }
 
 func (p *plan) describe(l *layer, i int) (repograph.Patch, bool) {

@@ -28,6 +28,10 @@ type plan struct {
 	// resources are the absolute paths of the files that must hold objects.
 	resources []string
 	ownSchema bool
+	// whole stops the build from being split into shards.
+	whole bool
+	// refusal is set when the build is past a limit.
+	refusal *repograph.Gap
 }
 
 // layer is one kustomization file. Its paths are absolute.
@@ -39,6 +43,10 @@ type layer struct {
 	ownPatches int
 	// ownComponents does the same for components.
 	ownComponents int
+	// fullResources has the absolute path of each entry of Resources.
+	fullResources []string
+	// documents and inclusions count the documents and layers below it, each as often as it is included.
+	documents, inclusions int
 	// open is set while the layers below it are added.
 	open bool
 }
@@ -84,8 +92,8 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 	}
 	l := &layer{dir: dir, file: path.Join(dir, path.Base(name))}
 	data, err := view.ReadFile(name)
-	if _, failure := p.parse(l.file, data); failure != nil {
-		return nil, failure
+	if p.measure(name, data); p.refusal != nil {
+		return l, nil
 	}
 	if err == nil && lenient {
 		err = yaml.Unmarshal(data, &l.Kustomization)
@@ -97,6 +105,9 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 		err = l.CheckEmpty()
 	}
 	if err != nil {
+		if _, failure := p.parse(l.file, data); failure != nil {
+			return nil, failure
+		}
 		return nil, p.invalid(l, err)
 	}
 	l.ownPatches, l.ownComponents = len(l.Patches), len(l.Components)
@@ -113,6 +124,9 @@ func (p *plan) add(l *layer, namespace string) *repograph.Failure {
 	}
 	e := &entries{plan: p, layer: l, namespace: namespace}
 	l.Resources = e.keep(l.Resources, e.resource)
+	for _, entry := range l.Resources {
+		l.fullResources = append(l.fullResources, path.Join(l.dir, entry))
+	}
 	l.Components = e.components()
 	l.Generators = e.keep(l.Generators, e.plugin)
 	l.Transformers = e.keep(l.Transformers, e.plugin)
@@ -141,6 +155,7 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 		return charts.Failure
 	}
 	const name = ".inflated-charts.yaml"
+	p.whole = true
 	p.gaps = append(p.gaps, charts.Gaps...)
 	p.files.written[path.Join(l.dir, name)] = append(encode(charts.Manifests), '\n')
 	l.Resources, l.HelmCharts, l.HelmGlobals = append(l.Resources, name), nil, nil

@@ -186,7 +186,7 @@ func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering 
 }
 
 func (d *decider) cannotApply(owner *repograph.Owner) bool {
-	return len(owner.Undefined) > 0 || slices.ContainsFunc(owner.Objects, func(object *repograph.Object) bool {
+	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, func(object *repograph.Object) bool {
 		namespaced, known := d.change.Head.Namespaced(object.ID.GroupKind())
 		return object.ID.Namespace == "" && namespaced && known
 	})

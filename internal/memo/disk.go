@@ -33,7 +33,9 @@ type Disk struct {
 // NewDisk uses a folder, and ignores what other programs have put there.
 func NewDisk(dir, program string) *Disk { return &Disk{dir: dir, program: program, limit: maxDiskSize} }
 
-func (d *Disk) file(key string) string { return filepath.Join(d.dir, tree.Digest([]byte(d.program+key))) }
+func (d *Disk) file(key string) string {
+	return filepath.Join(d.dir, tree.Digest([]byte(d.program+key)))
+}
 
 func (d *Disk) load(key string) (entries []entry) {
 	if d != nil && !d.read(key, &entries) {
