@@ -75,14 +75,14 @@ type job[Settings any] struct {
 
 // memoised runs a render, or reuses it. The render opens the checkout in the view that it is given.
 func memoised[Settings any](r *renderer, at checkout, settings Settings, render func(*tree.View) memo.Build) memo.Build {
-	return r.rev.Cache.Build(r.rev.View(at.files), job[Settings]{at, settings}, func(view *tree.View) memo.Build {
+	return at.detach(r.rev.Cache.Build(r.rev.View(at.files), job[Settings]{at, settings}, func(view *tree.View) memo.Build {
 		build := render(view)
 		build.Manifests = slices.Clone(build.Manifests)
 		for i, m := range build.Manifests {
 			build.Manifests[i] = at.adopt(m)
 		}
 		return build
-	})
+	}))
 }
 
 // adopt gives a manifest the name and origin by which findings know it.
@@ -104,12 +104,16 @@ func generateName(m *repograph.Manifest) string {
 	return name
 }
 
-// elsewhere takes out of a build all that points at files of another ref, which this change can't
-// touch, and places at a field a failure that has no place.
-func (c checkout) elsewhere(build memo.Build, field string) memo.Build {
+// detach takes out of a build the files of another ref, which this change can't touch.
+func (c checkout) detach(build memo.Build) memo.Build {
 	if c.Pin != "" && c.Remote == nil {
 		build.Inputs, build.PatchFiles, build.Patches = nil, nil, nil
 	}
+	return build
+}
+
+// place puts a failure at a field of the owner, unless a file of this revision causes it.
+func (c checkout) place(build memo.Build, field string) memo.Build {
 	if build.Failure == nil {
 		return build
 	}

@@ -50,7 +50,7 @@ func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 	matches := g.rev.Cache.Step(g.rev.View(at.files), job[gitPatterns]{at, spec.gitPatterns}, func(view *tree.View) memo.Build {
 		return spec.find(at.open(view))
 	})
-	matches = at.elsewhere(matches, "spec.generators")
+	matches = at.place(at.detach(matches), "spec.generators")
 	g.found.Inputs, g.found.Gaps = append(g.found.Inputs, matches.Inputs...), append(g.found.Gaps, matches.Gaps...)
 	if matches.Failure != nil {
 		return nil, &fileError{*matches.Failure}

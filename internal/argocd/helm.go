@@ -45,11 +45,8 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 		return files.trouble
 	}
 	build := memoised(r, at, c, func(view *tree.View) memo.Build { return c.render(view, at) })
-	if at.Pin != "" && at.Remote == nil {
-		build.Inputs = nil
-	}
 	build.Inputs = slices.Concat(build.Inputs, files.inputs)
-	return checkout{}.elsewhere(build, s.field)
+	return checkout{}.place(build, s.field)
 }
 
 func (c chart) render(view *tree.View, at checkout) memo.Build {

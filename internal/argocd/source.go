@@ -45,8 +45,10 @@ func (r *renderer) source(s source, all []source) memo.Build {
 	if err := view.Unreadable(); err != nil {
 		return memo.Unknown("%v", err)
 	}
-	build.Inputs = slices.Concat(build.Inputs, view.Inputs())
-	return r.doubt(at.elsewhere(build, s.field+".path"), used)
+	if at.Pin == "" {
+		build.Inputs = slices.Concat(build.Inputs, view.Inputs())
+	}
+	return r.doubt(at.place(build, s.field+".path"), used)
 }
 
 func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) (memo.Build, tool) {
@@ -158,7 +160,7 @@ func detectTool(view *tree.View, dir string) tool {
 // plugin takes every file of the directory for an input, since any of them may be one.
 func plugin(at checkout, dir string, s source) memo.Build {
 	build := memo.Unknown("%s renders %s", strings.TrimSpace("the plugin "+s.Plugin.Name), dir)
-	if at.Remote == nil {
+	if at.Pin == "" {
 		for _, file := range at.files.Under(dir) {
 			build.Inputs = append(build.Inputs, file.Source)
 		}

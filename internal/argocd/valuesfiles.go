@@ -130,7 +130,7 @@ func (v *valuesFinder) matches(at checkout, file valuesFile) []valuesFile {
 		file.Path, file.Content = name, nil
 		if recorded := file.InChart || at.Remote == nil && at.files == v.chart.files; !recorded {
 			data, failure := file.read(view, nil)
-			add(&v.trouble, at.elsewhere(memo.Build{Failure: failure}, file.Field))
+			add(&v.trouble, at.place(memo.Build{Failure: failure}, file.Field))
 			file.Content = append([]byte{}, data...)
 		}
 		files = append(files, file)
