@@ -131,9 +131,10 @@ func TestManyDownloadsFoldAndOtherGapsDoNot(t *testing.T) {
 		result.Gaps = append(result.Gaps, lint.Gap{Owner: owner, Touched: true, Fetchable: true})
 	}
 	want := `Not checked:
-  a, b, c, d: 4 remote charts or bases are not downloaded
+  a, b, c, d: their charts or bases are remote; run gitopsvet fetch
   plugin: it runs a program
-  help: ` + "`gitopsvet fetch` would close 4 of these gaps\n"
+
+`
 	if got := written(t, Text, result, Options{}); !strings.HasPrefix(got, want) {
 		t.Errorf("got\n%s", got)
 	}

@@ -112,16 +112,14 @@ func (s *screen) gaps(all []lint.Gap) {
 		return
 	}
 	s.line(s.paint("Not checked:", color.Bold))
-	// Many charts that are not downloaded all have one cause, and would bury the other gaps.
-	listed, fetchable := gaps, fetchableGaps(gaps)
-	if len(fetchable) > maxNotes {
-		listed = filter(gaps, func(g lint.Gap) bool { return !g.Fetchable })
-		owners := slices.Compact(each(fetchable, func(g lint.Gap) string { return g.Owner }))
-		s.line("  ", s.paint(some(owners), color.FgBlue), ": ", count(len(fetchable), "remote chart"), " or bases are not downloaded")
+	// Many owners that wait for a download have one remedy, and would bury the other gaps.
+	if waiting := slices.Compact(each(fetchableGaps(gaps), func(g lint.Gap) string { return g.Owner })); len(waiting) > maxNotes {
+		s.line("  ", s.paint(some(waiting), color.FgBlue), ": their charts or bases are remote; run gitopsvet fetch")
+		gaps = filter(gaps, func(g lint.Gap) bool { return !slices.Contains(waiting, g.Owner) })
 	}
-	for i, gap := range listed {
-		if i == maxGapLines && len(listed) > i+1 {
-			s.line(fmt.Sprintf("  and %d more; --format json lists them", len(listed)-i))
+	for i, gap := range gaps {
+		if i == maxGapLines && len(gaps) > i+1 {
+			s.line(fmt.Sprintf("  and %d more; --format json lists them", len(gaps)-i))
 			break
 		}
 		s.line("  ", s.paint(gap.Owner, color.FgBlue), ": ", s.paint(gap.Reason))

@@ -201,10 +201,11 @@ func fetchableGaps(gaps []lint.Gap) []lint.Gap {
 	return filter(gaps, func(g lint.Gap) bool { return g.Fetchable })
 }
 
-// fetchHint says how many of some gaps a download would close, if any.
+// fetchHint says how many of some gaps a download would close, unless their reasons say so.
 func fetchHint(gaps []lint.Gap) string {
-	switch n := len(fetchableGaps(gaps)); {
-	case n == 0:
+	fetchable := fetchableGaps(gaps)
+	switch n := len(fetchable); {
+	case !slices.ContainsFunc(fetchable, func(g lint.Gap) bool { return !strings.Contains(g.Reason, "gitopsvet fetch") }):
 		return ""
 	case len(gaps) == 1:
 		return "`gitopsvet fetch` would close this gap"
