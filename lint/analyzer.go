@@ -38,10 +38,13 @@ type Pass struct {
 	diagnostics []Diagnostic
 }
 
-// Written gives the identity that an object has in its file, and the patch, prefix or namespace
-// setting that changes it. It reads the owner's files, so ask only on the way to a finding.
-func (p *Pass) Written(object *repograph.Object) (repograph.ID, []repograph.Evidence) {
-	return p.locator.Written(object)
+// Written gives the identity that an object has in its file. It reads the owner's files, so ask
+// only on the way to a finding.
+func (p *Pass) Written(object *repograph.Object) repograph.ID { return p.locator.Written(object) }
+
+// Rewrites gives the patches, prefixes and namespace settings that turn the written identity into the final one.
+func (p *Pass) Rewrites(object *repograph.Object) []repograph.Evidence {
+	return p.locator.Rewrites(object)
 }
 
 // Options are a rule's settings.

@@ -26,7 +26,7 @@ func (l *Locator) Anchor(ref repograph.Ref, place Place) Place {
 		if object.Owner == nil {
 			break
 		}
-		if name := l.nearestEdited(object.Owner.Inputs, place.Path); name != "" {
+		if name := l.nearestEdited(object.Owner, place.Path); name != "" {
 			return l.firstDifference(name)
 		}
 	}
@@ -63,15 +63,17 @@ func parentOf(object *repograph.Object) *repograph.Object {
 }
 
 // nearestEdited gives the edited kustomization or values file that lies closest to a path, or "".
-func (l *Locator) nearestEdited(inputs []string, near string) string {
-	nearest := ""
-	for _, name := range inputs {
-		lists := isKustomization(name) || strings.HasPrefix(path.Base(name), "values")
-		if lists && l.change.Touches(name) && l.head.file(name).exists && (nearest == "" || commonPrefix(name, near) > commonPrefix(nearest, near)) {
-			nearest = name
-		}
+func (l *Locator) nearestEdited(owner *repograph.Owner, near string) string {
+	edited := remember(l.edited, owner, func() []string {
+		return slices.DeleteFunc(slices.Clone(owner.Inputs), func(name string) bool {
+			lists := isKustomization(name) || strings.HasPrefix(path.Base(name), "values")
+			return !lists || !l.change.Touches(name) || !l.head.file(name).exists
+		})
+	})
+	if len(edited) == 0 {
+		return ""
 	}
-	return nearest
+	return slices.MaxFunc(edited, func(a, b string) int { return commonPrefix(a, near) - commonPrefix(b, near) })
 }
 
 func (l *Locator) firstDifference(name string) Place {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
@@ -16,13 +18,18 @@ var chartFields = []string{
 	"spec.values", "spec.valuesFrom", "spec.postRenderers", "spec.source.helm",
 }
 
+// sourceFields are where a source chooses a version.
+var sourceFields = []string{"spec.ref.tag", "spec.ref.semver", "spec.ref.commit", "spec.ref.digest", "spec.ref", "spec.version"}
+
 // chartSetting gives the line by which a user controls a remote template: the setting that the
 // change alters, or else the chart's version.
 func (l *Locator) chartSetting(rev *revision, owner *repograph.Owner) repograph.Ref {
 	var settings []repograph.Ref
 	for _, reference := range owner.References {
-		if source := rev.graph.Object(reference.Target); source != nil && reference.Target.Kind == "OCIRepository" {
-			settings = append(settings, source.Ref("spec.ref.tag"), source.Ref("spec.ref"))
+		if source := rev.graph.Object(reference.Target); source != nil && reference.Role == repograph.Source {
+			for _, field := range sourceFields {
+				settings = append(settings, source.Ref(field))
+			}
 		}
 	}
 	sources, _ := renderedAt(manifest.FieldsOf(owner.Object.Manifest), steps("spec.sources")).([]any)
@@ -47,7 +54,7 @@ func (l *Locator) chartSetting(rev *revision, owner *repograph.Owner) repograph.
 			first = cmp.Or(first, setting)
 		}
 	}
-	return cmp.Or(first, owner.Ref(""))
+	return cmp.Or(first, owner.Ref("spec.sourceRef"))
 }
 
 func valueOf(object *repograph.Object, field string) any {
@@ -75,3 +82,28 @@ func (r *revision) placeOfInflatedChart(object *repograph.Object) (Place, bool) 
 	}
 	return Place{}, false
 }
+
+// placeOfRemoteBase finds the URL in an owner's kustomization files that an object comes from:
+// one that the change edits, or else the first.
+func (l *Locator) placeOfRemoteBase(rev *revision, owner *repograph.Owner) (Place, bool) {
+	other := l.base
+	if rev == l.base {
+		other = l.head
+	}
+	var first Place
+	for _, f := range rev.kustomizations(owner) {
+		root := f.nodes()[0]
+		for _, item := range slices.Concat(items(child(root, "resources")), items(child(root, "bases")), items(child(root, "components"))) {
+			if !remoteEntry.MatchString(item.Value) {
+				continue
+			}
+			if !strings.Contains(other.file(f.path).text, item.Value) {
+				return f.placeOfNode(item), true
+			}
+			first = cmp.Or(first, f.placeOfNode(item))
+		}
+	}
+	return first, first.Path != ""
+}
+
+var remoteEntry = regexp.MustCompile(`://|^git@|^github\.com[/:]`)

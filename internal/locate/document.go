@@ -21,6 +21,7 @@ type revision struct {
 	documents map[*repograph.Object]*document
 	shelves   map[shelfKey]*shelf
 	patches   map[*repograph.Owner][]patch
+	layers    map[*repograph.Owner][]*file
 	readers   map[string][]*repograph.Owner
 	secrets   map[*repograph.Owner]map[string]bool
 }
@@ -29,26 +30,33 @@ func newRevision(name repograph.Revision, graph *repograph.Graph, files Files) *
 	return &revision{
 		name: name, graph: graph, files: files,
 		read: map[string]*file{}, documents: map[*repograph.Object]*document{}, shelves: map[shelfKey]*shelf{},
-		patches: map[*repograph.Owner][]patch{}, secrets: map[*repograph.Owner]map[string]bool{},
+		layers: map[*repograph.Owner][]*file{}, patches: map[*repograph.Owner][]patch{}, secrets: map[*repograph.Owner]map[string]bool{},
 	}
 }
 
 func (r *revision) file(name string) *file {
-	if r.read[name] == nil {
-		r.read[name] = readFile(r.files, r.name, name)
-	}
-	return r.read[name]
+	return remember(r.read, name, func() *file { return readFile(r.files, r.name, name) })
 }
 
 // kustomizations gives the kustomization files that an owner reads.
 func (r *revision) kustomizations(owner *repograph.Owner) []*file {
-	var files []*file
-	for _, name := range owner.Inputs {
-		if isKustomization(name) && len(r.file(name).nodes()) > 0 {
-			files = append(files, r.file(name))
+	return remember(r.layers, owner, func() (files []*file) {
+		for _, name := range owner.Inputs {
+			if isKustomization(name) && len(r.file(name).nodes()) > 0 {
+				files = append(files, r.file(name))
+			}
 		}
+		return files
+	})
+}
+
+func remember[Key comparable, Value any](known map[Key]Value, key Key, compute func() Value) Value {
+	value, ok := known[key]
+	if !ok {
+		value = compute()
+		known[key] = value
 	}
-	return files
+	return value
 }
 
 // document is where an object is written.
@@ -94,12 +102,7 @@ func generatedBy(f *file, kind string) []document {
 
 // document finds where an object is written, or gives nil.
 func (r *revision) document(object *repograph.Object) *document {
-	doc, known := r.documents[object]
-	if !known {
-		doc = r.findDocument(object)
-		r.documents[object] = doc
-	}
-	return doc
+	return remember(r.documents, object, func() *document { return r.findDocument(object) })
 }
 
 func (r *revision) findDocument(object *repograph.Object) *document {

@@ -31,11 +31,15 @@ type Place struct {
 type Locator struct {
 	change     *repograph.Change
 	base, head *revision
+	edited     map[*repograph.Owner][]string
 }
 
 // New makes a locator. Either set of files may be nil.
 func New(change *repograph.Change, base, head Files) *Locator {
-	return &Locator{change, newRevision(repograph.Base, change.Base, base), newRevision(repograph.Head, change.Head, head)}
+	return &Locator{
+		change: change, edited: map[*repograph.Owner][]string{},
+		base: newRevision(repograph.Base, change.Base, base), head: newRevision(repograph.Head, change.Head, head),
+	}
 }
 
 func (l *Locator) revision(name repograph.Revision) *revision {
@@ -72,11 +76,18 @@ func (l *Locator) Find(ref repograph.Ref) Place {
 // placeInOwner stands for an object that is written nowhere in the repository.
 func (l *Locator) placeInOwner(rev *revision, object *repograph.Object) Place {
 	origin := object.Manifest.Origin
-	if origin.Template == "" {
+	switch {
+	case origin.Template != "":
+		if place, ok := rev.placeOfInflatedChart(object); ok {
+			return place
+		}
+	case origin.Field != "":
 		return l.Find(object.Owner.Ref(origin.Field))
-	}
-	if place, ok := rev.placeOfInflatedChart(object); ok {
-		return place
+	case object.Owner.Pin == "":
+		if place, ok := l.placeOfRemoteBase(rev, object.Owner); ok {
+			return place
+		}
+		return l.Find(object.Owner.Ref(""))
 	}
 	return l.Find(l.chartSetting(rev, object.Owner))
 }

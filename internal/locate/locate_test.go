@@ -169,6 +169,6 @@ func FuzzFind(f *testing.F) {
 		if place.Path == "" || place.Line < 1 || place.Column < 1 || place.Width < 1 || strings.Contains(l.Source(place), "\n") {
 			t.Errorf("not a place: %+v", place)
 		}
-		l.Written(object)
+		l.Rewrites(object)
 	})
 }

@@ -22,18 +22,15 @@ func (r *revision) patchesOf(owner *repograph.Owner) []patch {
 	if owner == nil {
 		return nil
 	}
-	patches, known := r.patches[owner]
-	if known {
+	return remember(r.patches, owner, func() (patches []patch) {
+		for _, f := range r.kustomizations(owner) {
+			patches = append(patches, r.listedPatches(f, f.nodes()[0])...)
+		}
+		if doc := r.document(owner.Object); doc != nil {
+			walk(doc.node, func(node *yaml.Node) { patches = append(patches, r.listedPatches(doc.file, node)...) })
+		}
 		return patches
-	}
-	for _, f := range r.kustomizations(owner) {
-		patches = append(patches, r.listedPatches(f, f.nodes()[0])...)
-	}
-	if doc := r.document(owner.Object); doc != nil {
-		walk(doc.node, func(node *yaml.Node) { patches = append(patches, r.listedPatches(doc.file, node)...) })
-	}
-	r.patches[owner] = patches
-	return patches
+	})
 }
 
 func patchEntries(mapping *yaml.Node) []*yaml.Node {

@@ -22,10 +22,7 @@ type shelfKey struct {
 }
 
 func (r *revision) shelf(key shelfKey, documents func() []document) *shelf {
-	if r.shelves[key] == nil {
-		r.shelves[key] = newShelf(documents(), key.kind)
-	}
-	return r.shelves[key]
+	return remember(r.shelves, key, func() *shelf { return newShelf(documents(), key.kind) })
 }
 
 func newShelf(docs []document, kind string) *shelf {

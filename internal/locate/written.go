@@ -10,24 +10,33 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Written gives the identity that an object has in its file, and the settings that change it.
-// Where the file is not found, or a variable stands in it, that part is the final one.
-func (l *Locator) Written(object *repograph.Object) (repograph.ID, []repograph.Evidence) {
-	rev, id := l.revision(object.Revision), object.ID
-	doc := rev.document(object)
+// Written gives the identity that an object has in its file. Where the file is not found, or a
+// variable stands in it, that part is the final one.
+func (l *Locator) Written(object *repograph.Object) repograph.ID {
+	id, doc := object.ID, l.revision(object.Revision).document(object)
 	if doc == nil || object.Owner == nil {
-		return id, nil
+		return id
 	}
-	var why []repograph.Evidence
-	if doc.name != id.Name && doc.name != "" && !hasPlaceholder(doc.name) {
+	if doc.name != "" && !hasPlaceholder(doc.name) {
 		id.Name = doc.name
-		why = append(why, rev.changer(object, doc, "name", "this renames it to "+object.ID.Name)...)
 	}
-	if doc.namespace != id.Namespace && id.Namespace != "" && !hasPlaceholder(doc.namespace) {
+	if id.Namespace != "" && !hasPlaceholder(doc.namespace) {
 		id.Namespace = doc.namespace
-		why = append(why, rev.changer(object, doc, "namespace", "this puts it in namespace "+object.ID.Namespace)...)
 	}
-	return id, why
+	return id
+}
+
+// Rewrites gives the settings that turn an object's written identity into its final one.
+func (l *Locator) Rewrites(object *repograph.Object) []repograph.Evidence {
+	rev, written := l.revision(object.Revision), l.Written(object)
+	var why []repograph.Evidence
+	if written.Name != object.ID.Name {
+		why = append(why, rev.changer(object, rev.document(object), "name", "this renames it to "+object.ID.Name)...)
+	}
+	if written.Namespace != object.ID.Namespace {
+		why = append(why, rev.changer(object, rev.document(object), "namespace", "this puts it in namespace "+object.ID.Namespace)...)
+	}
+	return why
 }
 
 // changer finds the setting that gives an object its name or its namespace, outermost first.

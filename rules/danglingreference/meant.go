@@ -9,7 +9,7 @@ import (
 )
 
 // maxCandidates bounds the searches that compare a name with every other of its type.
-const maxCandidates = 1000
+const maxCandidates = 400
 
 // meant gives the object that a reference names by another namespace, kind or earlier name, or nil.
 func (w *world) meant(ref dangling) *repograph.Object {
@@ -50,39 +50,54 @@ func confusable(ref dangling, id repograph.ID) bool {
 
 // renamed finds the object that has the target's name in its file.
 func (w *world) renamed(ref dangling) *repograph.Object {
-	target := ref.Target
-	candidates := w.Graph.OfKind(target.Cluster, target.GroupKind())
-	// A prefix, a suffix or a hash leaves the name in sight. Only a patch hides it.
-	hidden := ref.Role == repograph.DependsOn || ref.Role == repograph.HealthCheck
-	if len(candidates) > maxCandidates {
-		candidates, hidden = w.cluster(ref).byPlace[placeOf(target)], false
-	}
-	for _, object := range candidates[:min(len(candidates), maxCandidates)] {
-		if !hidden && !strings.Contains(object.ID.Name, target.Name) || !ref.mayMean(object) {
-			continue
-		}
-		written, _ := w.Written(object)
-		if written.Name == target.Name && (object.ID.Namespace == target.Namespace || written.Namespace == target.Namespace) {
+	for _, object := range w.byWrittenName(ref)[ref.Target.Name] {
+		if ref.mayMean(object) && (object.ID.Namespace == ref.Target.Namespace || w.Written(object).Namespace == ref.Target.Namespace) {
 			return object
 		}
 	}
 	return nil
 }
 
-// nearest gives the name that a misspelt one was meant to be, or "". Names that differ in a
-// number, as shard-1 and shard-2 do, are not misspellings.
+// byWrittenName indexes the objects of the target's type. Secrets and ConfigMaps are often missing
+// for good reason, so their files are read only where a prefix, a suffix or a hash may be to blame.
+func (w *world) byWrittenName(ref dangling) map[string][]*repograph.Object {
+	c, kind := w.cluster(ref), ref.Target.GroupKind()
+	if c.written[kind] != nil {
+		return c.written[kind]
+	}
+	objects := w.Graph.OfKind(ref.Target.Cluster, kind)
+	holdsName := func(o *repograph.Object) bool { return strings.Contains(o.ID.Name, ref.Target.Name) }
+	if isConfig(ref.Target) && len(objects) <= maxCandidates && !slices.ContainsFunc(objects, holdsName) {
+		return nil
+	}
+	c.written[kind] = map[string][]*repograph.Object{}
+	for _, object := range objects {
+		if name := w.Written(object).Name; name != object.ID.Name {
+			c.written[kind][name] = append(c.written[kind][name], object)
+		}
+	}
+	return c.written[kind]
+}
+
+// nearest gives the name that a misspelt one was meant to be, or "".
 func (w *world) nearest(ref dangling) string {
-	neighbours := w.cluster(ref).byPlace[placeOf(ref.Target)]
-	if len(neighbours) > maxCandidates {
+	lookalikes := w.cluster(ref).lookalikes[outline(ref.Target)]
+	if len(lookalikes) > maxCandidates {
 		return ""
 	}
 	var names []string
-	for _, object := range neighbours {
-		if digits(object.ID.Name) == digits(ref.Target.Name) && ref.mayMean(object) {
+	for _, object := range lookalikes {
+		if ref.mayMean(object) {
 			names = append(names, object.ID.Name)
 		}
 	}
 	return suggest.Nearest(ref.Target.Name, names)
+}
+
+// outline keeps only the digits of a name, since shard-2 is no misspelling of shard-1.
+func outline(id repograph.ID) repograph.ID {
+	id.Name = digits(id.Name)
+	return id
 }
 
 func digits(name string) string {
@@ -92,17 +107,4 @@ func digits(name string) string {
 		}
 		return r
 	}, name)
-}
-
-// successor gives the only object of a removed one's type that the change adds beside it, or nil.
-func (w *world) successor(before *repograph.Object) *repograph.Object {
-	neighbours := w.named(before.ID.Cluster).byPlace[placeOf(before.ID)]
-	if len(neighbours) > maxCandidates {
-		return nil
-	}
-	added := slices.DeleteFunc(slices.Clone(neighbours), func(o *repograph.Object) bool { return w.Change.Base.Object(o.ID) != nil })
-	if len(added) != 1 {
-		return nil
-	}
-	return added[0]
 }

@@ -88,15 +88,15 @@ func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic,
 	if meant := w.meant(ref); meant != nil {
 		return pointAt(w, ref, meant, d), true
 	}
-	if successor := w.successor(before); successor != nil {
-		d.Help = "name " + successor.ID.Short() + " if that takes its place, or remove the reference"
+	if added := w.cluster(ref).added[placeOf(before.ID)]; len(added) == 1 {
+		d.Help = "name " + added[0].Short() + " if that takes its place, or remove the reference"
 	}
 	return d, true
 }
 
 // pointAt adds the object that the reference was meant for, and what gave it another identity.
 func pointAt(w *world, ref dangling, meant *repograph.Object, d lint.Diagnostic) lint.Diagnostic {
-	written, why := w.Written(meant)
+	written, why := w.Written(meant), w.Rewrites(meant)
 	switch {
 	case written.Name != meant.ID.Name && written.Name == ref.Target.Name, written.Namespace != meant.ID.Namespace && written.Namespace == ref.Target.Namespace:
 		d.Message += ": it is written so, but rendered as " + meant.ID.Short()

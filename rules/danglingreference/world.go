@@ -18,9 +18,11 @@ type world struct {
 
 // cluster is what is known, and not known, of one cluster.
 type cluster struct {
-	byName map[string][]*repograph.Object
-	// byPlace is keyed by an identity with no name.
-	byPlace map[repograph.ID][]*repograph.Object
+	byName  map[string][]*repograph.Object
+	written map[repograph.GroupKind]map[string][]*repograph.Object
+	// lookalikes is keyed by outline, and added, the objects that base lacks, by placeOf.
+	lookalikes map[repograph.ID][]*repograph.Object
+	added      map[repograph.ID][]repograph.ID
 	// blurred holds the types of which an object has a name that is not known.
 	blurred map[repograph.GroupKind]bool
 	// operatorMade holds the namespaces and names of the Secrets and ConfigMaps that an operator may make.
@@ -42,11 +44,11 @@ func (w *world) cluster(ref dangling) *cluster {
 		for _, owner := range w.Graph.Owners {
 			w.named(owner.ID.Cluster).addOwner(w.Pass, owner)
 			if owner.Parent() == nil && len(w.Graph.Copies(owner.ID)) == 0 {
-				w.named(owner.ID.Cluster).addObject(owner.Object)
+				w.named(owner.ID.Cluster).addObject(w.Change.Base, owner.Object)
 			}
 		}
 		for object := range w.Graph.Objects() {
-			w.named(object.ID.Cluster).addObject(object)
+			w.named(object.ID.Cluster).addObject(w.Change.Base, object)
 		}
 	}
 	return w.named(ref.Target.Cluster)
@@ -55,7 +57,8 @@ func (w *world) cluster(ref dangling) *cluster {
 func (w *world) named(name string) *cluster {
 	if w.clusters[name] == nil {
 		w.clusters[name] = &cluster{
-			byName: map[string][]*repograph.Object{}, byPlace: map[repograph.ID][]*repograph.Object{},
+			byName: map[string][]*repograph.Object{}, written: map[repograph.GroupKind]map[string][]*repograph.Object{},
+			lookalikes: map[repograph.ID][]*repograph.Object{}, added: map[repograph.ID][]repograph.ID{},
 			blurred: map[repograph.GroupKind]bool{}, operatorMade: map[[2]string]bool{},
 			bootstrapped: map[repograph.ID]bool{}, keptInGit: map[repograph.GroupKind]bool{},
 		}
@@ -91,10 +94,13 @@ var (
 	copierMark = regexp.MustCompile(`reflector|replicat|kubed\.`)
 )
 
-func (c *cluster) addObject(object *repograph.Object) {
+func (c *cluster) addObject(base *repograph.Graph, object *repograph.Object) {
 	id := object.ID
 	c.byName[id.Name] = append(c.byName[id.Name], object)
-	c.byPlace[placeOf(id)] = append(c.byPlace[placeOf(id)], object)
+	c.lookalikes[outline(id)] = append(c.lookalikes[outline(id)], object)
+	if base.Object(id) == nil {
+		c.added[placeOf(id)] = append(c.added[placeOf(id)], id)
+	}
 	if id.Unresolved() {
 		c.blurred[id.GroupKind()] = true
 	}
