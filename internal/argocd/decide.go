@@ -45,9 +45,17 @@ func (d decision) cascade() controller.Verdict {
 	if d.OwnerFate == repograph.Raced || d.Next != nil && d.Next.Owner.ID != d.owner.ID {
 		verdict.Action = controller.Race
 	}
-	verdict.Remedy = "first merge, on its own, " + withoutCascade(d.owner) + " or " + cascadeGuard.String() + " on what must stay, and let it sync"
+	verdict.Remedy = mergeFirst(theAnnotation(cascadeGuard) + ", or " + withoutCascade(d.owner) + ",")
 	return verdict
 }
+
+func mergeFirst(step string) string {
+	return "merge " + step + " on its own first, let it sync, then make this change"
+}
+
+func theAnnotation(a repograph.Annotation) string { return "the annotation `" + a.String() + "`" }
+
+const preserveSetting = "`spec.syncPolicy." + preserveField + ": true`"
 
 // withoutCascade words the change that stops an Application's cascade.
 func withoutCascade(app *repograph.Owner) string {
@@ -56,9 +64,9 @@ func withoutCascade(app *repograph.Owner) string {
 	case !isSet(set):
 		return "the removal of the finalizer from " + app.ID.Title()
 	case len(templateFinalizers(set.Object.Manifest)) > 0:
-		return "spec.syncPolicy.preserveResourcesOnDeletion: true, and no finalizer in the template, on " + set.ID.Title()
+		return preserveSetting + " on " + set.ID.Title() + " with no finalizer in its template"
 	}
-	return "spec.syncPolicy.preserveResourcesOnDeletion: true on " + set.ID.Title()
+	return preserveSetting + " on " + set.ID.Title()
 }
 
 // setDeleted follows the owner references from a set to its Applications. A policy that forbids
@@ -83,7 +91,7 @@ func (d decision) setDeleted() controller.Verdict {
 
 func (d decision) setRemedy() string {
 	if _, cascades := Cascade(d.Object); cascades && d.Object.Owns != nil {
-		return "first merge, on its own, " + withoutCascade(d.Object.Owns) + ", and let it sync"
+		return mergeFirst(withoutCascade(d.Object.Owns))
 	}
 	return "its objects stay, so let the Application be made again, or keep the name of the ApplicationSet"
 }
@@ -185,7 +193,7 @@ func (d decision) pruned(by *repograph.Owner) controller.Verdict {
 	verdict := controller.Verdict{
 		Action: controller.Delete, Guard: pruneGuard,
 		Why:    []repograph.Evidence{evidence(by.Ref("spec.syncPolicy.automated.prune"), "%s prunes what leaves it", by.ID.Title())},
-		Remedy: "first merge, on its own, " + pruneGuard.String() + " on what must stay, and let it sync",
+		Remedy: mergeFirst(theAnnotation(pruneGuard)),
 	}
 	if by.Assumed {
 		verdict.Why[0].Message = "whatever applies this directory is taken to prune"

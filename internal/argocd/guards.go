@@ -51,7 +51,7 @@ func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
 		return []repograph.Mistake{{
 			At:      set.Ref(field + "." + preserveField),
 			Message: preserveField + " is not read here, so deleting an Application of " + title + " still deletes its objects",
-			Help:    "move it to spec.syncPolicy of the ApplicationSet",
+			Help:    "move it to `spec.syncPolicy` of the ApplicationSet",
 		}}
 	}
 	if spec.SyncPolicy.preserves() {
@@ -83,7 +83,7 @@ func misplacedGuards(object *repograph.Object) []repograph.Mistake {
 	mistake := func(field, what string, guard repograph.Annotation) []repograph.Mistake {
 		return []repograph.Mistake{{
 			At: object.Ref(field), Message: what + ", so it does not protect " + object.ID.Title(),
-			Help: "put " + guard.String() + " in the object's own metadata.annotations",
+			Help: "give the object itself " + theAnnotation(guard),
 		}}
 	}
 	const fluxGuard = "kustomize.toolkit.fluxcd.io/prune"

@@ -74,7 +74,7 @@ func hookUpdate(object *repograph.Object) repograph.Handling {
 			Message: "this turns off the default policy, BeforeHookCreation, so the hook stays after a sync that succeeds",
 			At:      object.Ref(annotationField(annotation)),
 		},
-		Remedy: "set " + annotation + ": " + cure + "," + m.Annotations[annotation],
+		Remedy: "set `" + annotation + ": " + cure + "," + m.Annotations[annotation] + "`",
 	}
 	if policies.has(hookSucceeded) {
 		handling.Update = repograph.ReplacedOnSuccess
@@ -96,21 +96,22 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 		}
 		return repograph.Handling{Update: update, Why: repograph.Evidence{Message: message, At: at.Narrow(option)}, Remedy: remedy}
 	}
+	unforce, replace := "remove `Force=true` from its sync options", "set "+theAnnotation(replaceJob)
 	force, isJob := own.has("Force=true"), object.ID.GroupKind() == repograph.Job
 	switch {
 	case object.Manifest.NameVaries && generateName(object.Manifest) == object.ID.Name:
 		return repograph.Handling{
-			Update: repograph.Refused, Remedy: "give it a name, or make it a hook with " + hookAnnotation + ": Sync",
+			Update: repograph.Refused, Remedy: "give it a name, or make it a hook with `" + hookAnnotation + ": Sync`",
 			Why: repograph.Evidence{Message: "Argo CD makes up names only for hooks, and kubectl apply refuses generateName", At: object.Ref("metadata.generateName")},
 		}
 	case force && enabled("Replace"):
-		return because(repograph.Forced, "Force=true", "Force=true with Replace=true deletes it and makes it again on each sync", "remove Force=true from "+syncOptionsAnnotation)
+		return because(repograph.Forced, "Force=true", "Force=true with Replace=true deletes it and makes it again on each sync", unforce)
 	case force && enabled("ServerSideApply"):
-		return because(repograph.Refused, "ServerSideApply=true", "kubectl refuses Force=true together with server-side apply", "set "+replaceJob.String())
+		return because(repograph.Refused, "ServerSideApply=true", "kubectl refuses Force=true together with server-side apply", replace)
 	case force:
-		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", "remove Force=true from "+syncOptionsAnnotation)
+		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", unforce)
 	case isJob && enabled("Replace"):
-		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", "set "+replaceJob.String())
+		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
 	case h.keepsLiveFields(object.ID):
 		return because(repograph.Skipped, "RespectIgnoreDifferences=true", "the sync keeps the live value of its ignored fields", "")
 	case isJob && app.has("Force=true"):

@@ -11,7 +11,7 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 	for _, f := range Finalizers(owner.Object) {
 		if f.Right != "" {
 			return []repograph.Evidence{evidence(f.At, "the live object has this finalizer, which Argo CD never removes")},
-				"first merge, on its own, the finalizer's removal or the spelling " + f.Right + ", and let it sync"
+				mergeFirst("the finalizer's removal, or the spelling `" + f.Right + "`,")
 		}
 	}
 	if isSet(owner) {
@@ -24,7 +24,7 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 		}
 		if project := lostProject(change, owner); project != nil {
 			return []repograph.Evidence{evidence(project.Ref("metadata.name"), "Argo CD loads this project first, and the change deletes it too"), why},
-				"remove the project in a later commit, or first merge the finalizer " + cascadeFinalizer + " on it"
+				"remove the project in a later commit, or first merge the finalizer `" + cascadeFinalizer + "` on it"
 		}
 	}
 	if hook == nil {
@@ -105,7 +105,7 @@ func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
 		} {
 			if needed := deleted[id]; needed != nil {
 				return []repograph.Evidence{evidence(needed.Ref("metadata.name"), "the cascade deletes this before the hook %s, which needs it, can run", hook.ID.Title())},
-					"first merge, on its own, " + cascadeGuard.String() + " on " + id.Title() + ", and let it sync"
+					mergeFirst(theAnnotation(cascadeGuard) + " for " + id.Title())
 			}
 		}
 	}

@@ -101,7 +101,7 @@ type permission struct {
 }
 
 func (p permission) violation(what string, at repograph.Ref, list, verb string) Violation {
-	return Violation{what, at, p.project.Ref("spec." + list), fmt.Sprintf("%s spec.%s of %s, or use another project", verb, list, p.project.ID.Title())}
+	return Violation{what, at, p.project.Ref("spec." + list), fmt.Sprintf("%s `spec.%s` of %s, or use another project", verb, list, p.project.ID.Title())}
 }
 
 func (p permission) sources() []Violation {

@@ -82,24 +82,24 @@ func TestMisspellings(t *testing.T) {
 		want       []string
 	}{
 		{hookAnnotation, "PreSync, PostDelete", nil},
-		{hookAnnotation, "pre-install", lines("write PreSync")},
+		{hookAnnotation, "pre-install", lines("write `PreSync`")},
 		{hookAnnotation, "Before", lines("write one of PreSync...")},
-		{deletePolicyAnnotation, "before-hook-creation", lines("write BeforeHookCreation")},
+		{deletePolicyAnnotation, "before-hook-creation", lines("write `BeforeHookCreation`")},
 		{syncOptionsAnnotation, "Prune=true, SomethingNew=true", nil},
-		{syncOptionsAnnotation, "prune=false,Delete=no", lines("write Prune=false", "write Delete=false")},
-		{syncOptionsAnnotation, "Prune: false", lines("write Prune=false")},
-		{syncOptionsAnnotation, "Force=true;Replace=true", lines("write Force=true,Replace=true")},
+		{syncOptionsAnnotation, "prune=false,Delete=no", lines("write `Prune=false`", "write `Delete=false`")},
+		{syncOptionsAnnotation, "Prune: false", lines("write `Prune=false`")},
+		{syncOptionsAnnotation, "Force=true;Replace=true", lines("write `Force=true,Replace=true`")},
 		{waveAnnotation, "-3", nil},
 		{waveAnnotation, "1.5", lines("write a whole number...")},
-		{annotationPrefix + "sync-option", "Prune=false", lines("write " + syncOptionsAnnotation)},
-		{"argocd.argoproj.com/hook", "Sync", lines("write " + hookAnnotation)},
+		{annotationPrefix + "sync-option", "Prune=false", lines(write(syncOptionsAnnotation))},
+		{"argocd.argoproj.com/hook", "Sync", lines(write(hookAnnotation))},
 		{annotationPrefix + "link", "x", nil},
 	} {
 		t.Run(test.key+" "+test.value, func(t *testing.T) {
 			expect(t, helps(Misspellings(applied(t, configMap(annotated("a", test.key, test.value))))), test.want...)
 		})
 	}
-	expect(t, helps(Misspellings(applied(t, app("a", "path: x", "syncPolicy: {syncOptions: [CreateNamespaces=true]}")))), "write CreateNamespace=true")
+	expect(t, helps(Misspellings(applied(t, app("a", "path: x", "syncPolicy: {syncOptions: [CreateNamespaces=true]}")))), "write `CreateNamespace=true`")
 }
 
 func TestIneffectiveGuards(t *testing.T) {
@@ -110,12 +110,12 @@ func TestIneffectiveGuards(t *testing.T) {
 	}{
 		"preserve on the set":    {appSet(noElements, "a", "path: x", preserve), nil},
 		"beside a finalizer":     {appSet(noElements, "a, "+finalized, "path: x", preserve), lines("remove the finalizer from the template")},
-		"outside syncPolicy":     {appSet(noElements, "a", "path: x", "preserveResourcesOnDeletion: true"), lines("move it to spec.syncPolicy...")},
+		"outside syncPolicy":     {appSet(noElements, "a", "path: x", "preserveResourcesOnDeletion: true"), lines("move it to `spec.syncPolicy`...")},
 		"on an Application":      {app("a", "path: x", preserve), lines("to keep its objects...")},
-		"a label":                {configMap("a, labels: {helm.sh/resource-policy: keep}"), lines("put helm.sh/resource-policy: keep...")},
-		"Flux's guard":           {configMap(annotated("a", "kustomize.toolkit.fluxcd.io/prune", "disabled")), lines("put " + pruneGuard.String() + "...")},
+		"a label":                {configMap("a, labels: {helm.sh/resource-policy: keep}"), lines("give the object itself the annotation `helm.sh/resource-policy: keep`")},
+		"Flux's guard":           {configMap(annotated("a", "kustomize.toolkit.fluxcd.io/prune", "disabled")), lines("give the object itself " + theAnnotation(pruneGuard))},
 		"both controllers' ones": {configMap("a, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled, " + pruneGuard.String() + "}"), nil},
-		"on the pods":            {object("apps/v1", "StatefulSet", "a", "spec: {template: {metadata: {annotations: {"+pruneGuard.String()+"}}}}"), lines("put ...")},
+		"on the pods":            {object("apps/v1", "StatefulSet", "a", "spec: {template: {metadata: {annotations: {"+pruneGuard.String()+"}}}}"), lines("give the object itself...")},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, helps(IneffectiveGuards(applied(t, test.manifest))), test.want...) })
 	}

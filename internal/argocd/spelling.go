@@ -55,13 +55,15 @@ func (s *speller) report(field, word, consequence, help string) {
 	}
 }
 
+func write(word string) string { return "write `" + word + "`" }
+
 // writeInstead names the known word that was meant, or all of them.
 func writeInstead(word string, known []string) string {
 	if meant := suggest.Nearest(strings.ReplaceAll(word, "-", ""), known); meant != "" {
-		return "write " + meant
+		return write(meant)
 	}
 	if meant := helmSpellings[word]; slices.Contains(known, meant) {
-		return "write " + meant
+		return write(meant)
 	}
 	return "write one of " + strings.Join(known, ", ")
 }
@@ -72,7 +74,7 @@ func (s *speller) keys() {
 			continue
 		}
 		if meant := suggest.Nearest(key, knownAnnotations); meant != "" && nameResembles(key, meant) {
-			s.report("metadata.annotations", key, fmt.Sprintf("Argo CD ignores the annotation %s of %s", key, s.object.ID.Title()), "write "+meant)
+			s.report("metadata.annotations", key, fmt.Sprintf("Argo CD ignores the annotation %s of %s", key, s.object.ID.Title()), write(meant))
 		}
 	}
 }
@@ -118,7 +120,7 @@ func (s *speller) options(written options, field string) {
 			meant = append(meant, part)
 		}
 		if len(meant) > 0 && !slices.Contains(meant, "") {
-			help := "write " + strings.Join(meant, ",")
+			help := write(strings.Join(meant, ","))
 			if strings.HasSuffix(field, "syncOptions") && len(meant) > 1 {
 				help = "write each option as an item of its own"
 			}

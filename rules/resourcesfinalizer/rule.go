@@ -61,7 +61,7 @@ func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []
 		return
 	case policy == "require" && len(finalizers) == 0:
 		d.Message = title + " lacks the resources finalizer, which the config requires here"
-		d.Help = "list resources-finalizer.argocd.argoproj.io/foreground in the Application's metadata.finalizers"
+		d.Help = "list `resources-finalizer.argocd.argoproj.io/foreground` in the Application's `metadata.finalizers`"
 	case len(finalizers) == 0:
 		return
 	case warnOfLoss(pass.Graph, &d, title, apps):
@@ -77,7 +77,7 @@ func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []
 
 func removal(f argocd.Finalizer) string {
 	if f.Implicit {
-		return "set spec.syncPolicy.preserveResourcesOnDeletion: true, so that the ApplicationSet adds no finalizer"
+		return "set `spec.syncPolicy.preserveResourcesOnDeletion: true`, so that the ApplicationSet adds no finalizer"
 	}
 	return "remove the finalizer"
 }
@@ -100,7 +100,7 @@ func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, fin
 		d := lint.Diagnostic{
 			Severity: lint.Error, At: f.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + f.At.Field + " " + f.Name,
 			Message: fmt.Sprintf("deleting %s will hang for ever: Argo CD never removes the finalizer %s from it", title, f.Name),
-			Help:    "write " + f.Right + ", or remove it",
+			Help:    "write `" + f.Right + "`, or remove it",
 		}
 		if !slices.ContainsFunc(finalizers, func(other argocd.Finalizer) bool { return other.Name == f.Right }) {
 			d.Fix = []lint.Edit{{At: f.At, NewText: f.Right}}
@@ -136,6 +136,6 @@ func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, apps [
 		d.Message += fmt.Sprintf(", one of %d stateful objects that nothing guards", len(stateful))
 	}
 	d.Related = []repograph.Evidence{{Message: "nothing guards this against a cascade", At: first.Ref("metadata.name")}}
-	d.Help = "annotate what must stay with argocd.argoproj.io/sync-options: Delete=false"
+	d.Help = "annotate what must stay with `argocd.argoproj.io/sync-options: Delete=false`"
 	return true
 }
