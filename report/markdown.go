@@ -71,11 +71,9 @@ func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 		}
 		return text + "\n"
 	}
-	text := fmt.Sprintf("\n**%s** · %s\n\nAt %s:\n\n", escape.Code(f.Rule), sentence(f.Message), place(f.Location))
+	text := fmt.Sprintf("\n#### %s in %s\n\n%s\n\n", f.Rule, place(f.Location), sentence(f.Message))
 	if code, ok := newSnippet(f.Location); ok {
 		text += escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n") + "\n"
-	} else {
-		text = strings.TrimSuffix(text, ":\n\n") + ".\n\n"
 	}
 	for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
 		if related.Location.Path == "" {

@@ -156,7 +156,7 @@ func TestMarkdownIsCutBetweenFindings(t *testing.T) {
 	}
 	page := written(t, Markdown, result, Options{Plan: NewPlan(sampleChange())})
 	shown := strings.Count(page, "**Fix:**")
-	if len(page) > 60000 || len(page) < 50000 || shown != strings.Count(page, "\nAt `") {
+	if len(page) > 60000 || len(page) < 50000 || shown != strings.Count(page, "\n#### ") {
 		t.Errorf("got %d bytes and %d whole findings", len(page), shown)
 	}
 	if want := fmt.Sprintf("%d more findings did not fit", len(result.Findings)-shown); !strings.Contains(page, want) || !strings.HasSuffix(page, "</sub>\n") {

@@ -138,7 +138,7 @@ func whole(at lint.Span) lint.Span {
 // headline is the message, with its true place where the anchor is another.
 func headline(f lint.Finding) string {
 	if f.Location.Revision == repograph.Base {
-		return f.Message + ", at " + fileLine(f.Location) + side(f.Location)
+		return f.Message + ". See " + fileLine(f.Location) + side(f.Location)
 	}
 	return f.Message
 }

@@ -161,21 +161,21 @@ func (f *fixer) editUntilDone(cmd *cobra.Command, args []string) error {
 		before = fixed
 		err := f.withFindings(cmd, args, func(session *vet.Session, findings []lint.Finding) error {
 			n, err := f.edit(session, findings)
-			fixed, left = fixed+n, len(findings)-n
+			fixed, left = fixed+n, len(slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Note }))
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	summary := "Nothing to fix."
-	if fixed > 0 {
-		summary = fmt.Sprintf("Fixed %d.", fixed)
+	switch {
+	case left > 0:
+		f.tell("Findings fixed: %d. Errors and warnings left for you: %d, which check explains.", fixed, left)
+	case fixed > 0:
+		f.tell("Findings fixed: %d.", fixed)
+	default:
+		f.tell("Nothing to fix.")
 	}
-	if left > 0 {
-		summary += fmt.Sprintf(" %d left to mend by hand: run gitopsvet to see how.", left)
-	}
-	f.tell("%s", summary)
 	return nil
 }
 
@@ -195,8 +195,13 @@ func (f *fixer) edit(session *vet.Session, findings []lint.Finding) (int, error)
 		return 0, err
 	}
 	for _, finding := range fixed {
-		at := finding.Fix[0].At
-		fmt.Fprintln(f.stdout, escape.Line(fmt.Sprintf("%s:%d: fixed: %s [%s]", at.Path, at.Line, finding.Message, finding.Rule)))
+		for _, edit := range finding.Fix {
+			done := fmt.Sprintf("replaced %s with %s", edit.OldText, edit.NewText)
+			if edit.Annotation.Key != "" {
+				done = "set " + edit.Annotation.String()
+			}
+			fmt.Fprintln(f.stdout, escape.Line(fmt.Sprintf("%s:%d: %s [%s]", edit.At.Path, edit.At.Line, done, finding.Rule)))
+		}
 	}
 	return len(fixed), nil
 }
