@@ -26,6 +26,7 @@ func (sh *shell) binary(cmd *syntax.BinaryCmd) {
 		sh.tolerant = tolerant
 	default:
 		sh.subshell(func() { sh.statement(cmd.X) })
+		sh.input = text{}
 		sh.subshell(func() { sh.statement(cmd.Y) })
 		sh.output = made(unknown)
 	}

@@ -18,6 +18,8 @@ var prefixes = map[string]map[string]bool{
 }
 
 var (
+	// launchers run the command that follows their --.
+	launchers  = set("mise op aws-vault devbox doppler")
 	shells     = set("sh bash zsh dash ksh")
 	printers   = set("echo printf : gum logger")
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
@@ -53,6 +55,10 @@ func (sh *shell) callExpr(call *syntax.CallExpr) {
 
 func withoutPrefixes(argv []text) []text {
 	for len(argv) > 0 {
+		if i := slices.IndexFunc(argv, func(arg text) bool { return arg.s == "--" }); i > 0 && launchers[argv[0].s] {
+			argv = argv[i+1:]
+			continue
+		}
 		valued, isPrefix := prefixes[path.Base(argv[0].s)]
 		if !isPrefix || argv[0].s == "command" && hasWord(argv[1:min(2, len(argv))], "-v", "-V") {
 			break
@@ -108,7 +114,9 @@ func (sh *shell) builtin(program string, args []text) bool {
 		if len(args) > 0 && args[0].s == "--" {
 			sh.set("@", []value{{items: args[1:]}})
 		}
-	case "read", "readarray", "mapfile", "getopts", "unset":
+	case "read":
+		sh.read(args)
+	case "readarray", "mapfile", "getopts", "unset":
 		for _, name := range args {
 			sh.set(name.s, scalar(made(unknown)))
 		}
@@ -118,6 +126,30 @@ func (sh *shell) builtin(program string, args []text) bool {
 		return false
 	}
 	return true
+}
+
+// read gives each variable its field of every line of a here-document, or an unknown value.
+func (sh *shell) read(args []text) {
+	names := slices.DeleteFunc(slices.Clone(args), func(arg text) bool { return arg.s == "-r" })
+	separators := blanks
+	if ifs := sh.vars["IFS"]; len(ifs) == 1 {
+		separators = join(ifs[0].items, "").s
+	}
+	plain := !slices.ContainsFunc(names, func(name text) bool { return strings.HasPrefix(name.s, "-") })
+	for i, name := range names {
+		var values []value
+		for _, line := range sh.input.fields("\n") {
+			field := made(unknown)
+			if fields := line.fields(separators); plain && line.known() && i < len(fields) && (i < len(names)-1 || len(fields) == len(names)) {
+				field = fields[i]
+			}
+			// Not a union: the nth values of all the variables must come from one line.
+			if len(values) < maxAlternatives && sh.spend(len(line.s)) {
+				values = append(values, scalar(field)...)
+			}
+		}
+		sh.set(name.s, append(values, scalar(made(unknown))...))
+	}
 }
 
 func (sh *shell) shift(args []text) {

@@ -19,6 +19,8 @@ const (
 )
 
 var (
+	braceList         = regexp.MustCompile(`\{[\w./-]+(,[\w./-]+){1,31}\}`)
+	toolVariables     = set("KUBECTL FLUX ARGOCD")
 	topVariable       = regexp.MustCompile(`^(?i)((git|repo|project)_?)?(root|top)(_?dir|_?path)?$|^(repo|project)_(dir|path)$|^(GITHUB_WORKSPACE|CI_WORKSPACE|CI_PROJECT_DIR)$`)
 	elsewhereVariable = regexp.MustCompile(`^HOME$|^XDG_|(?i)(^|_)te?mp`)
 )
@@ -55,6 +57,8 @@ func (sh *shell) lookup(name string) value {
 		} else if len(arguments) == 0 || arguments[len(arguments)-1].known() {
 			guess = ""
 		}
+	case toolVariables[name]:
+		guess = strings.ToLower(name)
 	case topVariable.MatchString(name):
 		guess = top
 	case elsewhereVariable.MatchString(name):
@@ -99,7 +103,25 @@ func (sh *shell) fields(words []*syntax.Word) []text {
 			e.endField()
 		}
 	}
-	return e.fields
+	var fields []text
+	for _, field := range e.fields {
+		fields = append(fields, expandBraces(field)...)
+	}
+	return fields
+}
+
+// expandBraces expands the first list of plain words, as in apps/{a,b}.
+func expandBraces(t text) []text {
+	if strings.Contains(t.s, ",") {
+		if list := braceList.FindStringIndex(t.s); list != nil {
+			fields := t.slice(list[0]+1, list[1]-1).split(",")
+			for i, item := range fields {
+				fields[i] = concat(t.slice(0, list[0]), item, t.from(list[1]))
+			}
+			return fields
+		}
+	}
+	return []text{t}
 }
 
 // expansion collects fields. The last one is open, in pieces.

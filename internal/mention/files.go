@@ -39,7 +39,7 @@ var (
 	record       = regexp.MustCompile(`(?i)(^|/)(\.?(change-?logs?|changes|changesets?|history|news|release[-_]?notes|adrs?|post-?mortems?)(/|\.\w+$)|(changelog|\d{4}-\d\d-\d\d)[^/]*$)`)
 	shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da|k|z|a)?sh\b`)
 	actionsFile  = regexp.MustCompile(`^\.(github|gitea|forgejo)/workflows/|(^|/)action\.ya?ml$`)
-	pipelineFile = regexp.MustCompile(`\.gitlab-ci\.ya?ml$|^\.gitlab/(ci|pipelines?)/|^\.woodpecker[./]|^\.drone\.ya?ml$`)
+	pipelineFile = regexp.MustCompile(`\.gitlab-ci\.|^\.(gitlab|gitlab-ci|woodpecker|drone|circleci|buildkite)[./]`)
 )
 
 func formatOf(file tree.File) format {
@@ -61,7 +61,7 @@ func formatOf(file tree.File) format {
 			return notSearched
 		}
 		return markdownFormat
-	case ".sh", ".bash", ".zsh", ".ksh":
+	case ".sh", ".bash", ".zsh", ".ksh", ".envrc":
 		return shellFormat
 	case ".py", ".tf", ".hcl", ".toml":
 		return commentedFormat

@@ -8,6 +8,8 @@ func TestTaskRunners(t *testing.T) {
 		{"make loop", "Makefile", "APPS = shop\nAPPS += old-db\na:\n\t@for a in $(APPS); do \\\n\t  flux resume ks $$a; \\\n\tdone", "2 old-db!", nil},
 		{"make runs where it is", "k8s/Makefile", "a:\n\tcd apps\n\tcat apps/db/values.yaml\n\t-cat ../gone/a.yaml", "3 k8s/apps/db/values.yaml!, 4 gone/a.yaml", nil},
 		{"make target", "Makefile", "gone/a.yaml:\n\trender > $@\nb: gone/a.yaml\n\tcat gone/a.yaml", "", nil},
+		{"make macro", "Makefile", "define wait-for\n\t@echo $2\n\tflux resume ks $(1)\nendef\na:\n\t$(call wait-for,old-db,cache)", "6 old-db!", nil},
+		{"task includes", "Taskfile.yml", "includes:\n  a: ./gone/a.yaml\n  b: {taskfile: old/dir, optional: true}", "2 gone/a.yaml!", nil},
 		{"make include", "Makefile", "include vars.mk\na:\n\tflux resume ks $(APP)", "1 old-db!", contents{"vars.mk": "APP = old-db\ninclude Makefile"}},
 		{"just variables", "justfile", "dir := justfile_directory() / \"gone\"\n\na app='old-db':\n  cat {{dir}}/a.yaml\n  flux resume ks {{ app }}", "1 gone, 1 gone/a.yaml!, 3 old-db!", nil},
 		{"just scripts", "justfile", "a:\n  #!/bin/sh\n  a=old-db\n  flux resume ks $a\nb:\n  #!/usr/bin/env python3\n  flux resume ks old-db", "3 old-db!", nil},
@@ -34,6 +36,7 @@ func TestPipelines(t *testing.T) {
 		{"another repository", workflow, "jobs:\n  a:\n    steps:\n      - {uses: actions/checkout@v4, with: {repository: acme/other}}\n      - run: cat gone/a.yaml", "", nil},
 		{"filters and local actions", workflow, "on: {push: {paths: ['gone/**']}}\njobs:\n  a:\n    steps:\n      - uses: ./old/dir", "1 gone, 5 old/dir! =./new/dir", nil},
 		{"another shell", workflow, "jobs:\n  a:\n    steps:\n      - {shell: python, run: flux resume ks old-db}", "", nil},
+		{"circleci", ".circleci/config.yml", "jobs:\n  a:\n    steps:\n      - run: {name: cache, command: flux resume ks old-db}", "4 old-db!", nil},
 		{"gitlab shares one shell", ".gitlab-ci.yml", ".setup: &setup\n  - export APP=old-db\na:\n  script:\n    - *setup\n    - flux resume ks $APP", "2 old-db!", nil},
 	})
 }
@@ -42,6 +45,7 @@ func TestProse(t *testing.T) {
 	check(t, []example{
 		{"links", "docs/a.md", "[a](setup.md#top) ![b](/gone/a.yaml)\n[c](old%20guide.md)\n\n[d]: ../old/dir/", "1 docs/setup.md =guides/setup.md, 1 gone/a.yaml, 2 docs/old guide.md, 4 old/dir =../new/dir/", nil},
 		{"a link starts at its file", "docs/a.md", "[a](gone/a.yaml) [gone/a.yaml](https://example.com/gone/a.yaml)", "", nil},
+		{"a link that a site resolves", "a.md", "[a](gone/)", "", contents{"gone.md": "a"}},
 		{"punctuation", "a.md", "**docs/setup.md**,\n(gone/a.yaml:12).\n`<repo>/gone/a.yaml`", "1 docs/setup.md =docs/guides/setup.md, 2 gone/a.yaml, 3 gone/a.yaml", nil},
 		{"last segments", "a.md", "db/values.yaml\napps/db\nk8s/apps/db\ndir/one.yaml", "1 k8s/apps/db/values.yaml, 3 k8s/apps/db", nil},
 		{"a bare name beside the file", "k8s/apps/db/a.md", "values.yaml\n", "1 k8s/apps/db/values.yaml", nil},

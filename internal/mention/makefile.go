@@ -8,7 +8,7 @@ import (
 
 var (
 	makeVariable    = regexp.MustCompile(`^(?:(?:export|override)\s+)*([A-Za-z_][\w.-]*)\s*([:?+!]*)=\s*`)
-	makeReference   = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+	makeReference   = regexp.MustCompile(`^\w[\w.-]*$`)
 	makeConditional = set("ifeq ifneq ifdef ifndef")
 )
 
@@ -35,15 +35,22 @@ func (s *scanner) makefile() {
 // makeRules sets a makefile's variables and gives its recipes.
 func (sh *shell) makeRules(file source) [][]text {
 	var recipes [][]text
-	conditionals, inDefine := 0, false
+	var macro []text
+	conditionals := 0
 	sh.active[file.path] = true
 	for _, line := range logicalLines(file.text()) {
 		directive, rest, _ := line.trimLeft(blanks).cut(" ")
 		code, _, _ := line.cut("#")
 		code = code.trim(blanks)
 		switch {
-		case inDefine || directive.s == "define":
-			inDefine = directive.s != "endef"
+		case directive.s == "define":
+			name, _, _ := rest.cut(" ")
+			macro = []text{made(variableName(name.s) + "() { :")}
+		case directive.s == "endef":
+			sh.run(join(append(macro, made("}")), "\n"))
+			macro = nil
+		case macro != nil:
+			macro = append(macro, recipeLine(makeToShell(line, 0)))
 		case strings.HasPrefix(line.s, "\t") && len(recipes) > 0:
 			recipes[len(recipes)-1] = append(recipes[len(recipes)-1], recipeLine(makeToShell(line, 0)))
 		case makeConditional[directive.s]:
@@ -120,18 +127,31 @@ func makeToShell(t text, depth int) text {
 		switch after.s[0] {
 		case '$':
 			part = after.slice(0, 1)
+		case '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			part = made("${" + after.s[:1] + "}")
 		case '(', '{':
 			if end = closing(after.s); end < 0 || depth > maxAlternatives {
 				return concat(append(parts, part)...)
 			}
-			if inner := after.slice(1, end); makeReference.MatchString(inner.s) {
-				part = made("${" + variableName(inner.s) + "}")
-			} else if function, command, _ := inner.cut(" "); function.s == "shell" {
-				part = concat(made("$("), makeToShell(command, depth+1), made(")"))
-			}
+			part = makeReferenceToShell(after.slice(1, end), depth+1)
 		}
 		parts, t = append(parts, part), after.from(end+1)
 	}
+}
+
+func makeReferenceToShell(inner text, depth int) text {
+	function, operand, _ := inner.cut(" ")
+	switch {
+	case makeReference.MatchString(inner.s):
+		return made("${" + variableName(inner.s) + "}")
+	case function.s == "shell":
+		return concat(made("$("), makeToShell(operand, depth), made(")"))
+	case function.s == "call":
+		// A macro is followed as a shell function.
+		name, arguments, _ := makeToShell(operand, depth).cut(",")
+		return concat(made(variableName(name.s)+` "`), join(arguments.split(","), `" "`), made(`"`))
+	}
+	return made(unknown)
 }
 
 // closing finds the bracket that closes the one that s starts with, or gives -1.

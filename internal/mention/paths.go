@@ -81,7 +81,8 @@ type staleUse struct {
 // resolve finds the lost path that a use stands for, unless it can stand for one that head has.
 func (f *finder) resolve(use pathUse, file string, useHistory bool) (staleUse, bool) {
 	all := readings(use.path.s, file)
-	if slices.ContainsFunc(all, func(r reading) bool { return f.exists(r.name) }) {
+	// A documentation site drops the extension from its links.
+	if slices.ContainsFunc(all, func(r reading) bool { return f.exists(r.name) || !use.runs && f.Head.Exists(r.name+".md") }) {
 		return staleUse{}, false
 	}
 	segments := use.lastSegments()

@@ -96,7 +96,7 @@ func (p pipeline) uses(step *yaml.Node) {
 	}
 }
 
-// pipeline scans a file of GitLab CI, Woodpecker or Drone, where any mapping with commands is a job.
+// pipeline scans a file of GitLab CI, Woodpecker, Drone, CircleCI or Buildkite, where any mapping with commands is a job.
 func (s *scanner) pipeline() {
 	p := s.newPipeline()
 	for _, root := range p.yaml.documents {
@@ -104,10 +104,10 @@ func (s *scanner) pipeline() {
 		p.define("", field(root, "matrix"))
 		walk(root, func(job *yaml.Node) bool {
 			var lines []text
-			for _, key := range []string{"before_script", "script", "after_script", "commands"} {
+			for _, key := range []string{"before_script", "script", "after_script", "commands", "command", "run"} {
 				for _, item := range items(field(job, key)) {
 					for _, line := range items(item) { // an alias may stand for a list
-						if t := p.text(line); p.spend(len(t.s) + statementCost) {
+						if t := p.text(line); p.spend(len(t.s)+statementCost) && t.s != "" {
 							lines = append(lines, t)
 						}
 					}

@@ -59,15 +59,25 @@ func (s *scanner) comment(t text) {
 		return
 	}
 	s.prose(t)
-	for _, part := range t.split("`") {
-		if tool := toolName.FindStringIndex(part.s); tool != nil {
+	for i, part := range t.split("`") {
+		if tool := findTool(part.s); tool != nil {
 			command := part.from(tool[0])
 			if end := strings.IndexAny(command.s, "()'\""); end >= 0 && strings.ContainsAny(part.s[:tool[0]], "('\"") {
 				command = command.slice(0, end)
 			}
-			s.example(s.exampleShell(), command.trimRight(".,:; "))
+			sh := s.exampleShell()
+			sh.inSentence = i%2 == 0 && strings.TrimSpace(part.s[:tool[0]]) != ""
+			s.example(sh, command.trimRight(".,:; "))
 		}
 	}
+}
+
+// findTool finds the start of a command. Few comments hold one, and the expression is slow.
+func findTool(s string) []int {
+	if !strings.Contains(s, "flux ") && !strings.Contains(s, "kubectl ") && !strings.Contains(s, "oc ") && !strings.Contains(s, "argocd ") {
+		return nil
+	}
+	return toolName.FindStringIndex(s)
 }
 
 // lineComments records the comments that have a line to themselves.

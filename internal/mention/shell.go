@@ -22,7 +22,9 @@ type shell struct {
 	*scanner
 	// runs is false for the commands in Markdown and comments.
 	runs bool
-	vars variables
+	// inSentence is set where nothing marks the end of a command, so that only its first name counts.
+	inSentence bool
+	vars       variables
 	// undo has the earlier value of each variable that was set, so that a branch costs only what it changes.
 	undo      []binding
 	functions map[string]*function
@@ -31,10 +33,10 @@ type shell struct {
 	// script is the text that the syntax nodes point into, and at the statement that is being followed.
 	script text
 	at     position
-	// output is what the last command printed.
-	output text
-	locals variables
-	depth  int
+	// input is the here-document that read gets, and output what the last command printed.
+	input, output text
+	locals        variables
+	depth         int
 	// probing is set in a condition and tolerant where a failure is ignored.
 	probing, tolerant bool
 	// choice selects one value of each variable, and choices counts those that an expansion met.
@@ -139,9 +141,9 @@ func (sh *shell) statement(stmt *syntax.Stmt) {
 	if stmt == nil || sh.depth > maxDepth || !sh.spend(statementCost) {
 		return
 	}
-	at, probing := sh.at, sh.probing
+	at, probing, input := sh.at, sh.probing, sh.input
 	sh.depth++
-	defer func() { sh.at, sh.probing, sh.depth = at, probing, sh.depth-1 }()
+	defer func() { sh.at, sh.probing, sh.input, sh.depth = at, probing, input, sh.depth-1 }()
 	sh.at = sh.textAt(stmt.Pos(), stmt.End()).start()
 	sh.probing = probing || stmt.Negated
 	for _, comment := range stmt.Comments {
@@ -206,8 +208,12 @@ func (sh *shell) redirect(redirect *syntax.Redirect) {
 	sh.eachChoice(func() {
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
-			sh.hereDocument(sh.word(redirect.Hdoc))
+			sh.input = sh.word(redirect.Hdoc)
+			sh.hereDocument(sh.input)
+		case syntax.WordHdoc:
+			sh.input = sh.word(redirect.Word)
 		case syntax.RdrIn:
+			sh.input = text{}
 			sh.usePath(sh.word(redirect.Word), needed)
 		case syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll:
 			sh.usePath(sh.word(redirect.Word), created)

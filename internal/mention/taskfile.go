@@ -1,6 +1,7 @@
 package mention
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -39,6 +40,7 @@ func (s *scanner) taskfile() {
 	}
 	t.set("TASKFILE_DIR", scalar(dirOf(s.file.path)))
 	t.define(t.yaml.root())
+	t.includes()
 	for name := range entries(field(t.yaml.root(), "tasks")) {
 		t.subshell(func() { t.task(name) })
 	}
@@ -61,6 +63,21 @@ func (t tasks) define(scope *yaml.Node) {
 			default:
 				t.set(name, scalar(made(unknown)))
 			}
+		}
+	}
+}
+
+// includes records the Taskfiles without which no task runs.
+func (t tasks) includes() {
+	for _, include := range entries(field(t.yaml.root(), "includes")) {
+		n := needed
+		if stringOf(field(include, "optional")) == "true" {
+			n = optional
+		}
+		file := cmp.Or(field(include, "taskfile"), include)
+		t.at = t.yaml.text(file).start()
+		for _, v := range t.evaluate(t.text(file)) {
+			t.usePath(within(dirOf(t.file.path), v.items[0]), n)
 		}
 	}
 }

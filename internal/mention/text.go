@@ -83,7 +83,7 @@ func (t text) fields(separators string) []text {
 	var parts []text
 	for t = t.trimLeft(separators); t.s != ""; t = t.trimLeft(separators) {
 		end := strings.IndexAny(t.s, separators)
-		if end < 0 {
+		if end <= 0 {
 			end = len(t.s)
 		}
 		parts, t = append(parts, t.slice(0, end)), t.from(end)

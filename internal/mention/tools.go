@@ -129,6 +129,9 @@ func resourceKind(resource string) repograph.GroupKind {
 func (sh *shell) useNames(kind repograph.GroupKind, namespace string, n need, names ...text) {
 	for _, name := range names {
 		sh.useName(nameUse{kind: kind, namespace: namespace, name: name, need: n})
+		if sh.inSentence {
+			return
+		}
 	}
 }
 
