@@ -238,7 +238,7 @@ func TestCheckOpensNoConnection(t *testing.T) {
 		"configMapGenerator: [{name: a, files: ['key=URL/file']}]", "secretGenerator: [{name: a, envs: ['URL/file']}]",
 		"openapi: {path: 'URL/schema.json'}", "crds: ['URL/crd.json']", "configurations: ['URL/config.yaml']",
 		"transformers: ['URL/t.yaml']", "generators: ['URL/g.yaml']", "validators: ['URL/v.yaml']",
-		`transformers: ["{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: 'URL/patch.yaml'}"]`,
+		`transformers: ["apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: a}\npath: URL/patch.yaml"]`,
 		"transformers: [../patcher.yaml]", "helmCharts: [{name: db, repo: 'URL', valuesFile: 'URL/values.yaml'}]",
 	}
 	repo := underFlux("")
@@ -256,7 +256,7 @@ func TestCheckOpensNoConnection(t *testing.T) {
 		"db/Chart.yaml":         "{apiVersion: v2, name: db, version: 1.0.0, dependencies: [{name: a, version: 1.0.0, repository: 'URL'}]}",
 		"db/values.schema.json": `{"$ref": "URL/schema.json"}`,
 	})
-	output := u.run(0, "check", "--all", "--format", "json", "--fail-on", "never")
+	output := u.run(0, "check", "--all", "--format", "json", "--fail-on", "never", "--root", "argo:apps")
 	for i, form := range forms {
 		// A validator changes nothing, so it hides nothing.
 		if !strings.HasPrefix(form, "validators") {

@@ -27,7 +27,9 @@ type fault struct {
 var (
 	position = regexp.MustCompile(`(?m)(?:^|\(|template: )([^\s():]+/templates/[^():\n]+):(\d+)`)
 	// framing is what Helm and text/template put before the cause.
-	framing     = regexp.MustCompile(`(?s)^(?:parse|execution) error at \(.*?\): |^.*executing "[^"]*" at <[^\n]*?>:\s+`)
+	framing     = regexp.MustCompile(`(?s)^(?:parse|execution) error at \(.*?\): |^.*executing "[^"]*" at <[^\n]*?>:\s+(?:error calling \w+:\s+)?(?:template: )?`)
+	// valueless matches the causes that text/template words from the template alone.
+	valueless = regexp.MustCompile(`^(\S+: )?(no template "|nil pointer evaluating|can't evaluate field|wrong type for value|wrong number of args|its output is not)`)
 	failingCall = regexp.MustCompile(`(?s)^.*executing "[^"]*" at <([.$][^\s>]*)>:`)
 )
 
@@ -72,7 +74,10 @@ func (c *chartFiles) outputFault(name, document string, err *manifest.SyntaxErro
 }
 
 func (c *chartFiles) failure(f *fault, values Values) repograph.Failure {
-	message := c.withoutValues(f.message, values)
+	message := f.message
+	if !f.syntax && !valueless.MatchString(message) {
+		message = c.withoutValues(message, values)
+	}
 	t, placed := c.templates[f.place]
 	switch {
 	case !placed:
