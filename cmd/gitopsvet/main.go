@@ -7,7 +7,7 @@ import (
 	"log"
 	"net/http"
 	"os"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/gitopsvet/gitopsvet/internal/kustomize"
 )
@@ -15,10 +15,12 @@ import (
 func main() {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	confine()
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-	}
-	os.Exit(a.run(context.Background(), os.Args[1:]))
+	// Builds make much garbage and keep little. This block is never touched, so it takes no memory,
+	// but it spares a small run most collections without multiplying the heap of a large one.
+	ballast := make([]byte, 80<<20)
+	code := a.run(context.Background(), os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 // confine keeps kustomize and Helm, which have no switch for it, from reaching the network,

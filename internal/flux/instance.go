@@ -65,8 +65,9 @@ func (i instance) root(dir string) controller.Root {
 // FollowedRefs gives the refs that the sources of this repository follow, with "" for the default branch.
 func FollowedRefs(rev *controller.Revision) []string {
 	var refs []string
+	declared := map[string]bool{}
 	for _, i := range instances(rev) {
-		if i.isGit() {
+		if declared[cmp.Or(i.Name, i.namespace)] = true; i.isGit() {
 			refs = append(refs, gitRef{Name: i.Ref}.String())
 		}
 	}
@@ -74,11 +75,18 @@ func FollowedRefs(rev *controller.Revision) []string {
 		if m.Kind != gitRepository {
 			continue
 		}
+		declared[m.Name] = true
 		spec := sourceSpecOf(m)
 		ours := rev.IsOwnURL(spec.URL) || namedLikeOurs(rev, spec.URL) || strings.HasSuffix(m.Origin.Path, "gotk-sync.yaml")
 		if ours || m.Name == systemName {
 			refs = append(refs, spec.Ref.String())
 		}
+	}
+	// The source that bootstrap makes is not always in git, and then follows the default branch.
+	if !declared[systemName] && slices.ContainsFunc(rev.Scan(kustomizeGroup+"/v"), func(m *repograph.Manifest) bool {
+		return writtenUse(rev, m).source.Name == systemName
+	}) {
+		refs = append(refs, "")
 	}
 	slices.Sort(refs)
 	return slices.Compact(refs)

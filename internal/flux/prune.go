@@ -33,7 +33,7 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 }
 
 func guardFirst(guard repograph.Annotation) string {
-	return fmt.Sprintf("merge the annotation `%s` on its own first, let it reconcile, then make this change", guard)
+	return fmt.Sprintf("first merge only the annotation `%s` on each object to keep, let it reconcile, then make this change", guard)
 }
 
 // finalizer is what the deletion of the Kustomization does. It follows the base spec and ignores dependsOn.

@@ -27,6 +27,7 @@ type finder struct {
 
 type writtenKustomization struct {
 	*repograph.Manifest
+	use
 	// dir is the directory that its path names, or "" if this tree has none.
 	dir string
 }
@@ -36,8 +37,9 @@ func (*Flux) Roots(rev *controller.Revision, declared []controller.DeclaredRoot,
 	f := &finder{rev: rev}
 	for _, m := range rev.Scan(kustomizeGroup + "/v") {
 		if manifest.GroupKind(m) == kustomizationKind {
-			dir, _ := f.resolve(m.Origin.Path, pathOf(rev, m))
-			f.written = append(f.written, writtenKustomization{m, dir})
+			k := writtenKustomization{Manifest: m, use: writtenUse(rev, m)}
+			k.dir, _ = f.resolve(m.Origin.Path, k.path)
+			f.written = append(f.written, k)
 		}
 	}
 	for _, d := range declared {
@@ -84,8 +86,8 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 	var candidates []writtenKustomization
 	for _, k := range f.written {
 		file := k.Origin.Path
-		if bootstrapped := path.Base(file) == "gotk-sync.yaml"; bootstrapped && k.dir == "" && !unresolved(pathOf(f.rev, k.Manifest)) {
-			if k.dir, _ = tree.Join(".", pathOf(f.rev, k.Manifest)); k.dir != "." && !f.hasOwnSourceBeside(file) {
+		if bootstrapped := path.Base(file) == "gotk-sync.yaml"; bootstrapped && k.dir == "" && !unresolved(k.path) {
+			if k.dir, _ = tree.Join(".", k.path); k.dir != "." && !f.hasOwnSourceBeside(file) {
 				continue
 			}
 		} else if k.dir == "" || !bootstrapped && !(tree.Within(file, k.dir) && f.isEntryPoint(k)) {
@@ -105,7 +107,7 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 
 // isEntryPoint tells the root of a cluster from an app whose Kustomization merely lies in its own directory.
 func (f *finder) isEntryPoint(k writtenKustomization) bool {
-	if specOf(k.Manifest).SourceRef.Name == "" {
+	if k.source.Name == "" {
 		return false // a patch
 	}
 	return k.Name == systemName || slices.ContainsFunc(f.written, func(other writtenKustomization) bool {
@@ -230,8 +232,8 @@ func newObject(kind repograph.GroupKind, namespace, name string, spec manifest.F
 	return m
 }
 
-// pathOf gives a written Kustomization's spec.path, decoded once for all revisions.
-func pathOf(rev *controller.Revision, m *repograph.Manifest) string {
+// writtenUse gives the source and path of a Kustomization in a file, decoded once for all revisions.
+func writtenUse(rev *controller.Revision, m *repograph.Manifest) use {
 	type decoded struct{ m *repograph.Manifest }
-	return memo.Value(rev.Cache, decoded{m}, func() string { return useOf(&repograph.Object{Manifest: m}).path })
+	return memo.Value(rev.Cache, decoded{m}, func() use { return useOf(&repograph.Object{Manifest: m}) })
 }

@@ -87,6 +87,10 @@ func TestBuild(t *testing.T) {
 			list + "resources: [a.yaml]\ngenerators: [g.yaml]\n" + a + "-- app/g.yaml --\napiVersion: viaduct.ai/v1\nkind: ksops\nmetadata: {name: g}\n",
 			"/a; gap: g.yaml needs the plugin ksops, which is not run",
 		},
+		"inline transformer": {
+			list + "resources: [a.yaml]\ntransformers: ['{apiVersion: builtin, kind: PrefixTransformer, metadata: {name: p}, prefix: x-, fieldSpecs: [{path: metadata/name}]}']\n" + a,
+			"/x-a",
+		},
 		"alias bomb": {"-- app/a.yaml --\n" + aliasBomb(), "gap: a.yaml: the document nests deeper than 500 or expands to more than 2000000 values"},
 		"base bomb":  {baseBomb(), "gap: its build has more than 5000 documents, or includes its bases too often"},
 	} {
@@ -115,7 +119,7 @@ func TestFailuresNeverQuoteASecret(t *testing.T) {
 		"resources: [s.yaml]\n-- s.yaml --\nstringData: {password: hunter2}\n",
 		"resources: [s.yaml]\n-- s.yaml --\nhunter2\n",
 		"resources: [s.yaml]\npatches: [{patch: 'stringData: {password: hunter2}'}]\n-- s.yaml --\n" + secret,
-		"resources: [s.yaml]\npatches: [{target: {kind: Secret}, patch: '[{op: add, path: /x/y, value: hunter2}]'}]\n-- s.yaml --\n" + secret,
+		"resources: [s.yaml]\npatches: [{target: {kind: Secret}, patch: '- {op: add, path: /x/y, value: hunter2}'}]\n-- s.yaml --\n" + secret,
 		"resources: [s.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.password, options: {delimiter: x, index: 3}}, targets: []}]\n-- s.yaml --\n" + secret,
 	} {
 		build := Build(viewOf("-- kustomization.yaml --\n"+files), Spec{Dir: "."})

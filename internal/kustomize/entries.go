@@ -148,7 +148,7 @@ func (e *entries) components() []string {
 // plugin checks a generator or transformer. One that is not built in would run a program.
 func (e *entries) plugin(entry string) string {
 	config, name := []byte(entry), "an inline plugin"
-	if !strings.Contains(entry, "\n") {
+	if !isInline(entry) {
 		if entry = e.resource(entry); entry == "" {
 			return ""
 		}
@@ -169,6 +169,10 @@ func (e *entries) plugin(entry string) string {
 		return ""
 	}
 	return entry
+}
+
+func isInline(entry string) bool {
+	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{")
 }
 
 func (e *entries) patchFile(entry string) string {
@@ -193,7 +197,7 @@ func (e *entries) patches() {
 	}
 	var merges []types.PatchStrategicMerge
 	for _, merge := range e.layer.PatchesStrategicMerge {
-		if inline := strings.Contains(string(merge), "\n") || strings.HasPrefix(string(merge), "{"); !inline {
+		if !isInline(string(merge)) {
 			merge = types.PatchStrategicMerge(e.patchFile(string(merge)))
 		}
 		if e.measure("an inline patch", []byte(merge)); merge != "" {

@@ -18,6 +18,7 @@ var (
 	unmatched    = regexp.MustCompile(`(?:strategic merge patch \\*"|no matches for Id )(\w+)\.[^/]*/([^ ;"\\]*)\.[^. ;"\\]*`)
 	wrapping     = regexp.MustCompile(`(?s)^.*(?:accumulation of path '[^']*'|accumulating (?:resources|components)|accumulateDirectory): "?`)
 	// dump matches where kustomize starts to print an object, a patch or a literal, which may hold a secret.
+	plugins   = regexp.MustCompile("(?s)trouble configuring builtin \\w+ with config: `.*\n`: ")
 	dump      = regexp.MustCompile("(?s)[ :]*(?:\n|\\\\n|\\{|map\\[|\\[patch:|`|literal|invalid utf8|[a-z]+ [Vv]alue|Error: line ).*")
 	mountedAt = regexp.MustCompile(`(^|[ '"])/\d+/`)
 )
@@ -41,7 +42,7 @@ func (p *plan) explain(err error) memo.Build {
 	if failure := p.badResource(); failure != nil {
 		return memo.Failed(*failure)
 	}
-	summary := mountedAt.ReplaceAllString(dump.ReplaceAllString(wrapping.ReplaceAllString(text, ""), ""), "$1")
+	summary := mountedAt.ReplaceAllString(dump.ReplaceAllString(wrapping.ReplaceAllString(plugins.ReplaceAllString(text, ""), ""), ""), "$1")
 	switch {
 	case strings.Contains(text, ErrOffline.Error()):
 		return memo.Unknown("a plugin's settings name a URL, which is not downloaded")

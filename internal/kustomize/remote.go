@@ -2,13 +2,11 @@ package kustomize
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"path"
 	"regexp"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -62,8 +60,7 @@ func splitRepo(urlPath string) (repo, below string) {
 func (e *entries) download(entry string, remote repograph.Remote, below string) string {
 	view, err := e.files.mounts[0].Remote(remote)
 	if err != nil {
-		reason := fmt.Sprintf("%s is remote: %v", tree.WithoutCredentials(entry), err)
-		e.gaps = append(e.gaps, repograph.Gap{Reason: reason, Key: entry, Remote: &remote})
+		e.gaps = append(e.gaps, remoteGap(entry, remote, err))
 		return ""
 	}
 	if names := view.List("."); remote.Kind == repograph.RemoteFile && len(names) > 0 {

@@ -26,7 +26,7 @@ var settings = []string{
 	"labels: [{pairs: {team: a}, includeSelectors: true}]\n",
 	"commonAnnotations: {note: x}\n",
 	"images: [{name: app, newTag: v2}]\n",
-	"patches: [{target: {kind: Deployment, name: 'o1.*'}, patch: '[{op: add, path: /spec/replicas, value: 2}]'}]\n",
+	"patches: [{target: {kind: Deployment, name: 'o1.*'}, patch: '- {op: add, path: /spec/replicas, value: 2}'}]\n",
 }
 
 // largeBuild makes an overlay and a base with enough documents to be split.

@@ -57,7 +57,7 @@ func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
 	d.Message = fmt.Sprintf("%s will be deleted%s; %s", worst.Object.ID.Title(), loss.Others(others), loss.Effect(change.Head, worst))
 	d.Help = fmt.Sprintf("if that is meant, put `Gitopsvet-Allow: destructive-prune %s REASON` in the commit message", worst.First().Object.ID)
 	if worst.Remedy != "" {
-		d.Help += "; to keep it, " + worst.Remedy
+		d.Help += "; if not, " + worst.Remedy
 	}
 	if harm.Message != "" {
 		d.Message += ", and " + harm.Message

@@ -46,7 +46,7 @@ func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
 	if loss.Matters(g, worst) {
 		d.Severity = lint.Error
 	}
-	if moved.Next.Handling.Guarded && !moved.Object.Handling.Guarded && moved.Guard.Key != "" {
+	if !moved.Object.Handling.Guarded && moved.Next.Handling.Guarded && moved.Next.Manifest.Annotations[moved.Guard.Key] != "" {
 		late := moved.Next.Ref("metadata.annotations[" + moved.Guard.Key + "]")
 		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
 	}
