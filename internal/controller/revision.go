@@ -53,7 +53,19 @@ func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Valu
 	return memo.Value(&rev.shared, key, compute)
 }
 
-// Scan gives the documents, as they are written, of the YAML files that hold a piece of text.
+// Spec gives a manifest's spec, decoded once for all revisions. The caller must not change what it holds.
+func Spec[T any](rev *Revision, m *repograph.Manifest) T {
+	type key struct{ m *repograph.Manifest }
+	return memo.Value(rev.Cache, key{m}, func() T {
+		var document struct{ Spec T }
+		if m != nil {
+			m.Decode(&document)
+		}
+		return document.Spec
+	})
+}
+
+// Scan gives the documents, as they are written, of the YAML files that hold all the words of a text.
 // Each has its Origin.Path. Excluded files are left out, and so is what follows a syntax error.
 func (rev *Revision) Scan(text string) []*repograph.Manifest {
 	type scan struct{ Text string }
@@ -73,7 +85,7 @@ func (rev *Revision) scanFile(file tree.File, text string) []*repograph.Manifest
 	type scanned struct{ Path, ID, Text string }
 	return memo.Value(rev.Cache, scanned{file.Path, file.ID, text}, func() []*repograph.Manifest {
 		data, err := rev.Files.ReadFile(file.Path)
-		if err != nil || !bytes.Contains(data, []byte(text)) {
+		if err != nil || !holdsAll(data, text) {
 			return nil
 		}
 		manifests, _ := manifest.Parse(data)
@@ -82,6 +94,10 @@ func (rev *Revision) scanFile(file tree.File, text string) []*repograph.Manifest
 		}
 		return manifest.RedactAll(manifests)
 	})
+}
+
+func holdsAll(data []byte, words string) bool {
+	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !bytes.Contains(data, []byte(word)) })
 }
 
 // IsOwnURL reports whether a URL is one of the repository's, in any spelling.

@@ -21,25 +21,20 @@ type instanceValues struct{ Instance struct{ Sync instance } }
 // instances finds FluxInstances, and the values of the flux-instance chart, inline or in a file.
 func instances(rev *controller.Revision) []instance {
 	var found []instance
-	for _, m := range rev.Scan("sync:") {
-		var document struct {
-			instanceValues
-			Spec struct {
-				Sync   instance
-				Values instanceValues
-			}
-		}
-		m.Decode(&document)
-		sync, field := document.Instance.Sync, "instance.sync"
+	for _, m := range rev.Scan("sync: url:") {
+		var values instanceValues
+		sync, field := &values.Instance.Sync, "instance.sync"
 		switch manifest.GroupKind(m) {
 		case instanceKind:
-			sync, field = document.Spec.Sync, "spec.sync"
+			*sync, field = controller.Spec[struct{ Sync instance }](rev, m).Sync, "spec.sync"
 		case repograph.HelmRelease:
-			sync, field = document.Spec.Values.Instance.Sync, "spec.values.instance.sync"
+			values, field = controller.Spec[struct{ Values instanceValues }](rev, m).Values, "spec.values.instance.sync"
+		case repograph.GroupKind{}:
+			m.Decode(&values)
 		}
 		if sync.URL != "" {
 			sync.file, sync.field, sync.namespace = m.Origin.Path, field, cmp.Or(m.Namespace, systemName)
-			found = append(found, sync)
+			found = append(found, *sync)
 		}
 	}
 	return found
@@ -71,12 +66,12 @@ func FollowedRefs(rev *controller.Revision) []string {
 			refs = append(refs, gitRef{Name: i.Ref}.String())
 		}
 	}
-	for _, m := range rev.Scan(gitRepository) {
+	for _, m := range rev.Scan(gitRepository + " " + sourceGroup) {
 		if m.Kind != gitRepository {
 			continue
 		}
 		declared[m.Name] = true
-		spec := sourceSpecOf(m)
+		spec := controller.Spec[sourceSpec](rev, m)
 		ours := rev.IsOwnURL(spec.URL) || namedLikeOurs(rev, spec.URL) || strings.HasSuffix(m.Origin.Path, "gotk-sync.yaml")
 		if ours || m.Name == systemName {
 			refs = append(refs, spec.Ref.String())
@@ -84,7 +79,7 @@ func FollowedRefs(rev *controller.Revision) []string {
 	}
 	// The source that bootstrap makes is not always in git, and then follows the default branch.
 	if !declared[systemName] && slices.ContainsFunc(rev.Scan(kustomizeGroup+"/v"), func(m *repograph.Manifest) bool {
-		return writtenUse(rev, m).source.Name == systemName
+		return controller.Spec[sourceUse](rev, m).SourceRef.Name == systemName
 	}) {
 		refs = append(refs, "")
 	}

@@ -82,7 +82,7 @@ type recipe struct {
 }
 
 func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
-	spec := specOf(owner.Object.Manifest)
+	spec := controller.Spec[kustomizationSpec](rev, owner.Object.Manifest)
 	owner.Prunes, owner.Decrypts = spec.Prune, spec.Decryption != nil || owner.Assumed
 	owner.Guard, owner.ReplaceJob = guardMarker, forceMarker
 	out := controller.Output{

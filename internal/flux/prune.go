@@ -154,10 +154,14 @@ func waitsFor(g *repograph.Graph, waiter, target repograph.ID, sameRevision bool
 		if owner == nil || owner.ID.GroupKind() != kustomizationKind {
 			continue
 		}
-		for _, d := range specOf(owner.Object.Manifest).DependsOn {
+		spec := specOf(owner.Object.Manifest)
+		sharesSource := func(other *repograph.Owner) bool {
+			return specOf(other.Object.Manifest).SourceRef.from(other.ID, sourceGroup) == spec.SourceRef.from(owner.ID, sourceGroup)
+		}
+		for _, d := range spec.DependsOn {
 			id := d.from(owner.ID)
 			next := g.Owner(id)
-			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || useOf(next.Object).source != useOf(owner.Object).source) {
+			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || !sharesSource(next)) {
 				continue
 			}
 			if id == target {

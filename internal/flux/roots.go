@@ -9,7 +9,6 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -27,7 +26,7 @@ type finder struct {
 
 type writtenKustomization struct {
 	*repograph.Manifest
-	use
+	sourceUse
 	// dir is the directory that its path names, or "" if this tree has none.
 	dir string
 }
@@ -37,8 +36,8 @@ func (*Flux) Roots(rev *controller.Revision, declared []controller.DeclaredRoot,
 	f := &finder{rev: rev}
 	for _, m := range rev.Scan(kustomizeGroup + "/v") {
 		if manifest.GroupKind(m) == kustomizationKind {
-			k := writtenKustomization{Manifest: m, use: writtenUse(rev, m)}
-			k.dir, _ = f.resolve(m.Origin.Path, k.path)
+			k := writtenKustomization{Manifest: m, sourceUse: controller.Spec[sourceUse](rev, m)}
+			k.dir, _ = f.resolve(m.Origin.Path, k.Path)
 			f.written = append(f.written, k)
 		}
 	}
@@ -86,8 +85,8 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 	var candidates []writtenKustomization
 	for _, k := range f.written {
 		file := k.Origin.Path
-		if bootstrapped := path.Base(file) == "gotk-sync.yaml"; bootstrapped && k.dir == "" && !unresolved(k.path) {
-			if k.dir, _ = tree.Join(".", k.path); k.dir != "." && !f.hasOwnSourceBeside(file) {
+		if bootstrapped := path.Base(file) == "gotk-sync.yaml"; bootstrapped && k.dir == "" && !unresolved(k.Path) {
+			if k.dir, _ = tree.Join(".", k.Path); k.dir != "." && !f.hasOwnSourceBeside(file) {
 				continue
 			}
 		} else if k.dir == "" || !bootstrapped && !(tree.Within(file, k.dir) && f.isEntryPoint(k)) {
@@ -107,7 +106,7 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 
 // isEntryPoint tells the root of a cluster from an app whose Kustomization merely lies in its own directory.
 func (f *finder) isEntryPoint(k writtenKustomization) bool {
-	if k.source.Name == "" {
+	if k.SourceRef.Name == "" {
 		return false // a patch
 	}
 	return k.Name == systemName || slices.ContainsFunc(f.written, func(other writtenKustomization) bool {
@@ -232,8 +231,3 @@ func newObject(kind repograph.GroupKind, namespace, name string, spec manifest.F
 	return m
 }
 
-// writtenUse gives the source and path of a Kustomization in a file, decoded once for all revisions.
-func writtenUse(rev *controller.Revision, m *repograph.Manifest) use {
-	type decoded struct{ m *repograph.Manifest }
-	return memo.Value(rev.Cache, decoded{m}, func() use { return useOf(&repograph.Object{Manifest: m}) })
-}

@@ -78,7 +78,7 @@ func findArtifact(rev *controller.Revision, live controller.Live, owner *repogra
 		return generated.assemble(rev, live, owner)
 	}
 	m := live.Find(id)
-	spec := sourceSpecOf(m)
+	spec := controller.Spec[sourceSpec](rev, m)
 	if owner.Assumed {
 		return artifact{files: pack(rev, rev.Files, ".", sourceSpec{})}
 	}
@@ -135,20 +135,20 @@ type use struct {
 	path   string
 }
 
-func useOf(object *repograph.Object) use {
-	var document struct {
-		Spec struct {
-			Path      string
-			SourceRef objectRef
-		}
-	}
-	object.Manifest.Decode(&document)
-	return use{object.Owner, document.Spec.SourceRef.from(object.ID, sourceGroup), document.Spec.Path}
+// sourceUse is the part of a Kustomization's spec that says where its files are.
+type sourceUse struct {
+	Path      string
+	SourceRef objectRef
+}
+
+func useOf(rev *controller.Revision, object *repograph.Object) use {
+	spec := controller.Spec[sourceUse](rev, object.Manifest)
+	return use{object.Owner, spec.SourceRef.from(object.ID, sourceGroup), spec.Path}
 }
 
 // identify tells whether a source is this repository, and which directory is the top of its artifact.
 func identify(rev *controller.Revision, live controller.Live, u use, source *repograph.Manifest) (top string, local bool) {
-	url := sourceSpecOf(source).URL
+	url := controller.Spec[sourceSpec](rev, source).URL
 	if u.source.Kind == gitRepository && rev.IsOwnURL(url) {
 		return ".", true
 	}
@@ -156,19 +156,19 @@ func identify(rev *controller.Revision, live controller.Live, u use, source *rep
 	for root.Parent() != nil {
 		root = root.Parent()
 	}
-	rootUse := useOf(root.Object)
+	rootUse := useOf(rev, root.Object)
 	tops := []string{"."}
 	if u.source.Kind != gitRepository {
 		tops = dirsAbove(root.Object.Manifest.Origin.Path)
 	}
-	sharesRoot := u.source == rootUse.source || url != "" && url == sourceSpecOf(live.Find(rootUse.source)).URL
+	sharesRoot := u.source == rootUse.source || url != "" && url == controller.Spec[sourceSpec](rev, live.Find(rootUse.source)).URL
 	if sharesRoot && !root.Assumed && root.Engine == repograph.Flux {
 		if top, found := findTop(rev.Files, tops, rootUse.path); found {
 			return top, true
 		}
 		return ".", u.source.Kind == gitRepository
 	}
-	if !sharesRoot && source != nil && !namedLikeOurs(rev, url) && hasOwnSource(root, rootUse) {
+	if !sharesRoot && source != nil && !namedLikeOurs(rev, url) && hasOwnSource(rev, root, rootUse) {
 		// A stranger's repository may well have a deploy or an apps directory too.
 		if u.source.Kind == gitRepository || !strings.Contains(path.Clean(u.path), "/") {
 			return "", false
@@ -177,13 +177,13 @@ func identify(rev *controller.Revision, live controller.Live, u use, source *rep
 	if top, found := findTop(rev.Files, tops, u.path); found {
 		return top, true
 	}
-	return topOfSiblings(rev.Files, tops, u)
+	return topOfSiblings(rev, tops, u)
 }
 
 // hasOwnSource reports whether the source that stands for this repository is known from the root.
-func hasOwnSource(root *repograph.Owner, rootUse use) bool {
+func hasOwnSource(rev *controller.Revision, root *repograph.Owner, rootUse use) bool {
 	return !root.Assumed || slices.ContainsFunc(root.Objects, func(object *repograph.Object) bool {
-		return object.ID.GroupKind() == kustomizationKind && useOf(object).source == rootUse.source
+		return object.ID.GroupKind() == kustomizationKind && useOf(rev, object).source == rootUse.source
 	})
 }
 
@@ -193,7 +193,7 @@ func namedLikeOurs(rev *controller.Revision, url string) bool {
 }
 
 // topOfSiblings judges a source whose path is absent by what the owner's parent and siblings read from it.
-func topOfSiblings(files *tree.Tree, tops []string, u use) (top string, local bool) {
+func topOfSiblings(rev *controller.Revision, tops []string, u use) (top string, local bool) {
 	parent := u.owner.Parent()
 	if parent == nil {
 		return "", false
@@ -203,8 +203,8 @@ func topOfSiblings(files *tree.Tree, tops []string, u use) (top string, local bo
 		if object.ID.GroupKind() != kustomizationKind || object == u.owner.Object {
 			continue
 		}
-		if sibling := useOf(object); sibling.source == u.source {
-			if found, ok := findTop(files, tops, sibling.path); !ok {
+		if sibling := useOf(rev, object); sibling.source == u.source {
+			if found, ok := findTop(rev.Files, tops, sibling.path); !ok {
 				balance--
 			} else if balance++; object != parent.Object || top == "" {
 				top = found

@@ -23,6 +23,7 @@ const probeAnnotation = "internal.gitopsvet.dev/patch-"
 // it. For the rest, a second build swaps each patch for one that marks what it selects.
 func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 	renames := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.NamePrefix+l.NameSuffix != "" })
+	moves := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.Namespace != "" })
 	var named []repograph.Patch
 	probed := false
 	for _, l := range p.layers {
@@ -31,7 +32,8 @@ func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 			if !ok {
 				continue
 			}
-			described.Matched = len(p.gaps) > 0 || !renames && patch.Target.Namespace == "" && selects(outputs, *patch.Target)
+			shows := !renames && (!moves || patch.Target.Namespace == "")
+			described.Matched = len(p.gaps) > 0 || shows && selects(outputs, *patch.Target)
 			if !described.Matched {
 				probe := fmt.Sprintf(`{kind: Any, metadata: {name: any, annotations: {%s%d: x}}}`, probeAnnotation, len(named))
 				l.Patches[i], probed = types.Patch{Patch: probe, Target: patch.Target}, true

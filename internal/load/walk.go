@@ -54,7 +54,8 @@ func (l *Loader) newWalker(files *tree.Tree, revision repograph.Revision) *walke
 	}
 }
 
-func (w *walker) findRoots() {
+// load finds the roots and renders all below them.
+func (w *walker) load() {
 	var roots []controller.Root
 	for _, c := range w.Controllers {
 		declared := slices.DeleteFunc(slices.Clone(w.Declared), func(d controller.DeclaredRoot) bool { return d.Engine != c.Engine() })
@@ -65,6 +66,7 @@ func (w *walker) findRoots() {
 		})...)
 	}
 	w.roots, w.graph = roots, nil
+	w.settle()
 }
 
 // settle walks until every render has seen the cluster as the walk leaves it.

@@ -1,7 +1,10 @@
 package vet
 
 import (
+	"cmp"
+
 	"github.com/gitopsvet/gitopsvet/internal/git"
+	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
@@ -9,6 +12,7 @@ import (
 // session at that commit. Commits share their builds, and the config that the session was opened with.
 func (s *Session) Replay(commit git.Commit) (*lint.Result, error) {
 	s.builds.Disk = nil // old builds would only push out those that a hook needs
+	s.previous = cmp.Or(s.previous, &load.Previous{})
 	request := s.options.Request
 	request.Followed = s.followedRefs
 	pair, err := s.Pair.Step(request, commit)

@@ -61,6 +61,7 @@ type shared struct {
 	controllers []controller.Controller
 	builds      *memo.Cache
 	mentions    mention.Cache
+	previous    *load.Previous
 	allowed     []lint.Waiver
 }
 
@@ -163,7 +164,9 @@ func (s *Session) loader() *load.Loader {
 	if s.Remotes != nil {
 		repo.Remotes = s.Remotes
 	}
-	return &load.Loader{Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful}
+	return &load.Loader{
+		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful, Previous: s.previous,
+	}
 }
 
 // Head renders head alone.
