@@ -53,18 +53,6 @@ func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Valu
 	return memo.Value(&rev.shared, key, compute)
 }
 
-// Spec gives a manifest's spec, decoded once for all revisions. The caller must not change what it holds.
-func Spec[T any](rev *Revision, m *repograph.Manifest) T {
-	type key struct{ m *repograph.Manifest }
-	return memo.Value(rev.Cache, key{m}, func() T {
-		var document struct{ Spec T }
-		if m != nil {
-			m.Decode(&document)
-		}
-		return document.Spec
-	})
-}
-
 // Scan gives the documents, as they are written, of the YAML files that hold all the words of a text.
 // Each has its Origin.Path. Excluded files are left out, and so is what follows a syntax error.
 func (rev *Revision) Scan(text string) []*repograph.Manifest {

@@ -26,11 +26,11 @@ func instances(rev *controller.Revision) []instance {
 		sync, field := &values.Instance.Sync, "instance.sync"
 		switch manifest.GroupKind(m) {
 		case instanceKind:
-			*sync, field = controller.Spec[struct{ Sync instance }](rev, m).Sync, "spec.sync"
+			*sync, field = manifest.Spec[struct{ Sync instance }](m).Sync, "spec.sync"
 		case repograph.HelmRelease:
-			values, field = controller.Spec[struct{ Values instanceValues }](rev, m).Values, "spec.values.instance.sync"
+			values, field = manifest.Spec[struct{ Values instanceValues }](m).Values, "spec.values.instance.sync"
 		case repograph.GroupKind{}:
-			m.Decode(&values)
+			values = *manifest.Decoded[instanceValues](m)
 		}
 		if sync.URL != "" {
 			sync.file, sync.field, sync.namespace = m.Origin.Path, field, cmp.Or(m.Namespace, systemName)
@@ -71,7 +71,7 @@ func FollowedRefs(rev *controller.Revision) []string {
 			continue
 		}
 		declared[m.Name] = true
-		spec := controller.Spec[sourceSpec](rev, m)
+		spec := sourceSpecOf(m)
 		ours := rev.IsOwnURL(spec.URL) || namedLikeOurs(rev, spec.URL) || strings.HasSuffix(m.Origin.Path, "gotk-sync.yaml")
 		if ours || m.Name == systemName {
 			refs = append(refs, spec.Ref.String())
@@ -79,7 +79,7 @@ func FollowedRefs(rev *controller.Revision) []string {
 	}
 	// The source that bootstrap makes is not always in git, and then follows the default branch.
 	if !declared[systemName] && slices.ContainsFunc(rev.Scan(kustomizeGroup+"/v"), func(m *repograph.Manifest) bool {
-		return controller.Spec[sourceUse](rev, m).SourceRef.Name == systemName
+		return manifest.Spec[sourceUse](m).SourceRef.Name == systemName
 	}) {
 		refs = append(refs, "")
 	}

@@ -68,11 +68,7 @@ func (c commonMetadata) apply(m *repograph.Manifest) *repograph.Manifest {
 	})
 }
 
-func specOf(m *repograph.Manifest) kustomizationSpec {
-	var document struct{ Spec kustomizationSpec }
-	m.Decode(&document)
-	return document.Spec
-}
+func specOf(m *repograph.Manifest) kustomizationSpec { return manifest.Spec[kustomizationSpec](m) }
 
 // recipe is all that a Kustomization's output depends on besides its files.
 type recipe struct {
@@ -82,7 +78,7 @@ type recipe struct {
 }
 
 func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
-	spec := controller.Spec[kustomizationSpec](rev, owner.Object.Manifest)
+	spec := specOf(owner.Object.Manifest)
 	owner.Prunes, owner.Decrypts = spec.Prune, spec.Decryption != nil || owner.Assumed
 	owner.Guard, owner.ReplaceJob = guardMarker, forceMarker
 	out := controller.Output{

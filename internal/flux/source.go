@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -33,13 +34,7 @@ func (r gitRef) String() string {
 	return ""
 }
 
-func sourceSpecOf(m *repograph.Manifest) sourceSpec {
-	var document struct{ Spec sourceSpec }
-	if m != nil {
-		m.Decode(&document)
-	}
-	return document.Spec
-}
+func sourceSpecOf(m *repograph.Manifest) sourceSpec { return manifest.Spec[sourceSpec](m) }
 
 // artifact is the files that a source hands to an owner. Without files, gap says why.
 type artifact struct {
@@ -78,7 +73,7 @@ func findArtifact(rev *controller.Revision, live controller.Live, owner *repogra
 		return generated.assemble(rev, live, owner)
 	}
 	m := live.Find(id)
-	spec := controller.Spec[sourceSpec](rev, m)
+	spec := sourceSpecOf(m)
 	if owner.Assumed {
 		return artifact{files: pack(rev, rev.Files, ".", sourceSpec{})}
 	}
@@ -141,14 +136,14 @@ type sourceUse struct {
 	SourceRef objectRef
 }
 
-func useOf(rev *controller.Revision, object *repograph.Object) use {
-	spec := controller.Spec[sourceUse](rev, object.Manifest)
+func useOf(object *repograph.Object) use {
+	spec := manifest.Spec[sourceUse](object.Manifest)
 	return use{object.Owner, spec.SourceRef.from(object.ID, sourceGroup), spec.Path}
 }
 
 // identify tells whether a source is this repository, and which directory is the top of its artifact.
 func identify(rev *controller.Revision, live controller.Live, u use, source *repograph.Manifest) (top string, local bool) {
-	url := controller.Spec[sourceSpec](rev, source).URL
+	url := sourceSpecOf(source).URL
 	if u.source.Kind == gitRepository && rev.IsOwnURL(url) {
 		return ".", true
 	}
@@ -156,19 +151,19 @@ func identify(rev *controller.Revision, live controller.Live, u use, source *rep
 	for root.Parent() != nil {
 		root = root.Parent()
 	}
-	rootUse := useOf(rev, root.Object)
+	rootUse := useOf(root.Object)
 	tops := []string{"."}
 	if u.source.Kind != gitRepository {
 		tops = dirsAbove(root.Object.Manifest.Origin.Path)
 	}
-	sharesRoot := u.source == rootUse.source || url != "" && url == controller.Spec[sourceSpec](rev, live.Find(rootUse.source)).URL
+	sharesRoot := u.source == rootUse.source || url != "" && url == sourceSpecOf(live.Find(rootUse.source)).URL
 	if sharesRoot && !root.Assumed && root.Engine == repograph.Flux {
 		if top, found := findTop(rev.Files, tops, rootUse.path); found {
 			return top, true
 		}
 		return ".", u.source.Kind == gitRepository
 	}
-	if !sharesRoot && source != nil && !namedLikeOurs(rev, url) && hasOwnSource(rev, root, rootUse) {
+	if !sharesRoot && source != nil && !namedLikeOurs(rev, url) && hasOwnSource(root, rootUse) {
 		// A stranger's repository may well have a deploy or an apps directory too.
 		if u.source.Kind == gitRepository || !strings.Contains(path.Clean(u.path), "/") {
 			return "", false
@@ -181,9 +176,9 @@ func identify(rev *controller.Revision, live controller.Live, u use, source *rep
 }
 
 // hasOwnSource reports whether the source that stands for this repository is known from the root.
-func hasOwnSource(rev *controller.Revision, root *repograph.Owner, rootUse use) bool {
+func hasOwnSource(root *repograph.Owner, rootUse use) bool {
 	return !root.Assumed || slices.ContainsFunc(root.Objects, func(object *repograph.Object) bool {
-		return object.ID.GroupKind() == kustomizationKind && useOf(rev, object).source == rootUse.source
+		return object.ID.GroupKind() == kustomizationKind && useOf(object).source == rootUse.source
 	})
 }
 
@@ -203,7 +198,7 @@ func topOfSiblings(rev *controller.Revision, tops []string, u use) (top string, 
 		if object.ID.GroupKind() != kustomizationKind || object == u.owner.Object {
 			continue
 		}
-		if sibling := useOf(rev, object); sibling.source == u.source {
+		if sibling := useOf(object); sibling.source == u.source {
 			if found, ok := findTop(rev.Files, tops, sibling.path); !ok {
 				balance--
 			} else if balance++; object != parent.Object || top == "" {

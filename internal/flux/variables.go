@@ -66,8 +66,7 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 			v.Open, v.MayRun, v.Runs = true, true, v.Runs || !from.Optional
 			continue
 		}
-		var document struct{ Data, StringData map[string]scalar }
-		source.Decode(&document)
+		document := manifest.Decoded[struct{ Data, StringData map[string]scalar }](source)
 		// A source that git creates once, or creates empty, is filled by something else.
 		v.Open = v.Open || skipMarker(source) != "" || len(document.Data)+len(document.StringData) == 0
 		for name := range document.StringData {

@@ -1,10 +1,12 @@
 package load
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -131,8 +133,12 @@ func (d *decider) record(fate *repograph.Fate) {
 		return
 	}
 	id := fate.Object.ID
-	if known := d.fates[id]; known != nil && known.Outcome >= fate.Outcome {
-		return
+	if known := d.fates[id]; known != nil {
+		// An object that its Namespace takes along may need a guard against its own owner too.
+		guard := cmp.Or(known.Guard, fate.Guard)
+		if known.Guard, fate.Guard = guard, guard; known.Outcome >= fate.Outcome {
+			return
+		}
 	}
 	d.fates[id], d.order = fate, append(d.order, fate)
 	if owner := d.change.Base.Owner(id); owner != nil {
@@ -150,7 +156,7 @@ func (d *decider) cascade(cause *repograph.Fate) {
 	case repograph.Namespace:
 		reached = d.members()[id]
 	case repograph.CRD:
-		reached = d.change.Base.OfKind(id.Cluster, definitionOf(cause.Object.Manifest).kind)
+		reached = d.change.Base.OfKind(id.Cluster, manifest.DefinitionOf(cause.Object.Manifest).Kind)
 	}
 	for _, object := range reached {
 		next := d.next(object, d.change.Head.Owner(object.Owner.ID))

@@ -1,42 +1,18 @@
 package load
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
-
-// definition is what a CRD says of its type.
-type definition struct {
-	kind       repograph.GroupKind
-	namespaced bool
-}
-
-func definitionOf(crd *repograph.Manifest) definition {
-	var document struct {
-		Spec struct {
-			Group, Scope string
-			Names        struct{ Kind string }
-		}
-	}
-	data := crd.JSON
-	// The keys are sorted, so the schemas, which can take megabytes, come last.
-	if head, _, cut := bytes.Cut(data, []byte(`,"versions":[`)); cut {
-		data = append(slices.Clip(head), "}}"...)
-	}
-	_ = json.Unmarshal(data, &document) // a broken CRD defines no type
-	spec := document.Spec
-	return definition{repograph.GroupKind{Group: spec.Group, Kind: spec.Names.Kind}, spec.Scope != "Cluster"}
-}
 
 func definedScopes(g *repograph.Graph) map[repograph.GroupKind]bool {
 	scopes, seen := map[repograph.GroupKind]bool{}, map[string]bool{}
 	for object := range g.Objects() {
 		if object.ID.GroupKind() == repograph.CRD && !seen[object.ID.Name] {
-			d := definitionOf(object.Manifest)
-			seen[object.ID.Name], scopes[d.kind] = true, d.namespaced
+			d := manifest.DefinitionOf(object.Manifest)
+			seen[object.ID.Name], scopes[d.Kind] = true, d.Namespaced
 		}
 	}
 	return scopes

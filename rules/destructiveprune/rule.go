@@ -5,8 +5,8 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
-	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
@@ -86,15 +86,21 @@ func harmOf(change *repograph.Change, fate *repograph.Fate) repograph.Evidence {
 // userOf finds an object at head that mounts a claim, or lives in a Namespace or on a CRD.
 func userOf(change *repograph.Change, fate *repograph.Fate) *repograph.Object {
 	id := fate.Object.ID
-	if kind := id.GroupKind(); kind == repograph.Namespace || kind == repograph.CRD {
-		if i := slices.IndexFunc(change.Fates, func(f *repograph.Fate) bool { return f.Cause == fate && f.Next != nil }); i >= 0 {
-			return change.Fates[i].Next
-		}
-	} else if kind == repograph.Claim {
-		for object := range change.Head.Objects() {
-			if object.ID.Cluster == id.Cluster && object.ID.Namespace == id.Namespace && mounts(object.Manifest, id.Name) {
-				return object
-			}
+	var uses func(*repograph.Object) bool
+	switch id.GroupKind() {
+	case repograph.Namespace:
+		uses = func(o *repograph.Object) bool { return o.ID.Namespace == id.Name }
+	case repograph.Claim:
+		uses = func(o *repograph.Object) bool { return o.ID.Namespace == id.Namespace && mounts(o.Manifest, id.Name) }
+	case repograph.CRD:
+		kind := manifest.DefinitionOf(fate.Object.Manifest).Kind
+		uses = func(o *repograph.Object) bool { return o.ID.GroupKind() == kind }
+	default:
+		return nil
+	}
+	for object := range change.Head.Objects() {
+		if object.ID.Cluster == id.Cluster && uses(object) {
+			return object
 		}
 	}
 	return nil

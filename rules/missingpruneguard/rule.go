@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -43,9 +44,5 @@ func holdsData(release *repograph.Owner) bool {
 	}) {
 		return true
 	}
-	var document struct{ Spec struct{ Values values } }
-	if !release.Complete() {
-		release.Object.Manifest.Decode(&document)
-	}
-	return document.Spec.Values.persist()
+	return !release.Complete() && manifest.Spec[struct{ Values values }](release.Object.Manifest).Values.persist()
 }

@@ -51,14 +51,15 @@ func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
 		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
 	}
 	for _, fate := range fates {
-		if fate == mover(fate) && fate.Guard.Key != "" && !fate.Object.Handling.Guarded {
+		savedWithOwner := fate.Cause != nil && fate.Cause.Moves() && fate.Cause.Object.Owns != nil
+		if !savedWithOwner && fate.Guard.Key != "" && !fate.Object.Handling.Guarded {
 			d.Guards = append(d.Guards, lint.Edit{At: fate.Object.Ref(""), Annotation: fate.Guard})
 		}
 	}
 	return d
 }
 
-// mover gives the highest object in a cascade that head still has. Guarding it saves all below.
+// mover gives the highest object in a cascade that head still has.
 func mover(fate *repograph.Fate) *repograph.Fate {
 	for fate.Cause != nil && fate.Cause.Moves() {
 		fate = fate.Cause

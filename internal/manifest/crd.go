@@ -1,0 +1,33 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Definition is what a CRD says of its type.
+type Definition struct {
+	Kind       repograph.GroupKind
+	Namespaced bool
+}
+
+// DefinitionOf reads a CRD.
+func DefinitionOf(crd *repograph.Manifest) Definition {
+	var document struct {
+		Spec struct {
+			Group, Scope string
+			Names        struct{ Kind string }
+		}
+	}
+	data := crd.JSON
+	// The keys are sorted, so the schemas, which can take megabytes, come last.
+	if head, _, cut := bytes.Cut(data, []byte(`,"versions":[`)); cut {
+		data = append(slices.Clip(head), "}}"...)
+	}
+	_ = json.Unmarshal(data, &document) // a broken CRD defines no type
+	spec := document.Spec
+	return Definition{repograph.GroupKind{Group: spec.Group, Kind: spec.Names.Kind}, spec.Scope != "Cluster"}
+}
