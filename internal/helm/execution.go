@@ -90,7 +90,7 @@ func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) 
 	sort.Sort(keys)
 	var manifests []*repograph.Manifest
 	for _, key := range keys {
-		found, syntaxErr := manifest.Parse([]byte(documents[key]))
+		found, syntaxErr := manifest.Parse([]byte(strings.TrimSpace(documents[key]) + "\n"))
 		if syntaxErr != nil {
 			return nil, c.outputFault(name, documents[key], syntaxErr)
 		}

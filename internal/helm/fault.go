@@ -27,9 +27,9 @@ type fault struct {
 var (
 	position = regexp.MustCompile(`(?m)(?:^|\(|template: )([^\s():]+/templates/[^():\n]+):(\d+)`)
 	// framing is what Helm and text/template put before the cause.
-	framing     = regexp.MustCompile(`(?s)^(?:parse|execution) error at \(.*?\): |^.*executing "[^"]*" at <[^\n]*?>:\s+(?:error calling \w+:\s+)?(?:template: )?`)
+	framing = regexp.MustCompile(`(?s)^(?:parse|execution) error at \(.*?\): |^.*executing "[^"]*" at <[^\n]*?>:\s+(?:error calling \w+:\s+)?(?:template: )?`)
 	// valueless matches the causes that text/template words from the template alone.
-	valueless = regexp.MustCompile(`^(\S+: )?(no template "|nil pointer evaluating|can't evaluate field|wrong type for value|wrong number of args|its output is not)`)
+	valueless   = regexp.MustCompile(`^(\S+: )?(no template "|nil pointer evaluating|can't evaluate field|wrong type for value|wrong number of args|its output is not)`)
 	failingCall = regexp.MustCompile(`(?s)^.*executing "[^"]*" at <([.$][^\s>]*)>:`)
 )
 

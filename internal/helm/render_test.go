@@ -167,6 +167,14 @@ func TestRender(t *testing.T) {
 			want:  "a in " + a,
 		},
 		"built-in kinds": {chart: files{a: configMap(`a{{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}`)}, want: "atrue in " + a},
+		"endless include": {
+			chart: files{a: `{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`},
+			want:  "gap: chart app nests its templates too deeply",
+		},
+		"endless tpl": {
+			chart: files{a: `{{ tpl .Values.x . }}`, "app/values.yaml": `x: "{{ tpl .Values.x . }}"`},
+			want:  "gap: chart app nests its templates too deeply",
+		},
 		"endless loop in tpl": {
 			chart: files{a: `{{ tpl "{{ range 99999999999 }}{{ end }}" . }}`},
 			want:  "gap: chart app takes more than 1000000 steps to render",

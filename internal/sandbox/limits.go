@@ -17,7 +17,11 @@ const (
 	maxTime   = 30 * time.Second
 	maxOutput = 64 << 20
 	maxSteps  = 1_000_000
+	// maxFrames allows some five hundred levels of include or tpl.
+	maxFrames = 8000
 )
+
+const depthCheckInterval = 256
 
 // maxMemory is how far the process may grow during one run. Tests lower it.
 var maxMemory uint64 = 512 << 20
@@ -42,6 +46,10 @@ func (l *limiter) stop(why limitError) { l.stopped.CompareAndSwap(nil, &why) }
 func (l *limiter) checkpoint() string {
 	if l.steps++; l.steps > maxSteps {
 		l.stop(limitError(fmt.Sprintf("takes more than %d steps to render", maxSteps)))
+	}
+	// Text for tpl can call tpl without end, and each level keeps a copy of every template.
+	if l.steps%depthCheckInterval == 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		l.stop("nests its templates too deeply")
 	}
 	l.endIfStopped()
 	return ""

@@ -47,6 +47,7 @@ var sprigFunctions = sync.OnceValue(func() template.FuncMap {
 // the same names. It must also pass each template through AddCheckpoints, and run inside Run.
 func (s *Sandbox) Functions() template.FuncMap {
 	functions := s.limitedFunctions()
+	maps.Copy(functions, s.mutatingFunctions())
 	maps.Copy(functions, s.repeatableFunctions())
 	return functions
 }

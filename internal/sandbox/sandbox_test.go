@@ -17,6 +17,7 @@ func TestCheckpointsKeepTheOutput(t *testing.T) {
 		`{{/* it's {{ range }} */}}{{ "{{ range \" }}" }}{{ $y := -1 -}} {{ $y }}`,
 		`{{ define "a" }}A{{ end }}{{ define "a" }} {{ end }}{{ define "b" -}} B {{- end }}{{ template "a" }}{{ block "c" . }} C{{ end }}`,
 		`{{ tpl (printf "%s" (tpl "x y" .)) . }}{{ . | tpl "tpl z" | len }}{{ (tpl "q" .) }}`,
+		`{{ $a := dict "x" 1 }}{{ set (dict "a" $a) "b" $a }} {{ merge (dict "x" 2) $a }} {{ mustMergeOverwrite (dict "x" 2) $a }}`,
 		`{{ $s := seq 3 }}{{ $s }} {{ seq 5 -2 1 }} {{ until -2 }} {{ untilStep 0 6 2 }} {{ repeat 2 "x" }} {{ "a\nb" | nindent 2 }}`,
 	} {
 		var want strings.Builder
@@ -34,6 +35,8 @@ func TestLimits(t *testing.T) {
 	for source, want := range map[string]string{
 		`<< range 99999999999 >><< end >>`:                             "steps",
 		`<< repeat 99999999999 "x" >>`:                                 "renders more",
+		`<< $d := dict >><< set $d "a" (list $d) >>`:                   "contains itself",
+		`<< $d := dict >><< merge $d (dict "a" $d) >>`:                 "contains itself",
 		`<< until 99999999999 >>`:                                      "renders more",
 		`<< seq -99999999999 >>`:                                       "renders more",
 		`<< indent 99999999999 "x" >>`:                                 "renders more",
