@@ -86,9 +86,7 @@ func (r *Repo) locate() error {
 // adoptHookVariables keeps what git tells a hook, if the hook is this repository's. Under
 // `commit -a` only GIT_INDEX_FILE has what will be committed.
 func (r *Repo) adoptHookVariables() {
-	here, _ := os.Getwd()
-	here, _ = filepath.EvalSymlinks(here)
-	if below, err := filepath.Rel(r.Top, here); err != nil || !filepath.IsLocal(below) {
+	if _, inside := r.relative("."); !inside {
 		return
 	}
 	for _, name := range []string{"GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
@@ -96,6 +94,24 @@ func (r *Repo) adoptHookVariables() {
 			r.git = r.git.with(name + "=" + value)
 		}
 	}
+}
+
+// relative gives a directory's path from the top.
+func (r *Repo) relative(dir string) (below string, inside bool) {
+	dir, _ = filepath.Abs(dir)
+	dir, _ = filepath.EvalSymlinks(dir)
+	below, err := filepath.Rel(r.Top, dir)
+	return below, err == nil && filepath.IsLocal(below)
+}
+
+// Ignores reports whether git ignores a directory, and tracks nothing in it.
+func (r *Repo) Ignores(dir string) bool {
+	below, inside := r.relative(dir)
+	if !inside || below == "." {
+		return false
+	}
+	_, err := r.git.output("check-ignore", "--quiet", "--", "./"+filepath.ToSlash(below))
+	return err == nil
 }
 
 func (r *Repo) readSettings() error {

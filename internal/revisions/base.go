@@ -83,7 +83,7 @@ func (c *chooser) reconcile(deployed base) (base, error) {
 	}
 	fork := c.repo.MergeBase(deployed.commit, heads...)
 	atFork := func(why string) base {
-		return base{commit: fork, reason: fmt.Sprintf("the merge base with %s (%s), %s", short(deployed.commit), deployed.reason, why)}
+		return base{commit: fork, reason: fmt.Sprintf("the merge base with %s, %s", cmp.Or(c.req.Base, deployed.reason), why)}
 	}
 	switch {
 	case fork == "" && c.repo.Shallow:

@@ -8,6 +8,7 @@ import (
 
 func (c *chooser) chooseBranch() {
 	c.pair.DefaultBranch = c.repo.DefaultBranch()
+	c.req.Branch = strings.TrimPrefix(c.req.Branch, c.repo.Remote()+"/")
 	target := ""
 	if job := c.job; job != nil {
 		c.pair.DefaultBranch = cmp.Or(job.DefaultBranch, c.pair.DefaultBranch)

@@ -91,6 +91,10 @@ func Choose(ctx context.Context, req Request) (*Pair, error) {
 		return directories(req)
 	case err != nil:
 		return nil, err
+	case !req.namesRevision() && repo.Ignores(req.Dir):
+		// Such as an unpacked archive. To check the repository around it would pass it unseen.
+		repo.Close()
+		return directories(req)
 	}
 	c := chooser{req: req, repo: repo, pair: &Pair{Top: repo.Top, Git: repo, URLs: repo.URLs(), AtRef: atRef(repo)}}
 	if err := c.choose(); err != nil {
@@ -122,7 +126,7 @@ func (req Request) validate() error {
 // directories opens plain directories.
 func directories(req Request) (*Pair, error) {
 	pair := &Pair{
-		Base: noFiles(), BaseName: req.BaseDir, BaseReason: "not a git repository", HeadName: WorkTree,
+		Base: noFiles(), BaseName: req.BaseDir, BaseReason: "not in git", HeadName: WorkTree,
 		All: req.All || req.BaseDir == "", AtRef: func(string) *tree.Tree { return nil },
 	}
 	var err error

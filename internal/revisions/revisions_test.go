@@ -100,6 +100,7 @@ func TestCommittedWork(t *testing.T) {
 		"nothing has changed":          {request{Head: "origin/main"}, want{base: "abc", head: "abc", all: true}},
 		"head is deployed already":     {request{Head: "v1"}, want{base: "a", head: "a", reason: "already holds head", all: true}},
 		"branch given":                 {request{Head: "origin/stacked", Branch: "topic"}, want{base: "abde", head: "abdef", branch: "topic"}},
+		"branch given with its remote": {request{Branch: "origin/main"}, want{base: "abc", head: "abcde", branch: "main"}},
 		"the one followed branch":      {request{Head: "origin/stacked", Followed: following("topic", "refs/heads/topic")}, want{base: "abde", head: "abdef", branch: "topic"}},
 		"the one followed tag":         {request{Followed: following("v1")}, want{base: "a", head: "abde", reason: "the tag v1"}},
 		"HEAD is followed too":         {request{Followed: following("topic", "")}, want{base: "abc", head: "abcde", branch: "main"}},
@@ -180,6 +181,10 @@ func TestPlainDirectories(t *testing.T) {
 	}
 	check(t, plain, request{}, want{head: "p", all: true})
 	check(t, plain, request{BaseDir: o.Dir, Getenv: env{"CI": "true"}.get}, want{base: "abc", head: "p"})
+	o.Commit("tracked", gittest.Files{"kept/k": ""})
+	o.Write(gittest.Files{".git/info/exclude": "unpacked\nkept\n", "unpacked/u": ""})
+	check(t, filepath.Join(o.Dir, "unpacked"), request{}, want{head: "u", all: true})
+	check(t, filepath.Join(o.Dir, "kept"), request{}, want{base: "abckept/k", head: "abckept/k", all: true})
 	check(t, plain, request{Base: "main"}, want{err: "not in a git repository"})
 	check(t, filepath.Join(plain, "p"), request{}, want{err: "is a file"})
 	check(t, plain, request{BaseDir: filepath.Join(plain, "q")}, want{err: "no such file"})
