@@ -127,12 +127,12 @@ func (f *fixer) printGuards(session *vet.Session, findings []lint.Finding) error
 	set := fix.NewSet(session.Pair.Base.ReadFile)
 	for _, finding := range findings {
 		if f.take(set, finding, finding.Guards); len(finding.Guards) == 0 && finding.Rule == unsafemove.Analyzer.Name {
-			f.refused = append(f.refused, fmt.Sprintf("%s; by hand: %s [%s]", finding.Message, finding.Help, finding.Rule))
+			f.refused = append(f.refused, fmt.Sprintf("%s: no plain manifest can take the guard; by hand: %s [%s]", finding.Subjects[0], finding.Help, finding.Rule))
 		}
 	}
 	patch := f.patch(set)
 	if patch != "" {
-		f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile, then merge the move.",
+		f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile. Then rebase the move on it, keep the guards, and check again.",
 			cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
 	} else if len(f.refused) == 0 {
 		f.tell("No move needs a guard.")
