@@ -114,14 +114,21 @@ func (c *checker) placeEdits(group []Diagnostic, editsOf func(Diagnostic) []Edit
 			return nil
 		}
 		for _, edit := range editsOf(d) {
-			one, exact := c.placeEdit(edit)
-			if !exact {
+			if one, exact := c.placeEdit(edit); exact {
+				placed = append(placed, one)
+			} else if !c.dispensable(edit) {
 				return nil
 			}
-			placed = append(placed, one)
 		}
 	}
 	return distinct(placed)
+}
+
+// dispensable reports whether an edit only guards an object that holds no data, such as a
+// generated ConfigMap. The guards on the rest are worth having without it.
+func (c *checker) dispensable(edit Edit) bool {
+	object := edit.At.Object
+	return object != nil && object.Revision == repograph.Base && object.Owns == nil && !c.Change.Base.Stateful(object.ID.GroupKind())
 }
 
 func (c *checker) placeEdit(edit Edit) (PlacedEdit, bool) {

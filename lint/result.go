@@ -34,7 +34,8 @@ type Finding struct {
 	Related            []Related
 	// Anchor is a place at head that stands for Location. It differs only where Location is at base.
 	Anchor Span
-	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact place.
+	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact
+	// place, but a guard on an object that holds no data may be left out.
 	Fix, Guards []PlacedEdit
 }
 
