@@ -79,8 +79,16 @@ func (r *renderer) clusterOf(d destination) string {
 		return ""
 	}
 	name := strings.TrimPrefix(cmp.Or(d.Name, d.Server), "https://")
-	if r.owner.ID.Cluster == localName {
+	if own := r.owner.ID.Cluster; own == name || strings.HasSuffix(own, "/"+name) {
+		return "" // that is the name by which it was sent there
+	}
+	return under(r.owner.ID.Cluster, name)
+}
+
+// under names a cluster of an instance.
+func under(instance, name string) string {
+	if instance == localName {
 		return name
 	}
-	return r.owner.ID.Cluster + "/" + name
+	return instance + "/" + name
 }

@@ -1,57 +1,70 @@
 package argocd
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// inInstances gives each root the name of its Argo CD instance. Roots share one unless they can't:
-// rivals are named by the shortest path that sets them apart, and the others join the instance
-// in whose directory they lie.
-func inInstances(candidates []*candidate, looseContext []*repograph.Manifest) []controller.Root {
-	names := namesOfRivals(candidates)
-	instances := map[string]bool{}
-	for _, name := range names {
-		instances[name] = true
+// instanceNames names the Argo CD instances of a repository. Roots share one unless they can't: rivals are
+// named by the shortest path that sets them apart, and the others join the instance in whose directory they lie.
+type instanceNames struct {
+	ofRival map[string]string
+	named   map[string]bool
+}
+
+func newInstances(roots []*candidate) instanceNames {
+	in := instanceNames{namesOfRivals(roots), map[string]bool{}}
+	for _, name := range in.ofRival {
+		in.named[name] = true
 	}
-	instanceAt := func(place string) string {
-		for ; place != "."; place = path.Dir(place) {
-			if instances[place] {
-				return place
-			}
+	return in
+}
+
+func (in instanceNames) of(place string) string {
+	if name := in.ofRival[place]; name != "" {
+		return name
+	}
+	for ; place != "."; place = path.Dir(place) {
+		if in.named[place] {
+			return place
 		}
-		return localName
+	}
+	return localName
+}
+
+// inInstances gives each root its cluster, and the first of each the loose context that belongs there.
+func inInstances(candidates []*candidate, looseContext []*repograph.Manifest) []controller.Root {
+	in, aliases := newInstances(candidates), map[string]string{}
+	for _, c := range candidates {
+		if c.reach.alias != "" {
+			aliases[in.of(c.place)] = under(in.of(c.place), c.reach.alias)
+		}
 	}
 	var roots []controller.Root
 	furnished, taken := map[string]bool{}, map[repograph.ID]bool{}
 	for _, c := range candidates {
-		root := c.Root
-		if root.Cluster = names[c.place]; root.Cluster == "" {
-			root.Cluster = instanceAt(c.place)
-		}
+		root, instance := c.Root, in.of(c.place)
+		root.Cluster = cmp.Or(aliases[instance], instance)
 		if self := c.reach.self; self != nil {
-			root.Manifest = newCandidate(self, c.entry, nil).Manifest
+			root.Manifest, root.Context = newCandidate(self, c.entry, nil).Manifest, nil // it applies its context itself
 		}
-		id := repograph.ID{Cluster: root.Cluster, Kind: root.Manifest.Kind, Namespace: root.Manifest.Namespace, Name: root.Manifest.Name}
+		id := manifest.GroupKind(root.Manifest).Named(root.Cluster, root.Manifest.Namespace, root.Manifest.Name)
 		if taken[id] {
 			continue
 		}
-		taken[id] = true
-		if c.reach.self != nil {
-			root.Context = nil // it applies them itself
-		}
-		for i := 0; i < len(looseContext) && !furnished[root.Cluster]; i++ {
-			if at := instanceAt(looseContext[i].Origin.Path); at == root.Cluster || at == localName {
+		for i := 0; i < len(looseContext) && !furnished[instance]; i++ {
+			if at := in.of(looseContext[i].Origin.Path); at == instance || at == localName {
 				root.Context = append(slices.Clip(root.Context), inNamespace(looseContext[i], root.Manifest.Namespace))
 			}
 		}
-		furnished[root.Cluster] = true
-		roots = append(roots, root)
+		roots, taken[id], furnished[instance] = append(roots, root), true, true
 	}
 	return roots
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -14,6 +15,8 @@ import (
 type reach struct {
 	// self is the candidate as it, or an owner below it, renders it.
 	self *repograph.Manifest
+	// alias is the destination to which it sends itself, which must be another name of its own cluster.
+	alias string
 	// owners and objects are those of the candidate's own cluster. The owners have no namespace.
 	owners, objects []repograph.ID
 	// hasChildren is set for an app of apps.
@@ -83,8 +86,9 @@ func (t *territory) record(c *candidate, cluster string, owner *repograph.Owner)
 	hasChildren := false
 	for _, object := range owner.Objects {
 		switch {
-		case object.ID.Cluster == cluster && isOwner(object.ID.GroupKind()) && object.ID.Kind == c.Manifest.Kind && object.ID.Name == c.Manifest.Name:
+		case c.isRenderedAs(object, cluster):
 			c.reach.self = inNamespace(object.Manifest, object.ID.Namespace)
+			_, c.reach.alias, _ = strings.Cut(object.ID.Cluster, "/")
 		case isOwner(object.ID.GroupKind()):
 			hasChildren = !isSet(owner)
 		case object.ID.Cluster == cluster:
@@ -110,6 +114,13 @@ func (t *territory) record(c *candidate, cluster string, owner *repograph.Owner)
 			note(t.below, use.Dir, c)
 		}
 	}
+}
+
+func (c *candidate) isRenderedAs(object *repograph.Object, cluster string) bool {
+	if object.ID.GroupKind() != manifest.GroupKind(c.Manifest) || object.ID.Name != c.Manifest.Name {
+		return false
+	}
+	return object.ID.Cluster == cluster || appOf(object.Manifest).Destination == appOf(c.Manifest).Destination
 }
 
 // claimants gives the sets of the candidates that claim the place of another.

@@ -38,6 +38,9 @@ func TestRoots(t *testing.T) {
 		{"a root without a namespace takes the one that it gives itself", files{
 			"apps/root.yaml": strings.Replace(app("root", "path: apps"), ", namespace: argocd", "", 1),
 		}, lines("ns/root in in-cluster")},
+		{"a root that sends itself to a cluster that git does not register", files{
+			"apps/root.yaml": app("root", "path: apps", "destination: {name: home, namespace: argocd}"),
+		}, lines("argocd/root in home")},
 		{"two that apply each other", files{"a/a.yaml": app("a", "path: b"), "b/b.yaml": app("b", "path: a")}, lines("argocd/a in in-cluster")},
 		{"archives, fixtures and fragments", rooted(files{
 			"archive/shop.yaml": shop, "tools/testdata/blog.yaml": blog,
@@ -96,6 +99,12 @@ func TestRoots(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) { expect(t, rootsOf(graphOf(web.with(test.files))), test.want...) })
 	}
+}
+
+func TestOneNameIsOneCluster(t *testing.T) {
+	const home = "destination: {name: home, namespace: argocd}"
+	graph := graphOf(files{"root.yaml": app("root", "path: apps", home), "apps/shop.yaml": app("shop", "path: web", home), "web/a.yaml": configMap("a")})
+	expect(t, graph.Clusters(), "home", localName)
 }
 
 func TestDeclaredRoot(t *testing.T) {
