@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/helm"
 	"github.com/gitopsvet/gitopsvet/internal/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -45,9 +46,7 @@ type postRenderer struct {
 }
 
 func releaseSpecOf(owner *repograph.Owner) releaseSpec {
-	var document struct{ Spec releaseSpec }
-	owner.Object.Manifest.Decode(&document)
-	return document.Spec
+	return manifest.Spec[releaseSpec](owner.Object.Manifest)
 }
 
 // releaseRecipe is all that a HelmRelease's output depends on besides its files.
@@ -71,8 +70,14 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 		out.Gaps = []repograph.Gap{source.gap}
 		return out
 	}
-	values, unusable := spec.values(live, owner)
-	if unusable != nil {
+	// Most charts are not downloaded, and then only the faults of valuesFrom matter.
+	absent := location.absence(rev.Remotes)
+	var inline struct{ Spec struct{ Values helm.Values } }
+	if absent == nil {
+		owner.Object.Manifest.Decode(&inline) // a copy of its own, since a targetPath changes it
+	}
+	values, unusable := spec.values(live, owner, inline.Spec.Values)
+	if unusable = cmp.Or(unusable, absent); unusable != nil {
 		out.Build = *unusable
 		return out
 	}

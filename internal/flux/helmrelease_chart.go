@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -24,6 +25,12 @@ type chartSpec struct {
 	SourceRef                objectRef
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
+}
+
+// chartSource is the spec of a HelmRepository or an OCIRepository.
+type chartSource struct {
+	URL string
+	Ref struct{ Digest, SemVer, SemverFilter, Tag scalar }
 }
 
 // chartLocation is a chart that is downloaded, or else a path in an artifact.
@@ -45,12 +52,8 @@ var noFiles = tree.New(nil, nil)
 func (s releaseSpec) chart(holder repograph.ID, find func(repograph.ID) *repograph.Manifest) chartSpec {
 	chart := s.Chart.Spec
 	if s.ChartRef.Kind == "HelmChart" {
-		var document struct{ Spec chartSpec }
 		holder = s.ChartRef.from(holder, sourceGroup)
-		if m := find(holder); m != nil {
-			m.Decode(&document)
-		}
-		chart = document.Spec
+		chart = manifest.Spec[chartSpec](find(holder))
 	} else if s.ChartRef.Name != "" {
 		chart = chartSpec{SourceRef: s.ChartRef}
 	}
@@ -78,15 +81,9 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	if source == nil {
 		return location, noArtifact("its source %s is not in git", id.Title())
 	}
-	var document struct {
-		Spec struct {
-			URL string
-			Ref struct{ Digest, SemVer, SemverFilter, Tag scalar }
-		}
-	}
-	source.Decode(&document)
-	ref := document.Spec.Ref
-	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: document.Spec.URL, Name: chart.Chart, Version: string(chart.Version)}
+	address := manifest.Spec[chartSource](source)
+	ref := address.Ref
+	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: address.URL, Name: chart.Chart, Version: string(chart.Version)}
 	if id.Kind == ociRepository {
 		remote.Version = string(cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"))
 	}
@@ -98,6 +95,14 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	}
 	location.Remote = &remote
 	return location, artifact{files: noFiles}
+}
+
+// absence gives the build of a chart that fetch has never tried, or nil.
+func (c chartLocation) absence(remotes tree.Remotes) *memo.Build {
+	if c.Remote == nil || remotes != nil && remotes.Digest(*c.Remote) != "" {
+		return nil
+	}
+	return &memo.Build{Gaps: []repograph.Gap{helm.Unfetched(*c.Remote, tree.ErrNotFetched)}}
 }
 
 func (c chartLocation) render(view *tree.View, release helm.Release) memo.Build {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -100,7 +101,7 @@ type Reinstall struct {
 // Reinstalls reports whether a HelmRelease that is in both revisions is uninstalled on the way.
 func Reinstalls(base, head *repograph.Graph, id repograph.ID) (Reinstall, bool) {
 	before, after := base.Owner(id), head.Owner(id)
-	if before == nil || after == nil || id.GroupKind() != repograph.HelmRelease {
+	if before == nil || after == nil || id.GroupKind() != repograph.HelmRelease || sameRelease(base, head, before, after) {
 		return Reinstall{}, false
 	}
 	was, is := releaseSpecOf(before), releaseSpecOf(after)
@@ -133,6 +134,15 @@ func Reinstalls(base, head *repograph.Graph, id repograph.ID) (Reinstall, bool) 
 	return Reinstall{}, false
 }
 
+// sameRelease reports whether nothing that names a release or its chart has changed.
+func sameRelease(base, head *repograph.Graph, before, after *repograph.Owner) bool {
+	return before.Chart == after.Chart && before.Object.Manifest.Equal(after.Object.Manifest) &&
+		!slices.ContainsFunc(after.References, func(reference repograph.Reference) bool {
+			was, is := base.Object(reference.Target), head.Object(reference.Target)
+			return reference.Role == repograph.Source && was != nil && is != nil && !was.Manifest.Equal(is.Manifest)
+		})
+}
+
 // chartName is the name in Chart.yaml, which the address of an OCIRepository only hints at.
 type chartName struct {
 	known, guess string
@@ -152,7 +162,7 @@ func (s releaseSpec) chartName(g *repograph.Graph, owner *repograph.Owner) chart
 		name.guess = path.Base(chart.Chart)
 		name.known = cmp.Or(name.known, name.guess)
 	case chart.SourceRef.Kind == ociRepository && source != nil:
-		name.guess, name.at = path.Base(sourceSpecOf(source.Manifest).URL), source.Ref("spec.url")
+		name.guess, name.at = path.Base(manifest.Spec[chartSource](source.Manifest).URL), source.Ref("spec.url")
 	}
 	return name
 }

@@ -26,10 +26,7 @@ type valuesSource struct {
 // values merges valuesFrom and the inline values as helm-controller does. A single value that
 // is not in git stands for itself, as ${NAME}. A whole file of them could change anything, so
 // then, as on a failure, it gives the build instead.
-func (s releaseSpec) values(live controller.Live, owner *repograph.Owner) (helm.Values, *memo.Build) {
-	var document struct{ Spec struct{ Values helm.Values } }
-	owner.Object.Manifest.Decode(&document)
-	inline := document.Spec.Values
+func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline helm.Values) (helm.Values, *memo.Build) {
 	if owner.Object.Manifest.Encrypted {
 		return nil, new(memo.Unknown("its values are encrypted"))
 	}
@@ -77,9 +74,8 @@ func readableData(m *repograph.Manifest) (data map[string]scalar, known bool) {
 	if m == nil || m.Kind != "ConfigMap" || m.Encrypted || skipMarker(m) != "" {
 		return nil, false
 	}
-	var document struct{ Data map[string]scalar }
-	m.Decode(&document)
-	return document.Data, len(document.Data) > 0
+	data = manifest.Decoded[struct{ Data map[string]scalar }](m).Data
+	return data, len(data) > 0
 }
 
 func (v valuesSource) set(values helm.Values, text string) error {
