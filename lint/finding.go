@@ -91,10 +91,17 @@ func (c *checker) related(group []Diagnostic, primary locate.Place) []Related {
 	for _, d := range group[1:] {
 		if place := c.locator.Find(d.At); len(shown) <= maxOtherPlaces && !slices.Contains(shown, place) {
 			shown = append(shown, place)
-			related = append(related, Related{"also here", c.span(place)})
+			related = append(related, Related{alsoHere(group[0], d), c.span(place)})
 		}
 	}
 	return distinct(related)
+}
+
+func alsoHere(first, other Diagnostic) string {
+	if len(first.Subjects) == 0 || len(other.Subjects) == 0 || first.Subjects[0].String() == other.Subjects[0].String() {
+		return "also here"
+	}
+	return "also " + other.Subjects[0].Title()
 }
 
 func (c *checker) span(place locate.Place) Span {

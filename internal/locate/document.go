@@ -168,6 +168,9 @@ func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 	f, field, rendered := doc.file, steps(ref.Field), manifest.FieldsOf(ref.Object.Manifest)
 	found := follow(doc.node, field, rendered)
 	if len(field) > 0 && !found.agrees && ref.Field != "metadata.name" {
+		if override, ok := r.findImageOverride(ref.Object, field, rendered); ok {
+			return override
+		}
 		if p, patched, ok := r.findPatch(ref.Object, doc, field, rendered); ok {
 			f, found = p.file, patched
 		}

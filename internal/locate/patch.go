@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -124,6 +125,31 @@ func (r *revision) searchPatches(object *repograph.Object, doc *document, text s
 	for _, p := range r.patchesOf(object.Owner) {
 		if place, ok := p.file.searchNode(text, p.body); ok && p.selects(object, doc) {
 			return place, true
+		}
+	}
+	return Place{}, false
+}
+
+// findImageOverride finds the entry of images, in a kustomization file or in the owner, that
+// gives a container its tag or digest.
+func (r *revision) findImageOverride(object *repograph.Object, field []string, rendered any) (Place, bool) {
+	image, _ := renderedAt(rendered, field).(string)
+	if field[len(field)-1] != "image" || object.Owner == nil {
+		return Place{}, false
+	}
+	var lists []document
+	if owner := r.document(object.Owner.Object); owner != nil {
+		lists = append(lists, document{file: owner.file, node: child(owner.node, "spec")})
+	}
+	for _, f := range r.kustomizations(object.Owner) {
+		lists = append(lists, document{file: f, node: f.nodes()[0]})
+	}
+	for _, list := range lists {
+		for _, item := range items(child(list.node, "images")) {
+			version := cmp.Or(child(item, "digest"), child(item, "newTag"))
+			if version != nil && strings.HasPrefix(image, cmp.Or(scalar(item, "newName"), scalar(item, "name"))) && strings.HasSuffix(image, scalar(version)) {
+				return list.file.placeOfNode(version), true
+			}
 		}
 	}
 	return Place{}, false

@@ -41,7 +41,7 @@ func run(pass *lint.Pass) {
 		if other := decrypting[owner.ID.Cluster]; other != nil && other.Engine == owner.Engine {
 			d.Severity = lint.Error
 			d.Message = object.ID.Title() + " is encrypted, and will fail to apply: " + owner.ID.Title() + " does not decrypt"
-			d.Related = append(d.Related, repograph.Evidence{Message: "as this one has", At: other.Ref("spec.decryption")})
+			d.Related = append(d.Related, repograph.Evidence{Message: "another owner sets it here", At: other.Ref("spec.decryption")})
 		}
 		pass.Report(d)
 	}
