@@ -75,13 +75,7 @@ func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 	if code, ok := newSnippet(f.Location); ok {
 		text += escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n") + "\n"
 	}
-	for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
-		if related.Location.Path == "" {
-			text += "- Why: " + prose(related.Message) + "\n"
-		} else {
-			text += "- " + place(related.Location) + ": " + prose(related.Message) + "\n"
-		}
-	}
+	text += strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], evidenceItem), "")
 	if subjects := subjectsOf(f); subjects != "" {
 		text += "- Affects: " + prose(subjects) + "\n"
 	}
@@ -89,6 +83,13 @@ func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 		text += "- Clusters: " + prose(clusters) + "\n"
 	}
 	return strings.TrimRight(text, "\n") + "\n\n**Fix:** " + strings.TrimSpace(sentence(f.Help)+" "+sentence(fixHint(f))) + "\n"
+}
+
+func evidenceItem(related lint.Related) string {
+	if related.Location.Path == "" {
+		return "- Why: " + prose(related.Message) + "\n"
+	}
+	return "- " + place(related.Location) + ": " + prose(related.Message) + "\n"
 }
 
 func waivedSection(waived []lint.Waived) string {

@@ -172,7 +172,7 @@ func (p *Plan) text(colored bool) string {
 	for _, section := range p.sections(colored) {
 		s.line(s.paint(section.title(), color.Bold))
 		for line := range strings.Lines(section.body) {
-			s.WriteString("  " + line)
+			s.line("  ", strings.TrimSuffix(line, "\n"))
 		}
 		s.line()
 	}

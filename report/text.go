@@ -32,7 +32,7 @@ func (s *screen) paint(text string, attributes ...color.Attribute) string {
 	return style.Sprint(text)
 }
 
-func (s *screen) line(parts ...string) { s.WriteString(strings.Join(parts, "") + "\n") }
+func (s *screen) line(parts ...string) { fmt.Fprintln(s, strings.Join(parts, "")) }
 
 func writeText(w io.Writer, result *lint.Result, options Options) error {
 	s := &screen{colored: options.Color}

@@ -72,7 +72,7 @@ func scope(result *lint.Result) string {
 	text += revisionName(result.Head)
 	if result.Base == "" {
 		text += " with no base"
-	} else {
+	} else if result.Base != result.Head || !result.All {
 		text += " against " + revisionName(result.Base)
 	}
 	if result.BaseReason != "" {

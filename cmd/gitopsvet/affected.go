@@ -11,6 +11,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/escape"
 	"github.com/gitopsvet/gitopsvet/internal/locate"
+	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -30,12 +31,7 @@ read, so a shared base or a values file outside its path counts.`,
   gitopsvet affected --base v1.4 --head v1.5     # over a range of commits
   gitopsvet affected --kind Application | cut -d/ -f2- | xargs -n1 argocd app diff`,
 		Args: oneDir,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			session, change, err := a.change(cmd, args)
-			if err != nil {
-				return err
-			}
-			defer session.Close()
+		RunE: a.onChange(func(session *vet.Session, change *repograph.Change) (err error) {
 			locator := locate.New(change, session.Pair.Base, session.Pair.Head)
 			causes := affected.NewCauses(change, func(o *repograph.Object) string { return locator.Find(o.Ref("metadata.name")).Path })
 			owners := affectedOwners(change, causes, kind)
@@ -47,7 +43,7 @@ read, so a shared base or a values file outside its path counts.`,
 			}
 			_, err = a.stdout.Write(page)
 			return err
-		},
+		}),
 	}
 	a.revisionFlags(cmd)
 	format = formatFlag(cmd, "text", "json")

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gitopsvet/gitopsvet/internal/diagram"
+	"github.com/gitopsvet/gitopsvet/internal/vet"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 func (a *app) graphCommand() *cobra.Command {
@@ -22,12 +24,7 @@ touches are marked as added, changed or removed.`,
   gitopsvet graph --changed --format mermaid    # to paste into a pull request
   gitopsvet graph --format dot | dot -Tsvg > owners.svg`,
 		Args: oneDir,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			session, change, err := a.change(cmd, args)
-			if err != nil {
-				return err
-			}
-			defer session.Close()
+		RunE: a.onChange(func(_ *vet.Session, change *repograph.Change) error {
 			if err := checkCluster(filter.Cluster, union(change.Base.Clusters(), change.Head.Clusters()...)); err != nil {
 				return err
 			}
@@ -36,9 +33,9 @@ touches are marked as added, changed or removed.`,
 				a.tell("No owner matches.")
 			}
 			draw := map[string]func() string{"tree": func() string { return d.Tree(a.color()) }, "mermaid": d.Mermaid, "dot": d.DOT}
-			_, err = io.WriteString(a.stdout, draw[format.chosen]())
+			_, err := io.WriteString(a.stdout, draw[format.chosen]())
 			return err
-		},
+		}),
 	}
 	a.revisionFlags(cmd)
 	format = formatFlag(cmd, "tree", "mermaid", "dot")

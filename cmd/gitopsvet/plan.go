@@ -3,6 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/vet"
+	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/report"
 )
 
@@ -27,14 +29,9 @@ The exit code does not depend on what the plan holds: check is the gate.`,
   gitopsvet plan --base HEAD~1 --head HEAD    # the last commit
   gitopsvet plan --format json | jq '.changes[] | select(.action == "delete")'`,
 		Args: oneDir,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			session, change, err := a.change(cmd, args)
-			if err != nil {
-				return err
-			}
-			defer session.Close()
+		RunE: a.onChange(func(_ *vet.Session, change *repograph.Change) error {
 			return report.NewPlan(change).Write(a.stdout, report.Format(format.chosen), report.Options{Color: a.color()})
-		},
+		}),
 	}
 	a.revisionFlags(cmd)
 	format = formatFlag(cmd, "text", "markdown", "json")

@@ -13,25 +13,27 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// change renders both revisions, and says on stderr which base it chose. The caller closes the session.
-func (a *app) change(cmd *cobra.Command, args []string) (*vet.Session, *repograph.Change, error) {
-	session, err := a.open(cmd, args)
-	if err != nil {
-		return nil, nil, err
+// onChange makes a command that shows a change. It says on stderr which base was chosen.
+func (a *app) onChange(show func(*vet.Session, *repograph.Change) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		session, err := a.open(cmd, args)
+		if err != nil {
+			return err
+		}
+		defer session.Close()
+		change, err := session.Change()
+		if err != nil {
+			return err
+		}
+		// What follows a semicolon is about which findings a check reports.
+		reason, _, _ := strings.Cut(session.Pair.BaseReason, "; ")
+		if commit := session.Pair.BaseCommit; commit != "" {
+			a.tell("The base is %.10s (%s).", commit, reason)
+		} else if a.options.BaseDir == "" {
+			a.tell("There is no base (%s).", reason)
+		}
+		return show(session, change)
 	}
-	change, err := session.Change()
-	if err != nil {
-		session.Close()
-		return nil, nil, err
-	}
-	// What follows a semicolon is about which findings a check reports.
-	reason, _, _ := strings.Cut(session.Pair.BaseReason, "; ")
-	if commit := session.Pair.BaseCommit; commit != "" {
-		a.tell("The base is %.10s (%s).", commit, reason)
-	} else if a.options.BaseDir == "" {
-		a.tell("There is no base (%s).", reason)
-	}
-	return session, change, nil
 }
 
 // tell writes one line to stderr.

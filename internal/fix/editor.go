@@ -38,6 +38,8 @@ func isBlockMapping(node *yaml.Node) bool {
 func (e editor) start(node *yaml.Node) int { return e.offset(node.Line, node.Column) }
 
 // set puts a value under a chain of keys in a mapping, which is the value of parent unless that is nil.
+//
+//nolint:gosec // The chain is never empty.
 func (e editor) set(mapping, parent *yaml.Node, keys []string, value string) source {
 	inBlock := isBlockMapping(mapping)
 	for i := len(mapping.Content) - 2; i >= 0; i -= 2 { // of two equal keys, the last counts
@@ -107,6 +109,7 @@ func (e editor) addToFlow(mapping *yaml.Node, keys []string, value string) sourc
 	return e.splice(start, start, flowEntry(keys, value, first.Style)+separator)
 }
 
+//nolint:gosec // The chain is never empty.
 func flowEntry(keys []string, value string, style yaml.Style) string {
 	key := scalar(keys[0], style, false)
 	if len(keys) == 1 {
