@@ -19,8 +19,12 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// maxNeedles is the number of lost names past which it is cheaper to scan a file than to search it for each.
-const maxNeedles = 200
+const (
+	// maxNeedles is the number of lost names past which it is cheaper to scan a file than to search it for each.
+	maxNeedles = 200
+	// maxPerFile bounds the missing names, and the lost paths, that are looked into in one file.
+	maxPerFile = 1000
+)
 
 var inclusion = regexp.MustCompile(`(?m)(^|[;&|:-])\s*(source|include|\.) `)
 

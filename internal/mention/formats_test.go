@@ -1,6 +1,9 @@
 package mention
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestTaskRunners(t *testing.T) {
 	check(t, []example{
@@ -54,6 +57,7 @@ func TestProse(t *testing.T) {
 		{"code in another language", "a.md", "```go\nflux resume ks old-db\n```", "", nil},
 		{"a dated note", "docs/2026-01-02-plan.md", "gone/a.yaml", "", nil},
 		{"an application that sounds like a changelog", "apps/news-reader/README.md", "gone/a.yaml", "1 gone/a.yaml", nil},
+		{"a line too long to parse", "a.md", strings.Repeat("[a](", 100_000) + " gone/a.yaml", "1 gone/a.yaml", nil},
 		{"a changelog", "docs/release-notes/1.0.md", "gone/a.yaml", "", nil},
 		{"a comment in a block scalar", "a.yaml", "run: |\n  # See gone/a.yaml\n  cat gone/a.yaml", "2 gone/a.yaml", nil},
 		{"a hash in a string", "a.yaml", "a: 'it''s # gone/a.yaml'\nb: \"#\" # gone/a.yaml", "2 gone/a.yaml", nil},

@@ -58,7 +58,14 @@ func commitOf(version git.Revised) repograph.Commit {
 
 // namesDeletedEarlier keeps the names that an old version of a file declares and no file of head does.
 func (f *finder) namesDeletedEarlier(missing []missingName) []repograph.Mention {
-	missing = slices.DeleteFunc(missing, func(name missingName) bool { return f.isDeclared(name.use.kind, name.use.name.s) })
+	isDeclared := map[repograph.ID]bool{}
+	missing = slices.DeleteFunc(missing, func(name missingName) bool {
+		id := name.use.kind.Named("", "", name.use.name.s)
+		if _, known := isDeclared[id]; !known {
+			isDeclared[id] = f.isDeclared(name.use.kind, id.Name)
+		}
+		return isDeclared[id]
+	})
 	if len(missing) == 0 {
 		return nil
 	}

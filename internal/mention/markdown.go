@@ -22,7 +22,7 @@ type document struct {
 }
 
 func (s *scanner) markdown() {
-	data := []byte(s.file.content)
+	data := withoutLongLines(s.file.content)
 	d := document{scanner: s, all: s.file.text(), prose: []byte(s.file.content), shell: s.exampleShell()}
 	root := goldmark.DefaultParser().Parse(goldtext.NewReader(data))
 	// The walk's only errors are those that the visitor returns.
@@ -49,6 +49,19 @@ func (s *scanner) markdown() {
 		return ast.WalkContinue, nil
 	})
 	s.prose(text{string(d.prose), d.all.at})
+}
+
+// withoutLongLines blanks the lines that could keep the parser busy, since its time grows with the square of their length.
+func withoutLongLines(content string) []byte {
+	const maxLine = 4096
+	data := make([]byte, 0, len(content))
+	for line := range strings.Lines(content) {
+		if len(line) > maxLine {
+			line = strings.Repeat(" ", len(line)-1) + "\n"
+		}
+		data = append(data, line...)
+	}
+	return data
 }
 
 func (d document) codeBlock(block ast.Node) {

@@ -15,10 +15,10 @@ type missingName struct {
 
 // staleNames gives a scan's mentions of lost owners, and the names that history may explain.
 func (f *finder) staleNames(s *scan) (stale []repograph.Mention, missing []missingName) {
-	for _, use := range s.names {
-		if use.need > retired || f.headHas(use.kind, use.namespace, use.name.s) {
-			continue
-		}
+	uses := slices.DeleteFunc(slices.Clone(s.names), func(use nameUse) bool {
+		return use.need > retired || f.headHas(use.kind, use.namespace, use.name.s)
+	})
+	for _, use := range uses[:min(len(uses), maxPerFile)] {
 		// Whoever writes a line that deletes a name, or asks whether it is there, knows that it may be gone.
 		added := f.isAdded(s, use.name.start())
 		lost := slices.DeleteFunc(slices.Clone(f.lostOwners[use.kind.Named("", "", use.name.s)]), func(owner *repograph.Owner) bool {

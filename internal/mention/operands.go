@@ -43,7 +43,7 @@ func (sh *shell) usePath(operand text, n need) {
 
 // mention records the paths in a value whose use is not known.
 func (sh *shell) mention(t text) {
-	if sh.runs && strings.ContainsAny(t.s, "/.") && sh.spend(len(t.s)) {
+	if sh.runs && sh.spend(len(t.s)+statementCost) && strings.ContainsAny(t.s, "/.") {
 		sh.prose(t)
 	}
 }

@@ -140,49 +140,54 @@ func (f *finder) isIgnored(name string) bool {
 // stalePaths gives a scan's mentions of lost paths.
 func (f *finder) stalePaths(s *scan) []repograph.Mention {
 	var mentions []repograph.Mention
+	file, count := s.sources[0].path, 0
 	for _, use := range s.paths {
-		if use.need > needed {
+		// An included file's own scan knows where its comments start from.
+		holder := s.source(use.path.start()).path
+		if use.need > needed || use.prose && holder != file || count == maxPerFile {
 			continue
 		}
-		holder := s.source(use.path.start())
-		if use.prose && holder.path != s.sources[0].path {
-			continue // that file's own scan knows where its comments start from
+		if stale, lost := f.resolve(use, file, f.Git != nil && (f.All || f.Change.Touches(holder))); lost {
+			count++
+			if m, meant := f.pathMention(s, stale); !meant {
+				mentions = append(mentions, m)
+			}
 		}
-		stale, ok := f.resolve(use, s.sources[0].path, f.Git != nil && (f.All || f.Change.Touches(holder.path)))
-		if !ok {
-			continue
-		}
-		strongest := f.strongestNeed(s, stale.name)
-		earlier := stale.deletedBy.ID != ""
-		if strongest > optional || strongest == optional && earlier || f.isIgnored(stale.name) || f.isGenerated(stale.name) {
-			continue
-		}
-		from, to := f.missingPiece(stale)
-		piece := use.path.slice(from, to)
-		if _, _, before, after := s.source(piece.at[0]).place(piece.at[0]); use.prose && (earlier || f.isAdded(s, piece.at[0])) && tellsHistory(before, after) {
-			continue
-		}
-		m := mentionAt(s, piece, use.command)
-		m.Path, m.DeletedBy = stale.name, stale.deletedBy
-		m.Breaks = use.need == needed && strongest != optional && !strings.HasPrefix(use.path.s, unknown)
-		next := f.renameOf(stale.name)
-		if m.Successor = next.to; next.certain && !isShared(s, use, from) {
-			m.Replacement = respell(stale, from, to, next.to, holder.path)
-		}
-		mentions = append(mentions, m)
 	}
 	return mentions
 }
 
+// pathMention places a stale use, unless its author seems to know that the path is gone.
+func (f *finder) pathMention(s *scan, stale staleUse) (m repograph.Mention, meant bool) {
+	strongest, earlier := strongestNeed(s, stale.name, f.Head), stale.deletedBy.ID != ""
+	if strongest > optional || strongest == optional && earlier || f.isIgnored(stale.name) || f.isGenerated(stale.name) {
+		return m, true
+	}
+	from, to := f.missingPiece(stale)
+	piece := stale.path.slice(from, to)
+	holder := s.source(piece.at[0])
+	if _, _, before, after := holder.place(piece.at[0]); stale.prose && (earlier || f.isAdded(s, piece.at[0])) && tellsHistory(before, after) {
+		return m, true
+	}
+	m = mentionAt(s, piece, stale.command)
+	m.Path, m.DeletedBy = stale.name, stale.deletedBy
+	m.Breaks = stale.need == needed && strongest != optional && !strings.HasPrefix(stale.path.s, unknown)
+	next := f.renameOf(stale.name)
+	if m.Successor = next.to; next.certain && !isShared(s, stale.pathUse, from) {
+		m.Replacement = respell(stale, from, to, next.to, holder.path)
+	}
+	return m, false
+}
+
 // strongestNeed tells whether a file makes, removes or tests for a path.
-func (f *finder) strongestNeed(s *scan, name string) need {
+func strongestNeed(s *scan, name string, head *tree.Tree) need {
 	strongest := named
 	for _, use := range s.paths {
 		if use.need <= max(strongest, needed) {
 			continue
 		}
 		covers := slices.ContainsFunc(readings(use.path.s, s.sources[0].path), func(r reading) bool {
-			return tree.Within(name, r.name) && (use.partial || !f.Head.Exists(r.name)) || use.need == created && tree.Within(r.name, name)
+			return tree.Within(name, r.name) && (use.partial || !head.Exists(r.name)) || use.need == created && tree.Within(r.name, name)
 		})
 		if segments := use.lastSegments(); covers || segments != "" && endsIn(name, segments) {
 			strongest = use.need
@@ -209,7 +214,8 @@ func (f *finder) missingPiece(stale staleUse) (from, to int) {
 		end = max(strings.LastIndexByte(t.s[:end], '/'), 1)
 	}
 	i := end - 1
-	for ; i < len(t.at) && t.at[i] == 0; i++ {
+	for i < len(t.at) && t.at[i] == 0 {
+		i++
 	}
 	if i == len(t.at) {
 		i = slices.Index(t.at, t.start())

@@ -117,6 +117,8 @@ var (
 
 // tellsHistory reports whether the words around a path say that it is gone.
 func tellsHistory(before, after string) bool {
+	const reach = 300
+	before, after = before[max(0, len(before)-reach):], after[:min(len(after), reach)]
 	before = before[:strings.LastIndexAny(before, wordBreaks)+1]
 	return pastBefore.MatchString(before) || pastAfter.MatchString(after) || pastNearby.MatchString(before+after)
 }

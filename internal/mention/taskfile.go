@@ -2,6 +2,7 @@ package mention
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"strings"
 
@@ -19,21 +20,23 @@ func isIncludedTaskfile(content string) bool {
 // tasks is a Taskfile that is being scanned.
 type tasks struct {
 	*shell
-	yaml yamlFile
-	read map[*yaml.Node]bool
+	yaml   yamlFile
+	read   map[*yaml.Node]bool
+	byName map[string]*yaml.Node
 }
 
 func (s *scanner) taskfile() {
 	s.yamlComments()
 	// An included Taskfile runs where the one that includes it says, and sees its variables.
-	t := tasks{s.newShell(made(".")), parseYAML(s.file), map[*yaml.Node]bool{}}
+	t := tasks{shell: s.newShell(made(".")), yaml: parseYAML(s.file), read: map[*yaml.Node]bool{}}
+	t.byName = maps.Collect(entries(field(t.yaml.root(), "tasks")))
 	t.set("ROOT_DIR", scalar(made(".")))
 	if !strings.HasPrefix(strings.ToLower(path.Base(s.file.path)), "taskfile.") || path.Dir(s.file.path) == "." || s.file.path[0] == '.' {
 		t.set("ROOT_DIR", scalar(made(top)))
 		t.set("TASKFILE_DIR", scalar(made(top)))
 		for _, name := range rootTaskfiles {
 			if file := s.include(name); file.content != "" && name != s.file.path {
-				root := tasks{t.shell, parseYAML(file), t.read}
+				root := tasks{shell: t.shell, yaml: parseYAML(file), read: t.read}
 				root.define(root.yaml.root())
 			}
 		}
@@ -83,8 +86,8 @@ func (t tasks) includes() {
 }
 
 func (t tasks) task(name string) {
-	task := field(t.yaml.root(), "tasks", name)
-	if task == nil || t.active[name] || !t.spend(statementCost*statementCost) {
+	task := t.byName[name]
+	if task == nil || t.active[name] || len(t.active) > maxDepth || !t.spend(parseCost) {
 		return
 	}
 	t.active[name] = true
@@ -109,6 +112,9 @@ func (t tasks) task(name string) {
 
 func (t tasks) commands(list *yaml.Node) {
 	for _, command := range items(list) {
+		if !t.spend(statementCost) {
+			return
+		}
 		t.subshell(func() {
 			if loop := field(command, "for"); loop != nil && loop.Kind == yaml.SequenceNode {
 				t.set("ITEM", nil)

@@ -15,7 +15,7 @@ const (
 )
 
 // position is a byte of one of a scan's files, counted from 1. Zero is nowhere.
-type position int32
+type position int
 
 // text is a string that remembers where each byte is written, through every
 // expansion and substitution. Nothing may change one.
@@ -108,9 +108,13 @@ func (t text) replace(matches [][]int, with func(match text) text) text {
 
 // run gives the range around byte i that is written in one piece.
 func (t text) run(i int) (from, to int) {
-	for from = i; from > 0 && t.at[from-1] != 0 && t.at[from-1]+1 == t.at[from]; from-- {
+	follows := func(j int) bool { return j > 0 && j < len(t.at) && t.at[j-1] != 0 && t.at[j-1]+1 == t.at[j] }
+	from, to = i, i+1
+	for follows(from) {
+		from--
 	}
-	for to = i + 1; to < len(t.at) && t.at[i] != 0 && t.at[to] == t.at[to-1]+1; to++ {
+	for follows(to) {
+		to++
 	}
 	return from, to
 }

@@ -65,7 +65,10 @@ func (y yamlFile) text(node *yaml.Node) text {
 	if node = resolve(node); node == nil || node.Kind != yaml.ScalarNode {
 		return text{}
 	}
-	const maxSkipped = 4
+	const maxSkipped, maxColumn = 4, 2000
+	if node.Column > maxColumn {
+		return made(node.Value)
+	}
 	t, next := made(node.Value), y.offset(node)
 	next += len(scalarHeader.FindString(y.all.s[next:]))
 	for i := range len(t.s) {
@@ -100,7 +103,10 @@ func entries(node *yaml.Node) iter.Seq2[string, *yaml.Node] {
 		if node = resolve(node); node == nil || node.Kind != yaml.MappingNode {
 			return
 		}
-		for i := 0; i+1 < len(node.Content) && yield(node.Content[i].Value, resolve(node.Content[i+1])); i += 2 {
+		for pair := range slices.Chunk(node.Content, 2) {
+			if !yield(pair[0].Value, resolve(pair[1])) {
+				return
+			}
 		}
 	}
 }
@@ -211,7 +217,9 @@ func (y yamlFile) quotedRanges() [][2]int {
 	for _, document := range y.documents {
 		walk(document, func(node *yaml.Node) bool {
 			if node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && strings.Contains(node.Value, "#") {
-				ranges = append(ranges, [2]int{y.offset(node), int(slices.Max(y.text(node).at)-y.all.at[0]) + 1})
+				if end := slices.Max(y.text(node).at); end != 0 {
+					ranges = append(ranges, [2]int{y.offset(node), int(end-y.all.at[0]) + 1})
+				}
 			}
 			return true
 		})

@@ -66,7 +66,7 @@ func message(m repograph.Mention) string {
 func help(m repograph.Mention) string {
 	switch {
 	case m.Replacement != "":
-		return "write " + m.Replacement + " in place of " + m.At.Text
+		return "write " + m.Replacement
 	case m.Successor != "":
 		return "it seems to be at " + m.Successor + " now"
 	}
