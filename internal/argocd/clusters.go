@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -41,7 +42,7 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 		if !isClusterSecret(m) {
 			continue
 		}
-		data := decoded[secretData](m)
+		data := manifest.Decoded[secretData](m)
 		if server := strings.TrimSuffix(data.value("server"), "/"); server != "" {
 			clusters = append(clusters, cluster{cmp.Or(data.value("name"), server), server, m.Labels, m.Annotations})
 		}

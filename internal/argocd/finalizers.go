@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -59,7 +60,7 @@ func TemplateFinalizers(set *repograph.Object) []Finalizer {
 }
 
 func templateFinalizers(set *repograph.Manifest) []string {
-	return specOf[templated](set).Template.Metadata.Finalizers
+	return manifest.Spec[templated](set).Template.Metadata.Finalizers
 }
 
 func addsFinalizer(set *repograph.Manifest) bool {

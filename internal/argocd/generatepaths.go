@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -82,7 +83,7 @@ func WrittenPaths(app *repograph.Owner) (string, repograph.Ref) {
 	if !isSet(set) {
 		return value, app.Ref(annotationField(GeneratePaths))
 	}
-	if written, has := specOf[templated](set.Object.Manifest).Template.Metadata.Annotations[GeneratePaths]; has {
+	if written, has := manifest.Spec[templated](set.Object.Manifest).Template.Metadata.Annotations[GeneratePaths]; has {
 		return written, set.Ref(templateField + "." + annotationField(GeneratePaths))
 	}
 	return value, set.Ref("spec").Narrow(GeneratePaths)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/helm"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -19,7 +20,7 @@ func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
 		return nil // its template is reported, once
 	case object.ID.GroupKind() == ApplicationSet:
 		mistakes = ineffectivePreserve(object)
-	case object.ID.GroupKind() == Application && specOf[placedPolicy](object.Manifest).SyncPolicy.preserves():
+	case object.ID.GroupKind() == Application && manifest.Spec[placedPolicy](object.Manifest).SyncPolicy.preserves():
 		mistakes = append(mistakes, repograph.Mistake{
 			At:      object.Ref("spec.syncPolicy." + preserveField),
 			Message: preserveField + " is a field of an ApplicationSet, so it protects nothing in " + object.ID.Title(),
@@ -46,7 +47,7 @@ type looseFields map[string]json.RawMessage
 func (f looseFields) preserves() bool { return string(f[preserveField]) == "true" }
 
 func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
-	spec, title := specOf[placedPolicy](set.Manifest), set.ID.Title()
+	spec, title := manifest.Spec[placedPolicy](set.Manifest), set.ID.Title()
 	misplaced := func(field string) []repograph.Mistake {
 		return []repograph.Mistake{{
 			At:      set.Ref(field + "." + preserveField),
@@ -94,7 +95,7 @@ func misplacedGuards(object *repograph.Object) []repograph.Mistake {
 		return mistake("metadata.labels["+helm.Keep.Key+"]", "the keep policy is read from annotations, not labels", helm.Keep)
 	case m.Annotations[fluxGuard] == "disabled":
 		return mistake(annotationField(fluxGuard), "this guard is Flux's, and Argo CD applies the object", pruneGuard)
-	case object.ID.Group == "apps" && holdsGuard(specOf[placedPolicy](m).Template.Metadata.Annotations):
+	case object.ID.Group == "apps" && holdsGuard(manifest.Spec[placedPolicy](m).Template.Metadata.Annotations):
 		return mistake("spec.template."+annotationField(syncOptionsAnnotation), "this annotates the pods", pruneGuard)
 	}
 	return nil

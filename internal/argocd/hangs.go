@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -94,7 +95,7 @@ func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
 		if !phasesOf(hook.Manifest).has(postDelete) {
 			continue
 		}
-		pod := specOf[struct {
+		pod := manifest.Spec[struct {
 			Template struct {
 				Spec struct{ ServiceAccountName string }
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -59,7 +60,7 @@ func (p *Projects) instance(name string) *instance {
 		if m.Labels[secretTypeLabel] == "" && m.Name != "argocd-cm" {
 			continue
 		}
-		data := decoded[secretData](m)
+		data := manifest.Decoded[secretData](m)
 		scoped := data.Data["project"]+data.StringData["project"] != ""
 		in.hasScopedRepos = in.hasScopedRepos || scoped && m.Labels[secretTypeLabel] == "repository"
 		in.hasScopedClusters = in.hasScopedClusters || scoped && m.Labels[secretTypeLabel] == "cluster"
@@ -84,7 +85,7 @@ func (p *Projects) Violations(app *repograph.Owner) []Violation {
 	if project == nil || len(p.graph.Copies(id)) > 1 || p.instance(id.Cluster).hasGlobalProjects {
 		return nil
 	}
-	check := permission{p.instance(id.Cluster), p.graph, app, project, specOf[projectSpec](project.Manifest)}
+	check := permission{p.instance(id.Cluster), p.graph, app, project, manifest.Spec[projectSpec](project.Manifest)}
 	if found := append(check.sources(), check.destination()...); len(found) > 0 {
 		return found
 	}

@@ -26,8 +26,8 @@ func gitUses(m *repograph.Manifest) []gitUse {
 	case Application:
 		spec = appOf(m)
 	case ApplicationSet:
-		spec = &specOf[templated](m).Template.Spec
-		uses = generatorUses(specOf[generatorTree](m))
+		spec = &manifest.Spec[templated](m).Template.Spec
+		uses = generatorUses(manifest.Spec[generatorTree](m))
 	default:
 		return nil
 	}

@@ -184,6 +184,6 @@ func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
 }
 
 func hasLiteralSources(set *repograph.Manifest) bool {
-	sources, _ := json.Marshal(specOf[templated](set).Template.Spec.sources()) // it came from JSON
+	sources, _ := json.Marshal(manifest.Spec[templated](set).Template.Spec.sources()) // it came from JSON
 	return !strings.Contains(string(sources), "{{") && setOf(set).TemplatePatch == ""
 }

@@ -3,10 +3,7 @@ package argocd
 import (
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"strings"
-	"sync"
-	"weak"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -159,32 +156,9 @@ type templated struct {
 	}
 }
 
-func appOf(m *repograph.Manifest) *appSpec { return specOf[appSpec](m) }
+func appOf(m *repograph.Manifest) *appSpec { return manifest.Spec[appSpec](m) }
 
-func setOf(m *repograph.Manifest) *setSpec { return specOf[setSpec](m) }
-
-func specOf[Spec any](m *repograph.Manifest) *Spec { return &decoded[struct{ Spec Spec }](m).Spec }
-
-// decodings lasts as long as each manifest does. An owner is asked about once for each of its
-// objects, so decoding it every time would be quadratic.
-var decodings sync.Map
-
-type decoding[Document any] struct {
-	of weak.Pointer[repograph.Manifest]
-}
-
-// decoded gives a manifest as a struct. It is shared, and must not be changed.
-func decoded[Document any](m *repograph.Manifest) *Document {
-	key := decoding[Document]{weak.Make(m)}
-	if document, known := decodings.Load(key); known {
-		return document.(*Document)
-	}
-	document := new(Document)
-	m.Decode(document)
-	decodings.Store(key, document)
-	runtime.AddCleanup(m, func(key decoding[Document]) { decodings.Delete(key) }, key)
-	return document
-}
+func setOf(m *repograph.Manifest) *setSpec { return manifest.Spec[setSpec](m) }
 
 // convert reads a decoded document as another type, which shares nothing with it.
 // A field of the wrong type is left empty.

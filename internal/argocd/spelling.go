@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -33,7 +34,7 @@ func Misspellings(object *repograph.Object) []repograph.Mistake {
 	case object.ID.GroupKind() == Application:
 		s.options(appOf(object.Manifest).SyncPolicy.SyncOptions, "spec.syncPolicy.syncOptions")
 	case object.ID.GroupKind() == ApplicationSet:
-		s.options(specOf[templated](object.Manifest).Template.Spec.SyncPolicy.SyncOptions, templateField+".spec.syncPolicy.syncOptions")
+		s.options(manifest.Spec[templated](object.Manifest).Template.Spec.SyncPolicy.SyncOptions, templateField+".spec.syncPolicy.syncOptions")
 	}
 	if object.Owner != nil && object.Owner.Engine == repograph.ArgoCD && len(object.Manifest.Annotations) > 0 {
 		s.keys()

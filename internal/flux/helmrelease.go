@@ -46,7 +46,7 @@ type postRenderer struct {
 }
 
 func releaseSpecOf(owner *repograph.Owner) releaseSpec {
-	return manifest.Spec[releaseSpec](owner.Object.Manifest)
+	return *manifest.Spec[releaseSpec](owner.Object.Manifest)
 }
 
 // releaseRecipe is all that a HelmRelease's output depends on besides its files.

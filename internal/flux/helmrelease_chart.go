@@ -53,7 +53,7 @@ func (s releaseSpec) chart(holder repograph.ID, find func(repograph.ID) *repogra
 	chart := s.Chart.Spec
 	if s.ChartRef.Kind == "HelmChart" {
 		holder = s.ChartRef.from(holder, sourceGroup)
-		chart = manifest.Spec[chartSpec](find(holder))
+		chart = *manifest.Spec[chartSpec](find(holder))
 	} else if s.ChartRef.Name != "" {
 		chart = chartSpec{SourceRef: s.ChartRef}
 	}

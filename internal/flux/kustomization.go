@@ -68,7 +68,7 @@ func (c commonMetadata) apply(m *repograph.Manifest) *repograph.Manifest {
 	})
 }
 
-func specOf(m *repograph.Manifest) kustomizationSpec { return manifest.Spec[kustomizationSpec](m) }
+func specOf(m *repograph.Manifest) kustomizationSpec { return *manifest.Spec[kustomizationSpec](m) }
 
 // recipe is all that a Kustomization's output depends on besides its files.
 type recipe struct {

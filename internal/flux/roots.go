@@ -36,7 +36,7 @@ func (*Flux) Roots(rev *controller.Revision, declared []controller.DeclaredRoot,
 	f := &finder{rev: rev}
 	for _, m := range rev.Scan(kustomizeGroup + "/v") {
 		if manifest.GroupKind(m) == kustomizationKind {
-			k := writtenKustomization{Manifest: m, sourceUse: manifest.Spec[sourceUse](m)}
+			k := writtenKustomization{Manifest: m, sourceUse: *manifest.Spec[sourceUse](m)}
 			k.dir, _ = f.resolve(m.Origin.Path, k.Path)
 			f.written = append(f.written, k)
 		}

@@ -34,7 +34,7 @@ func (r gitRef) String() string {
 	return ""
 }
 
-func sourceSpecOf(m *repograph.Manifest) sourceSpec { return manifest.Spec[sourceSpec](m) }
+func sourceSpecOf(m *repograph.Manifest) sourceSpec { return *manifest.Spec[sourceSpec](m) }
 
 // artifact is the files that a source hands to an owner. Without files, gap says why.
 type artifact struct {

@@ -29,9 +29,9 @@ func Decoded[Document any](m *repograph.Manifest) *Document {
 }
 
 // Spec is Decoded for a manifest's spec. That of a nil manifest is empty.
-func Spec[T any](m *repograph.Manifest) (spec T) {
+func Spec[T any](m *repograph.Manifest) *T {
 	if m == nil {
-		return spec
+		return new(T)
 	}
-	return Decoded[struct{ Spec T }](m).Spec
+	return &Decoded[struct{ Spec T }](m).Spec
 }
