@@ -141,16 +141,26 @@ func (m appliedAs) document() (string, error) {
 
 // tellUnrendered names what the output lacks, and gives errFindings if a build failed.
 func (a *app) tellUnrendered(owners []*repograph.Owner) (verdict error) {
-	var lines []string
+	const maxWaiting = 3
+	var lines, waiting, downloads []string
 	for _, owner := range owners {
 		for _, gap := range owner.Gaps {
-			lines = append(lines, fmt.Sprintf("not rendered: %s: %s", owner.ID, gap.Reason))
+			line := fmt.Sprintf("not rendered: %s: %s", owner.ID, gap.Reason)
+			if gap.Remote == nil {
+				lines = append(lines, line)
+			} else {
+				waiting, downloads = append(waiting, owner.ID.String()), append(downloads, line)
+			}
 		}
 		if owner.Failure != nil {
 			lines, verdict = append(lines, fmt.Sprintf("build failed: %s: %s", owner.ID, owner.Failure.Message)), errFindings
 		}
 	}
-	for _, line := range union(lines) {
+	if waiting = union(waiting); len(waiting) > maxWaiting {
+		downloads = []string{fmt.Sprintf("not rendered: the remote charts or bases of %s and %d more owners; run gitopsvet fetch",
+			waiting[0], len(waiting)-1)}
+	}
+	for _, line := range union(lines, downloads...) {
 		a.tell("%s", line)
 	}
 	return verdict
