@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"sync"
 
+	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
@@ -87,19 +90,40 @@ func (p *plan) build() memo.Build {
 	}
 	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}
 	for _, output := range outputs {
-		for _, resource := range output.Resources() {
-			if manifest.RepeatedKey(resource.YNode()) != nil { // the controllers fail as they encode it
-				return p.explain(fmt.Errorf("%s %s has a key twice", resource.GetKind(), resource.GetName()))
+		for _, object := range output.Resources() {
+			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
+				return p.explain(fmt.Errorf("%s %s has a key twice", object.GetKind(), object.GetName()))
 			}
-			manifests, err := manifest.FromNode(resource.YNode())
+			manifests, err := decode(object)
 			if err != nil {
-				return memo.Unknown("%s %s: %v", resource.GetKind(), resource.GetName(), err)
+				return memo.Unknown("%s %s: %v", object.GetKind(), object.GetName(), err)
 			}
 			build.Manifests = append(build.Manifests, manifests...)
 		}
 	}
 	build.Patches = p.namedPatches(outputs)
 	return build
+}
+
+// decode reads an object of the output. The controllers get it by way of YAML text, whose writer
+// adds a line break before the indented lines of a folded scalar.
+func decode(object *resource.Resource) ([]*repograph.Manifest, error) {
+	if !hasFoldedScalar(object.YNode()) {
+		return manifest.FromNode(object.YNode())
+	}
+	data, err := object.MarshalJSON()
+	if err != nil {
+		return nil, manifest.NewSyntaxError(err)
+	}
+	manifests, syntaxErr := manifest.Parse(data)
+	if syntaxErr != nil {
+		return nil, syntaxErr
+	}
+	return manifests, nil
+}
+
+func hasFoldedScalar(node *yaml.Node) bool {
+	return node.Style&yaml.FoldedStyle != 0 || slices.ContainsFunc(node.Content, hasFoldedScalar)
 }
 
 // run gives the output in one piece, or in one for each shard.

@@ -170,3 +170,10 @@ func documents(build memo.Build) []string {
 	slices.Sort(texts)
 	return texts
 }
+
+func TestAFoldedScalarIsWhatTheControllerApplies(t *testing.T) {
+	view := viewOf("-- a.yaml --\n" + configMap("a") + "data:\n  a: >-\n    one\n      two\n")
+	if got := documents(Build(view, Spec{Dir: ".", Generate: true})); !strings.Contains(got[0], `"one\n\n  two"`) {
+		t.Errorf("got %s", got)
+	}
+}
