@@ -130,7 +130,7 @@ spec:
   project: default
   source: {repoURL: "` + remoteURL + `", targetRevision: main, path: clusters/prod}
   destination: {server: "https://kubernetes.default.svc", namespace: argocd}
-  syncPolicy: {automated: {prune: true}}
+  syncPolicy: {automated: {prune: true, allowEmpty: true}}
 `, "clusters/prod/.gitkeep": ""},
 }
 
