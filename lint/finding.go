@@ -17,15 +17,31 @@ func (c *checker) findings(rule *Analyzer, diagnostics []Diagnostic) []Finding {
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Compare(a.clusters(), b.clusters()))
 	})
-	byCause := map[string][]Diagnostic{}
+	byCause, leaders := map[string][]Diagnostic{}, map[string]string{}
+	byLine := map[sharedLine]string{}
 	for _, d := range diagnostics {
-		byCause[d.Cause] = append(byCause[d.Cause], d)
+		if _, known := leaders[d.Cause]; !known {
+			leaders[d.Cause] = d.Cause
+			if rule.Compares && len(d.Subjects) > 0 {
+				line := sharedLine{c.locator.Find(d.At), d.Subjects[0].GroupKind(), d.Severity}
+				byLine[line] = cmp.Or(byLine[line], d.Cause)
+				leaders[d.Cause] = byLine[line]
+			}
+		}
+		byCause[leaders[d.Cause]] = append(byCause[leaders[d.Cause]], d)
 	}
 	var findings []Finding
 	for _, group := range byCause {
 		findings = append(findings, c.finding(rule, group))
 	}
 	return findings
+}
+
+// sharedLine joins the causes that one line of a base or component has in each owner that uses it.
+type sharedLine struct {
+	place    locate.Place
+	kind     repograph.GroupKind
+	severity Severity
 }
 
 // finding takes its words and its place from the first diagnostic, which is the worst.

@@ -18,6 +18,8 @@ type Change struct {
 	Mentions []Mention
 	// Unlisted are the added manifests that lie beside a kustomization file and that nothing reads.
 	Unlisted []UnlistedFile
+	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
+	Reverts map[ID]Commit
 }
 
 // FileChange is one path that differs between base and head.

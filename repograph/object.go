@@ -69,6 +69,8 @@ type Handling struct {
 	Why Evidence
 	// Remedy says how to mend a Refused or ReplacedOnSuccess update, or to narrow a Forced one.
 	Remedy string
+	// KeptFields are left as they are in the live object. Each is a path of keys, without list indexes.
+	KeptFields [][]string
 }
 
 // Update is how a change reaches a live object.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -156,7 +155,11 @@ func clustersOf(f lint.Finding, result *lint.Result) string {
 
 // subjectsOf lists a finding's subjects, unless its message names them all.
 func subjectsOf(f lint.Finding) string {
-	if len(f.Subjects) < 2 || len(f.Subjects) == 2 && strings.Contains(f.Message, path.Base(f.Subjects[1])) {
+	if len(f.Subjects) < 2 {
+		return ""
+	}
+	withoutKind := f.Subjects[1][strings.IndexByte(f.Subjects[1], '/')+1:]
+	if len(f.Subjects) == 2 && strings.Contains(f.Message, strings.TrimPrefix(withoutKind, "/")) {
 		return ""
 	}
 	return some(f.Subjects)

@@ -48,7 +48,29 @@ func ImmutableChange(before, after *repograph.Object) string {
 }
 
 func newUpdate(before, after *repograph.Object) update {
-	return update{manifest.FieldsOf(before.Manifest), manifest.FieldsOf(after.Manifest), secretValuesDiffer(before.Manifest, after.Manifest)}
+	u := update{manifest.FieldsOf(before.Manifest), manifest.FieldsOf(after.Manifest), secretValuesDiffer(before.Manifest, after.Manifest)}
+	for _, keys := range after.Handling.KeptFields {
+		drop(u.before, keys)
+		drop(u.after, keys)
+		u.secretChanged = u.secretChanged && keys[0] != "data"
+	}
+	return u
+}
+
+// drop removes a field, from every item of the lists on the way to it.
+func drop(value any, keys []string) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			drop(item, keys)
+		}
+	case manifest.Fields:
+		if len(keys) == 1 {
+			delete(value, keys[0])
+		} else {
+			drop(value[keys[0]], keys[1:])
+		}
+	}
 }
 
 func fixed(fields ...string) func(update) string {

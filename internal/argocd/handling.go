@@ -1,9 +1,7 @@
 package argocd
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -48,6 +46,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 		handling = hookUpdate(object)
 	} else {
 		handling = h.update(object)
+		handling.KeptFields = h.keptFields(object.ID)
 		handling.Restored = h.spec.syncsItself() && h.spec.SyncPolicy.Automated.SelfHeal
 	}
 	// Confirmation counts as a guard: nothing goes until a person agrees.
@@ -112,7 +111,7 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", unforce)
 	case isJob && enabled("Replace"):
 		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
-	case h.keepsLiveFields(object.ID):
+	case slices.ContainsFunc(h.keptFields(object.ID), func(keys []string) bool { return isJob && holdsPodTemplate(keys) }):
 		return because(repograph.Skipped, "RespectIgnoreDifferences=true", "the sync keeps the live value of its ignored fields", "")
 	case isJob && app.has("Force=true"):
 		return because(repograph.Patched, "Force=true", "Argo CD reads Force=true only from the object's own annotation", "")
@@ -122,33 +121,4 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 		}}
 	}
 	return repograph.Handling{}
-}
-
-// immutableParts are the parts of each kind that users tell Argo CD to ignore because they can't change.
-var immutableParts = map[string][]string{
-	"Job":         {"spec", "spec/template", "spec/template/spec"},
-	"StatefulSet": {"spec", "spec/volumeClaimTemplates", "spec/volumeClaimTemplates/spec"},
-	"Secret":      {"data"}, "ConfigMap": {"data"},
-	"PersistentVolumeClaim": {"spec"}, "PersistentVolume": {"spec"},
-}
-
-var jqToPointer = strings.NewReplacer(".", "/", "[]", "", "?", "")
-
-// keepsLiveFields reports whether a sync leaves the immutable part of an object as it is.
-func (h handler) keepsLiveFields(id repograph.ID) bool {
-	if !h.spec.SyncPolicy.SyncOptions.has("RespectIgnoreDifferences=true") {
-		return false
-	}
-	for _, rule := range h.spec.IgnoreDifferences {
-		if !globMatches(rule.Kind, id.Kind) || rule.Group != id.Group && !globMatches(rule.Group, id.Group) ||
-			cmp.Or(rule.Name, id.Name) != id.Name || cmp.Or(rule.Namespace, id.Namespace) != id.Namespace {
-			continue
-		}
-		for _, field := range slices.Concat(rule.JSONPointers, rule.JQPathExpressions) {
-			if slices.Contains(immutableParts[id.Kind], strings.Trim(jqToPointer.Replace(field), "/")) {
-				return true
-			}
-		}
-	}
-	return false
 }

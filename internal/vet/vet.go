@@ -193,6 +193,7 @@ func (s *Session) Check() (*lint.Result, *repograph.Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	change.Reverts = s.findReverts(change)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,
 		Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Cache: &s.mentions,

@@ -39,6 +39,9 @@ func run(pass *lint.Pass) {
 		if before := pass.Change.Base.Owner(owner.ID); owner.Assumed && (before == nil || before.Failure != nil) {
 			d.Severity = lint.Warning // that it is applied at all is a guess
 		}
+		if owner.Pin != "" && failure.Path == "" && failure.Missing == "" {
+			d.Severity = lint.Warning // the other ref moves by itself, and our copy may be old
+		}
 		pass.Report(d)
 	}
 }

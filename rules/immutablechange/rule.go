@@ -29,7 +29,7 @@ func run(pass *lint.Pass) {
 			continue
 		}
 		if field := apiserver.ImmutableChange(before, after); field != "" {
-			pass.Report(refused(pass.Graph, before, after, field))
+			pass.Report(refused(pass.Change, before, after, field))
 		} else if class := apiserver.UnexpandableClass(pass.Graph, before, after); class != nil {
 			pass.Report(lint.Diagnostic{
 				At: after.Ref("spec.resources.requests.storage"), Subjects: []repograph.ID{after.ID},
@@ -56,7 +56,7 @@ func patchedInPlace(before, after repograph.Update) bool {
 	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped)
 }
 
-func refused(graph *repograph.Graph, before, after *repograph.Object, field string) lint.Diagnostic {
+func refused(change *repograph.Change, before, after *repograph.Object, field string) lint.Diagnostic {
 	d := lint.Diagnostic{
 		At: after.Ref(field), Subjects: []repograph.ID{after.ID},
 		Message: fmt.Sprintf("%s will fail to apply: %s is immutable", after.ID.Title(), field),
@@ -64,7 +64,7 @@ func refused(graph *repograph.Graph, before, after *repograph.Object, field stri
 		Help:    "undo that edit, or rename the object so that a new one is made",
 	}
 	switch replace := after.Owner.ReplaceJob; {
-	case graph.HoldsData(after.ID.GroupKind()):
+	case change.Head.HoldsData(after.ID.GroupKind()):
 		d.Help = "undo that edit, or make a new one under another name and copy the data"
 	case after.ID.GroupKind() != repograph.Job:
 	case after.Handling.Remedy != "":
@@ -78,6 +78,11 @@ func refused(graph *repograph.Graph, before, after *repograph.Object, field stri
 	if apiserver.JobExpires(before) {
 		d.Severity = lint.Warning
 		d.Message = fmt.Sprintf("%s can fail to apply until the old Job expires: %s is immutable", after.ID.Title(), field)
+	}
+	if commit, reverts := change.Reverts[after.ID]; reverts {
+		d.Severity = lint.Warning
+		d.Message = fmt.Sprintf("%s can fail to apply: %s is immutable, and this takes back the edit of %s", after.ID.Title(), field, commit)
+		d.Help = "merge it if that edit never applied; if the object was made anew since, " + d.Help
 	}
 	return d
 }
