@@ -110,12 +110,12 @@ func newFinder(rev *controller.Revision) *finder {
 		if !isKustomization(file.Path) || rev.Excluded(file.Path) || isShelved(rev.Files, file.Path) {
 			continue
 		}
-		listed := readOnce(rev, file, listingOf)
-		f.isComponent[file.Path] = listed.isComponent
-		for _, resource := range listed.resources {
+		listed := memo.FileFacts(rev.Cache, rev.Files, file, listingOf)
+		f.isComponent[file.Path] = listed.IsComponent
+		for _, resource := range listed.Resources {
 			f.listedBy[resource] = append(f.listedBy[resource], file.Path)
 		}
-		for _, patch := range listed.patches {
+		for _, patch := range listed.Patches {
 			f.isPatch[patch] = true
 		}
 	}
@@ -129,14 +129,14 @@ func (f *finder) isLoose(m *repograph.Manifest) bool {
 func (f *finder) candidates() []*candidate {
 	var found []*candidate
 	files := map[string]*entry{}
-	for _, m := range scan(f.rev).owners {
+	for _, m := range scan(f.rev).Owners {
 		if name := m.Origin.Path; f.isLoose(m) {
 			files[name] = cmp.Or(files[name], &entry{place: name})
 			found = append(found, newCandidate(m, files[name], nil))
 		}
 	}
 	overlays, charts, seen := map[string]bool{}, map[string]bool{}, map[string]bool{}
-	for _, name := range scan(f.rev).mentions {
+	for _, name := range scan(f.rev).Mentions {
 		if chart, isTemplate := chartOf(f.rev.Files, name); isTemplate {
 			charts[chart] = true
 		} else {
@@ -196,7 +196,7 @@ func (f *finder) overlay(file string) []*candidate {
 		return found
 	}
 	// What can't be built still needs a root, or nothing would say so.
-	for _, m := range scan(f.rev).owners {
+	for _, m := range scan(f.rev).Owners {
 		if m.Kind == Application.Kind && !f.isLoose(m) && tree.Within(m.Origin.Path, dir) &&
 			slices.ContainsFunc(gitUses(m), func(use gitUse) bool { return use.Dir == dir }) {
 			return []*candidate{newCandidate(m, standIn.entry, nil)}

@@ -31,7 +31,7 @@ func withOrigins(view *tree.View, build memo.Build) memo.Build {
 	for _, name := range view.Inputs() {
 		data, _ := view.ReadFile(name) // the build has read it
 		if !slices.Contains(build.PatchFiles, name) {
-			for _, m := range factsOf(name, data).owners {
+			for _, m := range factsOf(name, data).Owners {
 				id := repograph.ID{Kind: m.Kind, Name: m.Name}
 				files[id] = append(files[id], name)
 			}

@@ -122,7 +122,7 @@ func writtenURLs(rev *controller.Revision) map[string]bool {
 	type key struct{}
 	return controller.Once(rev, key{}, func() map[string]bool {
 		e := sightings{}
-		for _, m := range scan(rev).owners {
+		for _, m := range scan(rev).Owners {
 			e.add(rev.Files, m)
 		}
 		return e.ownURLs(rev.Repo)
@@ -163,7 +163,7 @@ func (r *renderer) urlsOf(owner *repograph.Owner) map[string]bool {
 // FollowedRefs gives the refs that the written sources of this repository follow, with "" for HEAD.
 func FollowedRefs(rev *controller.Revision) []string {
 	refs := map[string]bool{}
-	for _, m := range scan(rev).owners {
+	for _, m := range scan(rev).Owners {
 		for _, use := range gitUses(m) {
 			if !unresolved(use.Ref) && (rev.IsOwnURL(use.URL) || writtenURLs(rev)[controller.NormalURL(use.URL)]) {
 				refs[strings.TrimPrefix(strings.TrimPrefix(use.Ref, "refs/heads/"), "HEAD")] = true

@@ -18,7 +18,7 @@ func (argo) Roots(rev *controller.Revision, declared []controller.DeclaredRoot, 
 			candidates = append(candidates, declaredCandidate(rev.Files, root.Path))
 		}
 	}
-	if written := scan(rev); len(candidates)+len(written.owners)+len(written.mentions) == 0 {
+	if written := scan(rev); len(candidates)+len(written.Owners)+len(written.Mentions) == 0 {
 		return nil
 	}
 	f := newFinder(rev)
@@ -37,7 +37,7 @@ func (argo) Roots(rev *controller.Revision, declared []controller.DeclaredRoot, 
 	roots := slices.DeleteFunc(candidates, func(c *candidate) bool {
 		return !c.declared && (c.reach == nil || unused[c.entry] || t.outranked(c))
 	})
-	looseContext := slices.DeleteFunc(slices.Clone(scan(rev).context), func(m *repograph.Manifest) bool {
+	looseContext := slices.DeleteFunc(slices.Clone(scan(rev).Context), func(m *repograph.Manifest) bool {
 		return len(t.readers[m.Origin.Path]) > 0 || !f.isLoose(m) || len(t.beside[path.Dir(m.Origin.Path)]) > 0
 	})
 	return inInstances(roots, looseContext)

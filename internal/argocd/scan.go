@@ -12,32 +12,29 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // facts is what some files hold of Argo CD, as it is written. Each manifest has its Origin.Path.
 type facts struct {
-	// owners are whole Applications and ApplicationSets, not fragments of them.
-	owners []*repograph.Manifest
-	// context holds AppProjects and the Secrets that register clusters.
-	context []*repograph.Manifest
-	// mentions are the files that have the kind of an owner on some line, templates included.
-	mentions []string
+	// Owners are whole Applications and ApplicationSets, not fragments of them.
+	Owners []*repograph.Manifest
+	// Context holds AppProjects and the Secrets that register clusters.
+	Context []*repograph.Manifest
+	// Mentions are the files that have the kind of an owner on some line, templates included.
+	Mentions []string
 }
 
-var (
-	ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
-)
+var ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
 
 func factsOf(name string, data []byte) facts {
 	if !bytes.Contains(data, []byte(group)) {
-		return facts{owners: listedInValues(name, data)}
+		return facts{Owners: listedInValues(name, data)}
 	}
-	found := facts{owners: listedInValues(name, data)}
+	found := facts{Owners: listedInValues(name, data)}
 	if ownerKind.Match(data) {
-		found.mentions = []string{name}
+		found.Mentions = []string{name}
 	} else if !bytes.Contains(data, []byte(AppProject.Kind)) && !bytes.Contains(data, []byte(secretTypeLabel)) {
 		return found
 	}
@@ -45,9 +42,9 @@ func factsOf(name string, data []byte) facts {
 	for _, m := range manifest.RedactAll(manifests) {
 		m.Origin.Path = name
 		if isWhole(m) {
-			found.owners = append(found.owners, m)
+			found.Owners = append(found.Owners, m)
 		} else if isContext(m) {
-			found.context = append(found.context, m)
+			found.Context = append(found.Context, m)
 		}
 	}
 	return found
@@ -76,29 +73,16 @@ func scan(rev *controller.Revision) *facts {
 	type key struct{}
 	return controller.Once(rev, key{}, func() *facts {
 		all := &facts{}
-		for _, file := range rev.Files.Files() {
-			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
+		for name, found := range controller.Survey(rev, factsOf) {
+			if len(found.Owners)+len(found.Context)+len(found.Mentions) == 0 || isShelved(rev.Files, name) {
 				continue
 			}
-			found := readOnce(rev, file, factsOf)
-			if len(found.owners)+len(found.context)+len(found.mentions) == 0 || isShelved(rev.Files, file.Path) {
-				continue
-			}
-			all.mentions = append(all.mentions, found.mentions...)
-			if _, isTemplate := chartOf(rev.Files, file.Path); !isTemplate {
-				all.owners, all.context = append(all.owners, found.owners...), append(all.context, found.context...)
+			all.Mentions = append(all.Mentions, found.Mentions...)
+			if _, isTemplate := chartOf(rev.Files, name); !isTemplate {
+				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)
 			}
 		}
 		return all
-	})
-}
-
-// readOnce interprets a file once for all revisions that have it. One that can't be read counts as empty.
-func readOnce[Facts any](rev *controller.Revision, file tree.File, interpret func(name string, data []byte) Facts) Facts {
-	type key struct{ path, id string }
-	return memo.Value(rev.Cache, key{file.Path, file.ID}, func() Facts {
-		data, _ := rev.Files.ReadFile(file.Path)
-		return interpret(file.Path, data)
 	})
 }
 
@@ -129,8 +113,8 @@ func isKustomization(name string) bool {
 
 // listing is what one kustomization file names, as repository paths.
 type listing struct {
-	isComponent        bool
-	resources, patches []string
+	IsComponent        bool
+	Resources, Patches []string
 }
 
 func listingOf(name string, data []byte) listing {
@@ -140,15 +124,15 @@ func listingOf(name string, data []byte) listing {
 		Patches                                             []struct{ Path string }
 	}
 	_ = yaml.Unmarshal(data, &k) // its build reports what is wrong with it
-	found := listing{isComponent: k.Kind == "Component"}
+	found := listing{IsComponent: k.Kind == "Component"}
 	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
-		found.resources = append(found.resources, path.Join(path.Dir(name), entry))
+		found.Resources = append(found.Resources, path.Join(path.Dir(name), entry))
 	}
 	for _, patch := range k.Patches {
 		k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, patch.Path)
 	}
 	for _, entry := range k.PatchesStrategicMerge {
-		found.patches = append(found.patches, path.Join(path.Dir(name), entry))
+		found.Patches = append(found.Patches, path.Join(path.Dir(name), entry))
 	}
 	return found
 }

@@ -1,14 +1,13 @@
 package controller
 
 import (
-	"bytes"
+	"iter"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -53,39 +52,18 @@ func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Valu
 	return memo.Value(&rev.shared, key, compute)
 }
 
-// Scan gives the documents, as they are written, of the YAML files that hold all the words of a text.
-// Each has its Origin.Path. Excluded files are left out, and so is what follows a syntax error.
-func (rev *Revision) Scan(text string) []*repograph.Manifest {
-	type scan struct{ Text string }
-	return Once(rev, scan{text}, func() []*repograph.Manifest {
-		var found []*repograph.Manifest
+// Survey yields the path and the facts of each YAML file that is not excluded. See memo.FileFacts.
+func Survey[Facts any](rev *Revision, interpret func(name string, data []byte) Facts) iter.Seq2[string, Facts] {
+	return func(yield func(string, Facts) bool) {
 		for _, file := range rev.Files.Files() {
 			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
 				continue
 			}
-			found = append(found, rev.scanFile(file, text)...)
+			if !yield(file.Path, memo.FileFacts(rev.Cache, rev.Files, file, interpret)) {
+				return
+			}
 		}
-		return found
-	})
-}
-
-func (rev *Revision) scanFile(file tree.File, text string) []*repograph.Manifest {
-	type scanned struct{ Path, ID, Text string }
-	return memo.Value(rev.Cache, scanned{file.Path, file.ID, text}, func() []*repograph.Manifest {
-		data, err := rev.Files.ReadFile(file.Path)
-		if err != nil || !holdsAll(data, text) {
-			return nil
-		}
-		manifests, _ := manifest.Parse(data)
-		for _, m := range manifests {
-			m.Origin.Path = file.Path
-		}
-		return manifest.RedactAll(manifests)
-	})
-}
-
-func holdsAll(data []byte, words string) bool {
-	return !slices.ContainsFunc(strings.Fields(words), func(word string) bool { return !bytes.Contains(data, []byte(word)) })
+	}
 }
 
 // IsOwnURL reports whether a URL is one of the repository's, in any spelling.

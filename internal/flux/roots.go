@@ -34,17 +34,15 @@ type writtenKustomization struct {
 // Roots gives one root for each cluster, named after its directory.
 func (*Flux) Roots(rev *controller.Revision, declared []controller.DeclaredRoot, walk func([]controller.Root) *repograph.Graph) []controller.Root {
 	f := &finder{rev: rev}
-	for _, m := range rev.Scan(kustomizeGroup + "/v") {
-		if manifest.GroupKind(m) == kustomizationKind {
-			k := writtenKustomization{Manifest: m, sourceUse: *manifest.Spec[sourceUse](m)}
-			k.dir, _ = f.resolve(m.Origin.Path, k.Path)
-			f.written = append(f.written, k)
-		}
+	for _, m := range scan(rev).Kustomizations {
+		k := writtenKustomization{Manifest: m, sourceUse: *manifest.Spec[sourceUse](m)}
+		k.dir, _ = f.resolve(m.Origin.Path, k.Path)
+		f.written = append(f.written, k)
 	}
 	for _, d := range declared {
 		f.add(f.assume(d.Path, d.Variables))
 	}
-	for _, instance := range instances(rev) {
+	for _, instance := range scan(rev).Instances {
 		f.addInstance(instance)
 	}
 	f.addSelfApplying(walk)
@@ -70,11 +68,11 @@ func (f *finder) resolve(file, written string) (dir string, found bool) {
 }
 
 func (f *finder) addInstance(instance instance) {
-	dir, found := f.resolve(instance.file, instance.Path)
+	dir, found := f.resolve(instance.Origin.Path, instance.Path)
 	if !found && instance.isGit() && f.rev.IsOwnURL(instance.URL) && !unresolved(instance.Path) {
 		dir, found = tree.Join(".", instance.Path) // it is the top, or its build will say that it is missing
 	}
-	if found && (!shelved.MatchString(path.Dir(instance.file)) || shelved.MatchString(dir) && len(f.roots) == 0) {
+	if found && (!shelved.MatchString(path.Dir(instance.Origin.Path)) || shelved.MatchString(dir) && len(f.roots) == 0) {
 		f.add(instance.root(dir))
 	}
 }
@@ -131,8 +129,8 @@ func (f *finder) applied(k writtenKustomization, walk func([]controller.Root) *r
 
 func (f *finder) sourcesBeside(file string) []*repograph.Manifest {
 	var sources []*repograph.Manifest
-	for _, m := range f.rev.Scan(kustomizeGroup + "/v") {
-		if m.Origin.Path == file && manifest.Group(m.APIVersion) == sourceGroup {
+	for _, m := range scan(f.rev).Sources {
+		if m.Origin.Path == file {
 			sources = append(sources, inNamespace(m))
 		}
 	}
@@ -230,4 +228,3 @@ func newObject(kind repograph.GroupKind, namespace, name string, spec manifest.F
 	})
 	return m
 }
-

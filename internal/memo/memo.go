@@ -41,7 +41,10 @@ func Unknown(format string, args ...any) Build {
 type Cache struct {
 	// Disk, if it is set, keeps builds between runs.
 	Disk *Disk
+	// Repository keeps the facts about one repository's files from pushing out those of another.
+	Repository string
 
+	savers sync.Map
 	slots  sync.Map
 	values sync.Map
 }

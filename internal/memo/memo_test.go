@@ -44,7 +44,9 @@ func TestABuildRunsAgainOnlyWhenAnAnswerChanges(t *testing.T) {
 
 func TestOtherSettingsProgramsAndDamageAreMisses(t *testing.T) {
 	dir := t.TempDir()
-	run := func(program, settings string) bool { return rendered(&Cache{Disk: NewDisk(dir, program)}, settings, files) }
+	run := func(program, settings string) bool {
+		return rendered(&Cache{Disk: NewDisk(dir, program)}, settings, files)
+	}
 	run("v1", "")
 	stored, _ := filepath.Glob(filepath.Join(dir, "*"))
 	good, _ := os.ReadFile(stored[0])

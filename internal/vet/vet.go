@@ -73,6 +73,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	}
 	if options.CacheDir != "" && !options.NoCache {
 		s.builds.Disk = memo.NewDisk(filepath.Join(options.CacheDir, "builds"), options.Program)
+		s.builds.Repository, _ = filepath.Abs(options.Dir) // it only spreads the entries
 	}
 	for _, text := range options.Allow {
 		waiver, err := lint.ParseWaiver(text, s.ruleNames())
@@ -100,7 +101,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 // Close releases the repository.
 func (s *Session) Close() {
 	s.Pair.Close()
-	s.builds.Disk.Trim()
+	s.builds.Close()
 }
 
 func (s *shared) ruleNames() []string {
