@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/tree"
@@ -120,15 +121,18 @@ func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, 
 }
 
 func run(view *tree.View, render func(*tree.View) Build) (e entry) {
+	start := time.Now()
 	defer func() {
-		if recover() != nil {
+		crashed := recover() != nil
+		if crashed {
 			e.Build = Unknown("the renderer crashed on its files")
 		}
 		if err := view.Unreadable(); err != nil {
 			e.Build = Unknown("%v", err)
 		}
-		e.passing = view.Unreadable() != nil || slices.ContainsFunc(e.Build.Gaps, func(gap repograph.Gap) bool {
-			return gap.Key == "" || gap.Remote != nil && gap.Remote.URL != tree.WithoutCredentials(gap.Remote.URL)
+		e.passing = crashed || view.Unreadable() != nil || slices.ContainsFunc(e.Build.Gaps, func(gap repograph.Gap) bool {
+			mayBeTimeLimit := gap.Key == "" && time.Since(start) > time.Second
+			return mayBeTimeLimit || gap.Remote != nil && gap.Remote.URL != tree.WithoutCredentials(gap.Remote.URL)
 		})
 		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
 	}()

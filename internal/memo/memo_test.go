@@ -98,3 +98,19 @@ func TestAPanicIsAGapAndIsNotKept(t *testing.T) {
 		t.Errorf("got %+v and %v", build, left)
 	}
 }
+
+func TestFileFactsAreReadOnceForEachVersion(t *testing.T) {
+	type size struct{ Bytes int }
+	dir, reads := t.TempDir(), 0
+	sizeOf := func(content string) int {
+		cache, files := &Cache{Disk: NewDisk(dir, "")}, tree.FromMap(map[string]string{"a": content})
+		defer cache.Close()
+		return FileFacts(cache, files, files.Files()[0], func(_ string, data []byte) size {
+			reads++
+			return size{len(data)}
+		}).Bytes
+	}
+	if first, again, edited := sizeOf("x"), sizeOf("x"), sizeOf("xy"); first != 1 || again != 1 || edited != 2 || reads != 2 {
+		t.Errorf("got the sizes %d, %d and %d from %d reads", first, again, edited, reads)
+	}
+}

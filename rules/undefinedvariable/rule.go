@@ -36,6 +36,9 @@ func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagno
 		Related: []repograph.Evidence{{Message: "none of these sources defines it", At: object.Owner.Ref("spec.postBuild")}},
 		Help:    fmt.Sprintf("define it, give it a default as in ${%[1]s:=value}, or write $${%[1]s} if it is not meant for Flux", variable.Name),
 	}
+	if variable.Emptied {
+		d.Message = fmt.Sprintf("${%s} in %s has no value, so it will be left empty", variable.Name, object.ID.Title())
+	}
 	if variable.Nearest != "" {
 		d.Help = fmt.Sprintf("did you mean ${%s}? If not, %s", variable.Nearest, d.Help)
 	}
