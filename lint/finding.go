@@ -17,18 +17,9 @@ func (c *checker) findings(rule *Analyzer, diagnostics []Diagnostic) []Finding {
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Compare(a.clusters(), b.clusters()))
 	})
-	byCause, leaders := map[string][]Diagnostic{}, map[string]string{}
-	byLine := map[sharedLine]string{}
+	byCause, joined := map[string][]Diagnostic{}, c.joinByLine(rule, diagnostics)
 	for _, d := range diagnostics {
-		if _, known := leaders[d.Cause]; !known {
-			leaders[d.Cause] = d.Cause
-			if rule.Compares && len(d.Subjects) > 0 {
-				line := sharedLine{c.locator.Find(d.At), d.Subjects[0].GroupKind(), d.Severity}
-				byLine[line] = cmp.Or(byLine[line], d.Cause)
-				leaders[d.Cause] = byLine[line]
-			}
-		}
-		byCause[leaders[d.Cause]] = append(byCause[leaders[d.Cause]], d)
+		byCause[joined[d.Cause]] = append(byCause[joined[d.Cause]], d)
 	}
 	var findings []Finding
 	for _, group := range byCause {
@@ -37,11 +28,33 @@ func (c *checker) findings(rule *Analyzer, diagnostics []Diagnostic) []Finding {
 	return findings
 }
 
-// sharedLine joins the causes that one line of a base or component has in each owner that uses it.
-type sharedLine struct {
-	place    locate.Place
-	kind     repograph.GroupKind
-	severity Severity
+// joinByLine maps each cause to the one that stands for it, since a line of a base or component has
+// the same fault in each owner that uses it. For a state rule, only objects of one name are joined.
+func (c *checker) joinByLine(rule *Analyzer, diagnostics []Diagnostic) map[string]string {
+	type line struct {
+		place    locate.Place
+		subject  repograph.ID
+		severity Severity
+	}
+	joined, firsts := map[string]string{}, map[line]Diagnostic{}
+	for _, d := range diagnostics {
+		if _, known := joined[d.Cause]; known {
+			continue
+		}
+		if joined[d.Cause] = d.Cause; len(d.Subjects) == 0 {
+			continue
+		}
+		key := line{c.locator.Find(d.At), d.Subjects[0].GroupKind().Named("", "", ""), d.Severity}
+		if !rule.Compares {
+			key.subject.Name = d.Subjects[0].Name
+		}
+		if first, seen := firsts[key]; !seen {
+			firsts[key] = d
+		} else if first.Subjects[0].In("") != d.Subjects[0].In("") {
+			joined[d.Cause] = first.Cause
+		}
+	}
+	return joined
 }
 
 // finding takes its words and its place from the first diagnostic, which is the worst.
