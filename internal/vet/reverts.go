@@ -2,13 +2,15 @@ package vet
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/apiserver"
+	"github.com/gitopsvet/gitopsvet/internal/git"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// An edit is recent if it is among the last few, to the files that the change touches, in so many commits.
-const recentEdits, recentCommits = 3, 100
+// So many commits are searched for an edit that the change may take back, and so many of those are rendered.
+const recentCommits, maxEdits = 300, 3
 
 // findReverts finds where base may not be live: an edit of an immutable field fails to apply, so
 // the change that takes it back is the cure.
@@ -40,7 +42,7 @@ func (s *Session) findReverts(change *repograph.Change) map[repograph.ID]repogra
 	return reverts
 }
 
-// recentEdits has the newest first.
+// recentEdits gives the commits that the change may take back, the newest first.
 func (s *Session) recentEdits(change *repograph.Change) []repograph.Commit {
 	if s.Pair.Git == nil || s.Pair.BaseCommit == "" {
 		return nil
@@ -49,9 +51,37 @@ func (s *Session) recentEdits(change *repograph.Change) []repograph.Commit {
 	versions, _ := s.Pair.Git.Revisions(s.Pair.BaseCommit, "", recentCommits) // a shallow clone tells what it can
 	for _, version := range versions {
 		edit := repograph.Commit{ID: version.Commit, Subject: version.Subject}
-		if n := len(edits); n < recentEdits && change.Touches(version.Path) && (n == 0 || edits[n-1] != edit) {
+		if n := len(edits); n < maxEdits && (n == 0 || edits[n-1] != edit) && change.Touches(version.Path) && s.mayRestore(version) {
 			edits = append(edits, edit)
 		}
 	}
 	return edits
+}
+
+// mayRestore reports whether an old version of a file has a line that the change adds, or the change adds none.
+func (s *Session) mayRestore(version git.Revised) bool {
+	base, _ := s.Pair.Base.ReadFile(version.Path) // a file that is absent has no lines
+	head, _ := s.Pair.Head.ReadFile(version.Path)
+	old, _ := s.Pair.Git.Blob(version.Blob)
+	added := lineSet(head)
+	for line := range lineSet(base) {
+		delete(added, line)
+	}
+	for line := range lineSet(old) {
+		if added[line] {
+			return true
+		}
+	}
+	return len(added) == 0
+}
+
+// lineSet leaves out comments and indentation.
+func lineSet(data []byte) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(string(data)) {
+		line, _, _ = strings.Cut(line, "#")
+		lines[strings.TrimSpace(line)] = true
+	}
+	delete(lines, "")
+	return lines
 }
