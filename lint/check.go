@@ -50,7 +50,7 @@ func Check(in Input) *Result {
 		result.Findings = append(result.Findings, c.findings(rule, kept)...)
 	}
 	slices.SortFunc(result.Findings, compareFindings)
-	result.Gaps = c.gaps()
+	result.Gaps = c.gaps(result.Findings)
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
 	return result
 }

@@ -10,16 +10,20 @@ import (
 )
 
 // gaps gives those of head and those of the owners that the change removes, merged across clusters.
-func (c *checker) gaps() []Gap {
+func (c *checker) gaps(findings []Finding) []Gap {
 	removed := slices.DeleteFunc(slices.Clone(c.Change.Base.Owners), func(o *repograph.Owner) bool { return c.Change.Head.Owner(o.ID) != nil })
 	effects := sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(c.Change) })
 	var gaps []Gap
 	for _, owner := range slices.Concat(c.Change.Head.Owners, removed) {
-		if len(owner.Gaps) == 0 || c.waivesGaps(owner.ID) {
+		if owner.Complete() || c.waivesGaps(owner.ID) {
 			continue
 		}
 		_, touched := effects()[owner.ID]
-		for _, gap := range owner.Gaps {
+		own := owner.Gaps
+		if touched && c.failsUnreported(owner, findings) {
+			own = []repograph.Gap{{Reason: "it does not build, nor did it at base: " + owner.Failure.Message}}
+		}
+		for _, gap := range own {
 			gaps = append(gaps, Gap{
 				Owner: c.name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster},
 				Touched: touched, Fetchable: gap.Remote != nil,
@@ -38,4 +42,11 @@ func (c *checker) gaps() []Gap {
 		last.Clusters, last.Touched = sorted(append(last.Clusters, gap.Clusters...)), last.Touched || gap.Touched
 	}
 	return merged
+}
+
+// failsUnreported reports whether a failure is left out because base had it, although it hides what the change does.
+func (c *checker) failsUnreported(owner *repograph.Owner, findings []Finding) bool {
+	before := c.Change.Base.Owner(owner.ID)
+	return !c.All && owner.Failure != nil && before != nil && before != owner && before.Failure != nil &&
+		!slices.ContainsFunc(findings, func(f Finding) bool { return slices.Contains(f.Subjects, c.name(owner.ID)) })
 }
