@@ -111,8 +111,8 @@ func (a *app) fetch(ctx context.Context, session *vet.Session, flags fetchFlags)
 // download fetches one round of sources, with a progress bar on a terminal. Nothing renders meanwhile.
 func (a *app) download(ctx context.Context, fetcher *remote.Fetcher, sources []repograph.Remote) ([]remote.Result, error) {
 	confined := os.Getenv("PATH")
-	_ = os.Setenv("PATH", userPath)   // as in confine
-	defer os.Setenv("PATH", confined) //nolint:errcheck // as above
+	_ = os.Setenv("PATH", userPath) // as in confine
+	defer os.Setenv("PATH", confined)
 	advance, finish := a.progress("fetching", len(sources))
 	defer finish()
 	return fetcher.Fetch(ctx, sources, advance)

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -163,9 +164,7 @@ func BenchmarkApplications(b *testing.B) {
 			for i := range count {
 				name := fmt.Sprint("app", i)
 				base["web/"+name+"/a.yaml"] = configMap(name)
-				for path, content := range layouts[layout](name) {
-					base[path] = content
-				}
+				maps.Copy(base, layouts[layout](name))
 			}
 			before, after := tree.FromMap(base), tree.FromMap(base.with(files{"web/app0/a.yaml": configMap("other")}))
 			b.Run(fmt.Sprint(layout, "/", count), func(b *testing.B) {

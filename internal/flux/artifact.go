@@ -37,13 +37,14 @@ func pack(rev *controller.Revision, files *tree.Tree, top string, spec sourceSpe
 // ignoreRules combines the .sourceignore files and spec.ignore. Any pattern turns the default list off.
 func ignoreRules(cache *memo.Cache, files *tree.Tree, inline string) func(string) bool {
 	var patterns []gitignore.Pattern
-	written := inline
+	var written strings.Builder
+	written.WriteString(inline)
 	for _, file := range ignoreFiles(files) {
 		data, _ := files.ReadFile(file) // one that the clone lacks ignores nothing
 		domain := strings.Split(file, "/")
 		data = bytes.TrimPrefix(data, []byte("\ufeff"))
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), domain[:len(domain)-1])...)
-		written += "\x00" + file + "\x00" + string(data)
+		written.WriteString("\x00" + file + "\x00" + string(data))
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(inline), nil)...)
 	if len(patterns) == 0 {
@@ -51,7 +52,7 @@ func ignoreRules(cache *memo.Cache, files *tree.Tree, inline string) func(string
 	}
 	matcher := sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 	type verdict struct{ rules, path string }
-	rules := tree.Digest([]byte(written))
+	rules := tree.Digest([]byte(written.String()))
 	return func(name string) bool {
 		return memo.Value(cache, verdict{rules, name}, func() bool { return matcher.Match(strings.Split(name, "/"), false) })
 	}

@@ -87,7 +87,7 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 			if k.dir, _ = tree.Join(".", k.Path); k.dir != "." && !f.hasOwnSourceBeside(file) {
 				continue
 			}
-		} else if k.dir == "" || !bootstrapped && !(tree.Within(file, k.dir) && f.isEntryPoint(k)) {
+		} else if k.dir == "" || !bootstrapped && (!tree.Within(file, k.dir) || !f.isEntryPoint(k)) {
 			continue
 		}
 		if !shelved.MatchString(path.Dir(file)) {

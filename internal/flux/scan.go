@@ -17,7 +17,7 @@ type facts struct {
 func factsOf(name string, data []byte) (found facts) {
 	holds := func(text string) bool { return bytes.Contains(data, []byte(text)) }
 	syncs := holds("sync") && holds("url")
-	if !syncs && !holds(kustomizeGroup+"/v") && !(holds(gitRepository) && holds(sourceGroup)) {
+	if !syncs && !holds(kustomizeGroup+"/v") && (!holds(gitRepository) || !holds(sourceGroup)) {
 		return found
 	}
 	manifests, _ := manifest.Parse(data) // its build reports what follows a syntax error

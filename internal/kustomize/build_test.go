@@ -42,19 +42,21 @@ func summary(build memo.Build) string {
 }
 
 func aliasBomb() string {
-	text := configMap("a") + "x0: &x0 [1, 1]\n"
+	var text strings.Builder
+	text.WriteString(configMap("a") + "x0: &x0 [1, 1]\n")
 	for i := 1; i < 40; i++ {
-		text += fmt.Sprintf("x%d: &x%d [*x%d, *x%d]\n", i, i, i-1, i-1)
+		text.WriteString(fmt.Sprintf("x%d: &x%d [*x%d, *x%d]\n", i, i, i-1, i-1))
 	}
-	return text
+	return text.String()
 }
 
 func baseBomb() string {
-	text := "-- app/kustomization.yaml --\nresources: [../0]\n-- 40/kustomization.yaml --\nresources: []\n"
+	var text strings.Builder
+	text.WriteString("-- app/kustomization.yaml --\nresources: [../0]\n-- 40/kustomization.yaml --\nresources: []\n")
 	for i := range 40 {
-		text += fmt.Sprintf("-- %d/kustomization.yaml --\nresources: [../%d, ../%d/]\n", i, i+1, i+1)
+		text.WriteString(fmt.Sprintf("-- %d/kustomization.yaml --\nresources: [../%d, ../%d/]\n", i, i+1, i+1))
 	}
-	return text
+	return text.String()
 }
 
 func TestBuild(t *testing.T) {
@@ -130,16 +132,17 @@ func TestFailuresNeverQuoteASecret(t *testing.T) {
 }
 
 func TestNamedPatches(t *testing.T) {
-	files := "-- kustomization.yaml --\nresources: [a.yaml]\nnamePrefix: x-\npatches:\n"
+	var files strings.Builder
+	files.WriteString("-- kustomization.yaml --\nresources: [a.yaml]\nnamePrefix: x-\npatches:\n")
 	for _, name := range []string{"a", "x-a", "gone", "nothing"} {
 		patch := "{kind: Any, metadata: {name: any, labels: {a: b}}}"
 		if name == "gone" {
 			patch = "{$patch: delete, kind: Any, metadata: {name: any}}"
 		}
-		files += fmt.Sprintf("- {target: {name: %s}, patch: %q}\n", name, "---\n"+patch)
+		files.WriteString(fmt.Sprintf("- {target: {name: %s}, patch: %q}\n", name, "---\n"+patch))
 	}
 	var matched []string
-	for _, patch := range Build(viewOf(files+"-- a.yaml --\n"+configMap("a")+"---\n"+configMap("gone")), Spec{Dir: "."}).Patches {
+	for _, patch := range Build(viewOf(files.String()+"-- a.yaml --\n"+configMap("a")+"---\n"+configMap("gone")), Spec{Dir: "."}).Patches {
 		matched = append(matched, fmt.Sprint(patch.Name, " ", patch.Matched))
 	}
 	if diff := cmp.Diff([]string{"a true", "x-a false", "gone true", "nothing false"}, matched); diff != "" {

@@ -2,8 +2,8 @@
 package undefinedvariable
 
 import (
-	_ "embed"
 	"bytes"
+	_ "embed"
 	"fmt"
 	"regexp"
 	"sync"
