@@ -56,6 +56,10 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      # Repositories still use kustomize's deprecated fields, and kustomize still builds them.
+      - path: internal/kustomize/
+        linters: [staticcheck]
+        text: 'SA1019: .*\.(PatchesJson6902|PatchesStrategicMerge|Vars) is deprecated'
 
 formatters:
   enable: [gofmt, goimports]

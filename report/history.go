@@ -64,7 +64,7 @@ func writeHistoryText(w io.Writer, commits []Commit, options Options) error {
 		}
 		s.line(s.paint(fmt.Sprintf("%.10s", commit.ID), color.FgYellow), " ", s.paint(escape.Line(commit.Subject), color.Bold))
 		for _, finding := range shown {
-			s.WriteString("  ")
+			_, _ = s.WriteString("  ")
 			s.heading(finding, "")
 		}
 		s.line()

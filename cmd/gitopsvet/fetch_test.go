@@ -28,6 +28,7 @@ type upgrade struct {
 }
 
 func newUpgrade(t *testing.T, fill *strings.Replacer, sets ...fileSet) upgrade {
+	t.Helper()
 	u := upgrade{t, t.TempDir()}
 	for side, version := range map[string]string{"base": "1.0.0", "head": "2.0.0"} {
 		for _, set := range sets {
@@ -79,6 +80,7 @@ func (u upgrade) says(output string, texts ...string) {
 
 // countConnections serves a handler, and counts the connections to it.
 func countConnections(t *testing.T, handler http.Handler, count *atomic.Int32) string {
+	t.Helper()
 	server := httptest.NewUnstartedServer(handler)
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {

@@ -15,7 +15,7 @@ const (
 	localName   = "in-cluster"
 	localServer = "https://kubernetes.default.svc"
 
-	secretTypeLabel = "argocd.argoproj.io/secret-type"
+	secretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // the name of a label
 )
 
 // cluster is a destination that Argo CD knows.

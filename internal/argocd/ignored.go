@@ -31,7 +31,8 @@ func (h handler) keptFields(id repograph.ID) (fields [][]string) {
 }
 
 func holdsPodTemplate(keys []string) bool {
-	return strings.HasPrefix("spec/template/spec/", strings.Join(keys, "/")+"/")
+	podSpec := []string{"spec", "template", "spec"}
+	return len(keys) <= len(podSpec) && slices.Equal(keys, podSpec[:len(keys)])
 }
 
 var (

@@ -111,7 +111,7 @@ func (e sightings) ownURLs(repo *controller.Repo) map[string]bool {
 				found++
 			}
 		}
-		namesake := slices.ContainsFunc(repo.URLs, func(real string) bool { return path.Base(controller.NormalURL(real)) == path.Base(url) })
+		namesake := slices.ContainsFunc(repo.URLs, func(own string) bool { return path.Base(controller.NormalURL(own)) == path.Base(url) })
 		own[url] = found > 0 && 2*found >= len(paths) && (!realInUse || namesake || found > 1)
 	}
 	return own

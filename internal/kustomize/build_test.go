@@ -45,7 +45,7 @@ func aliasBomb() string {
 	var text strings.Builder
 	text.WriteString(configMap("a") + "x0: &x0 [1, 1]\n")
 	for i := 1; i < 40; i++ {
-		text.WriteString(fmt.Sprintf("x%d: &x%d [*x%d, *x%d]\n", i, i, i-1, i-1))
+		fmt.Fprintf(&text, "x%d: &x%d [*x%d, *x%d]\n", i, i, i-1, i-1)
 	}
 	return text.String()
 }
@@ -54,7 +54,7 @@ func baseBomb() string {
 	var text strings.Builder
 	text.WriteString("-- app/kustomization.yaml --\nresources: [../0]\n-- 40/kustomization.yaml --\nresources: []\n")
 	for i := range 40 {
-		text.WriteString(fmt.Sprintf("-- %d/kustomization.yaml --\nresources: [../%d, ../%d/]\n", i, i+1, i+1))
+		fmt.Fprintf(&text, "-- %d/kustomization.yaml --\nresources: [../%d, ../%d/]\n", i, i+1, i+1)
 	}
 	return text.String()
 }
@@ -139,7 +139,7 @@ func TestNamedPatches(t *testing.T) {
 		if name == "gone" {
 			patch = "{$patch: delete, kind: Any, metadata: {name: any}}"
 		}
-		files.WriteString(fmt.Sprintf("- {target: {name: %s}, patch: %q}\n", name, "---\n"+patch))
+		fmt.Fprintf(&files, "- {target: {name: %s}, patch: %q}\n", name, "---\n"+patch)
 	}
 	var matched []string
 	for _, patch := range Build(viewOf(files.String()+"-- a.yaml --\n"+configMap("a")+"---\n"+configMap("gone")), Spec{Dir: "."}).Patches {

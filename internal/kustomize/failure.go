@@ -104,7 +104,7 @@ func (p *plan) pointAt(failure *repograph.Failure, files []string, kind, name st
 func (p *plan) badResource() *repograph.Failure {
 	for _, file := range p.resources {
 		data, _ := p.files.ReadFile(file) // an unreadable file makes the whole build a gap
-		if _, failure := p.parse(file, data); failure != nil {
+		if failure := p.syntaxError(file, data); failure != nil {
 			return failure
 		}
 		nodes, _ := manifest.Nodes(data)

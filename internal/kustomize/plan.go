@@ -105,7 +105,7 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 		err = l.CheckEmpty()
 	}
 	if err != nil {
-		if _, failure := p.parse(l.file, data); failure != nil {
+		if failure := p.syntaxError(l.file, data); failure != nil {
 			return nil, failure
 		}
 		return nil, p.invalid(l, err)
@@ -162,14 +162,14 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 	return nil
 }
 
-// parse reads a file of the build, and words its syntax error.
-func (p *plan) parse(file string, data []byte) ([]*repograph.Manifest, *repograph.Failure) {
-	manifests, err := manifest.Parse(data)
+// syntaxError words what is wrong with a file of the build, or gives nil.
+func (p *plan) syntaxError(file string, data []byte) *repograph.Failure {
+	_, err := manifest.Parse(data)
 	if err == nil {
-		return manifests, nil
+		return nil
 	}
 	source := p.files.source(file)
-	return nil, &repograph.Failure{
+	return &repograph.Failure{
 		Message: fmt.Sprintf("%s is not a valid manifest: %s", path.Base(file), err.Message),
 		Path:    source, Line: err.Line,
 	}

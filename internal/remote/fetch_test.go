@@ -54,6 +54,7 @@ func gitAt(server, ref string) repograph.Remote {
 func oci(server string) string { return strings.Replace(server, "http://", ociScheme, 1) + "/charts" }
 
 func gitServer(t *testing.T) (http.Handler, []string) {
+	t.Helper()
 	var commits []remotetest.Commit
 	for _, tag := range []string{"v1.0.0", "v1.1.0", "v2.0.0"} {
 		commits = append(commits, remotetest.Commit{Tag: tag, Files: map[string]string{"says": tag}})
@@ -264,6 +265,7 @@ func TestAllowList(t *testing.T) {
 }
 
 func setting(t *testing.T, variable, name, content string) {
+	t.Helper()
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, cmp.Or(name, "file")), []byte(content), 0o600); err != nil {
 		t.Fatal(err)

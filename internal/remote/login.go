@@ -31,6 +31,8 @@ func (l *login) isFor(address *url.URL) bool {
 }
 
 // repositoryLogin finds a repository in the user's Helm settings, or gives nil.
+//
+//nolint:nilnil // most repositories need no login
 func (f *Fetcher) repositoryLogin(address string) (*login, error) {
 	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
 	settings, err := repo.LoadFile(name)
@@ -56,7 +58,7 @@ func (f *Fetcher) repositoryLogin(address string) (*login, error) {
 func tlsSettings(entry *repo.Entry) (*tls.Config, error) {
 	settings := &tls.Config{InsecureSkipVerify: entry.InsecureSkipTLSVerify} //nolint:gosec // the user's own choice
 	if entry.CAFile != "" {
-		authorities, err := os.ReadFile(entry.CAFile)
+		authorities, err := os.ReadFile(entry.CAFile) //nolint:gosec // a path from the user's own settings
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 	"log"
 	"maps"
 	"net/http"
-	"net/http/cgi"
+	"net/http/cgi" //nolint:gosec // git's own server is a CGI program
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -41,6 +41,7 @@ func (c Chart) Archive() []byte {
 
 // Serve runs a handler until the test ends, and gives its URL.
 func Serve(t *testing.T, handler http.Handler) string {
+	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
@@ -65,6 +66,7 @@ func Repository(charts ...Chart) http.Handler {
 
 // Registry is an OCI registry with the charts pushed to charts/NAME. It also gives their manifests' digests.
 func Registry(t *testing.T, charts ...Chart) (handler http.Handler, digests []string) {
+	t.Helper()
 	handler = ociregistry.New(ociregistry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(handler)
 	defer server.Close()
@@ -93,6 +95,7 @@ type Commit struct {
 
 // Git is git's own HTTP server, with the commits on branch main of /acme/shared.git. It also gives their IDs.
 func Git(t *testing.T, commits ...Commit) (handler http.Handler, ids []string) {
+	t.Helper()
 	root := t.TempDir()
 	dir := filepath.Join(root, "acme", "shared.git")
 	must(t, os.MkdirAll(dir, 0o700))
