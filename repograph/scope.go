@@ -56,3 +56,13 @@ func (g *Graph) Namespaced(kind GroupKind) (namespaced, known bool) {
 	prefixed := strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster"
 	return !prefixed && !strings.HasSuffix(kind.Kind, "Class"), false
 }
+
+// LacksNamespace reports whether an object needs a namespace and has none, so that it can't be applied.
+// Whatever really applies an assumed root may give it one.
+func (g *Graph) LacksNamespace(object *Object) bool {
+	if object.ID.Namespace != "" || object.Owner.Assumed {
+		return false
+	}
+	namespaced, known := g.Namespaced(object.ID.GroupKind())
+	return namespaced && known
+}

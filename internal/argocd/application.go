@@ -18,7 +18,7 @@ func (r *renderer) application() controller.Output {
 		Build:     r.sources(spec),
 		Cluster:   r.clusterOf(spec.Destination),
 		Namespace: spec.Destination.Namespace,
-		Handle:    handler{spec, r.rev.Versions[repograph.ArgoCD]}.handle,
+		Handle:    handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}.handle,
 	}
 }
 

@@ -13,6 +13,8 @@ type handler struct {
 	spec *appSpec
 	// version is Argo CD's, or empty for the newest.
 	version string
+	// systemIgnores are the ignoreDifferences of argocd-cm.
+	systemIgnores []ignoreRule
 }
 
 func (h handler) since(version string) bool {

@@ -1,13 +1,80 @@
 package argocd
 
 import (
+	"bytes"
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
+	"github.com/gitopsvet/gitopsvet/internal/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
+
+// ignoreRule is an entry of ignoreDifferences.
+type ignoreRule struct {
+	Group, Kind, Name, Namespace    string
+	JSONPointers, JQPathExpressions []string
+}
+
+const ignoreSetting = "resource.customizations.ignoreDifferences."
+
+// systemIgnoreRules finds the rules that argocd-cm holds for every Application. That ConfigMap mostly
+// comes from a remote chart or base, so they are read wherever they are written: values, patches or itself.
+func systemIgnoreRules(data []byte) []ignoreRule {
+	if !bytes.Contains(data, []byte(ignoreSetting)) {
+		return nil
+	}
+	search := ignoreSearch{seen: map[[2]string]bool{}}
+	search.visit("", string(data))
+	return search.rules
+}
+
+type ignoreSearch struct {
+	rules []ignoreRule
+	// seen holds the keys and strings that were read, since aliases can repeat them without bound.
+	seen map[[2]string]bool
+}
+
+func (s *ignoreSearch) visit(key string, value any) {
+	switch value := value.(type) {
+	case manifest.Fields:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			s.visit(key, value[key])
+		}
+	case []any:
+		for _, item := range value {
+			s.visit("", item)
+		}
+	case string:
+		if s.seen[[2]string{key, value}] {
+			return
+		}
+		s.seen[[2]string{key, value}] = true
+		if subject, isSetting := strings.CutPrefix(key, ignoreSetting); isSetting {
+			s.rules = append(s.rules, systemIgnoreRule(subject, value))
+		} else if strings.Contains(value, ignoreSetting) { // inline values and patches are YAML in a string
+			documents, _ := manifest.Parse([]byte(value))
+			for _, document := range documents {
+				s.visit("", manifest.FieldsOf(document))
+			}
+		}
+	}
+}
+
+// systemIgnoreRule reads the setting for a subject, which is GROUP_KIND, KIND or all.
+func systemIgnoreRule(subject, setting string) (rule ignoreRule) {
+	_ = yaml.Unmarshal([]byte(setting), &rule) // one that Argo CD can't read ignores nothing
+	if group, kind, hasGroup := strings.Cut(subject, "_"); hasGroup {
+		rule.Group, rule.Kind = group, kind
+	} else if rule.Kind = subject; subject == "all" {
+		rule.Group, rule.Kind = "*", "*"
+	}
+	return rule
+}
 
 // keptFields gives the fields into which a sync copies the live values before it applies an object.
 // A rule for some items of a list is taken for all of them.
@@ -15,7 +82,7 @@ func (h handler) keptFields(id repograph.ID) (fields [][]string) {
 	if !h.spec.SyncPolicy.SyncOptions.has("RespectIgnoreDifferences=true") {
 		return nil
 	}
-	for _, rule := range h.spec.IgnoreDifferences {
+	for _, rule := range slices.Concat(h.spec.IgnoreDifferences, h.systemIgnores) {
 		if !globMatches(rule.Kind, id.Kind) || rule.Group != id.Group && !globMatches(rule.Group, id.Group) ||
 			cmp.Or(rule.Name, id.Name) != id.Name || cmp.Or(rule.Namespace, id.Namespace) != id.Namespace {
 			continue

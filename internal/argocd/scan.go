@@ -24,15 +24,17 @@ type facts struct {
 	Context []*repograph.Manifest
 	// Mentions are the files that have the kind of an owner on some line, templates included.
 	Mentions []string
+	// Ignores are the rules that are written for argocd-cm.
+	Ignores []ignoreRule
 }
 
 var ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
 
 func factsOf(name string, data []byte) facts {
+	found := facts{Owners: listedInValues(name, data), Ignores: systemIgnoreRules(data)}
 	if !bytes.Contains(data, []byte(group)) {
-		return facts{Owners: listedInValues(name, data)}
+		return found
 	}
-	found := facts{Owners: listedInValues(name, data)}
 	if ownerKind.Match(data) {
 		found.Mentions = []string{name}
 	} else if !bytes.Contains(data, []byte(AppProject.Kind)) && !bytes.Contains(data, []byte(secretTypeLabel)) {
@@ -74,10 +76,10 @@ func scan(rev *controller.Revision) *facts {
 	return controller.Once(rev, key{}, func() *facts {
 		all := &facts{}
 		for name, found := range controller.Survey(rev, factsOf) {
-			if len(found.Owners)+len(found.Context)+len(found.Mentions) == 0 || isShelved(rev.Files, name) {
+			if len(found.Owners)+len(found.Context)+len(found.Mentions)+len(found.Ignores) == 0 || isShelved(rev.Files, name) {
 				continue
 			}
-			all.Mentions = append(all.Mentions, found.Mentions...)
+			all.Mentions, all.Ignores = append(all.Mentions, found.Mentions...), append(all.Ignores, found.Ignores...)
 			if _, isTemplate := chartOf(rev.Files, name); !isTemplate {
 				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)
 			}

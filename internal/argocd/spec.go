@@ -27,10 +27,7 @@ type appSpec struct {
 		}
 		SyncOptions options
 	}
-	IgnoreDifferences []struct {
-		Group, Kind, Name, Namespace    string
-		JSONPointers, JQPathExpressions []string
-	}
+	IgnoreDifferences []ignoreRule
 }
 
 type destination struct{ Server, Name, Namespace string }

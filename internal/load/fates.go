@@ -63,7 +63,8 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		question.Successor.Chart == owner.Chart
 	for _, object := range owner.Objects {
 		question.Object, question.Next = object, d.next(object, question.Successor)
-		if steady && question.Stays() {
+		neverApplied := d.change.Base.LacksNamespace(object)
+		if neverApplied || steady && question.Stays() {
 			continue
 		}
 		if question.Successor != nil && question.Current == nil {
@@ -192,10 +193,7 @@ func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering 
 }
 
 func (d *decider) cannotApply(owner *repograph.Owner) bool {
-	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, func(object *repograph.Object) bool {
-		namespaced, known := d.change.Head.Namespaced(object.ID.GroupKind())
-		return object.ID.Namespace == "" && namespaced && known
-	})
+	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
 }
 
 // markStuck finds the deletions that hang. What such an owner would have deleted keeps its fate,

@@ -18,11 +18,7 @@ var ownerSetting = map[repograph.Engine]string{repograph.Flux: "spec.targetNames
 
 func run(pass *lint.Pass) {
 	for object := range pass.Graph.Objects() {
-		// Whatever really applies an assumed root may give a namespace.
-		if object.ID.Namespace != "" || object.Owner.Assumed {
-			continue
-		}
-		if namespaced, known := pass.Graph.Namespaced(object.ID.GroupKind()); namespaced && known {
+		if pass.Graph.LacksNamespace(object) {
 			owner := object.Owner
 			pass.Report(lint.Diagnostic{
 				At: object.Ref(""), Subjects: []repograph.ID{object.ID}, Cause: owner.ID.Qualified(), Key: "no namespace",
