@@ -34,7 +34,7 @@ func writeGitHub(w io.Writer, result *lint.Result, _ Options) error {
 			githubProperty.Replace(escape.Line(at.Path)), at.Line, at.Column, at.Column+at.Width-1, f.Rule),
 			append(lines, "help: "+f.Help))
 	}
-	if gaps := touchedGaps(result.Gaps); len(gaps) > 0 {
+	if gaps := listedGaps(result); len(gaps) > 0 {
 		lines := each(gaps, func(g lint.Gap) string { return g.Owner + ": " + g.Reason })
 		if hint := fetchHint(gaps); hint != "" {
 			lines = append(lines, "help: "+hint)

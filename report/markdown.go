@@ -26,7 +26,7 @@ func writeMarkdown(w io.Writer, result *lint.Result, options Options) error {
 	if options.Plan != nil && !options.Plan.empty() {
 		ending = folded("Plan: "+options.Plan.tally(), options.Plan.diff(2*maxFolded))
 	}
-	ending += waivedSection(result.Waived) + gapSection(result.Gaps) + "\n<sub>" + prose(scope(result)) + "</sub>\n"
+	ending += waivedSection(result.Waived) + gapSection(listedGaps(result)) + "\n<sub>" + prose(scope(result)) + "</sub>\n"
 	opening := "## gitopsvet: " + verdict(result) + "\n"
 	return emit(w, opening+review(result, maxMarkdown-len(opening)-len(ending))+ending)
 }
@@ -38,7 +38,7 @@ func verdict(result *lint.Result) string {
 		return count(errors, "problem") + " to fix before merging"
 	case warnings > 0:
 		return "nothing blocking, " + count(warnings, "suggestion")
-	case len(touchedGaps(result.Gaps)) > 0:
+	case len(listedGaps(result)) > 0:
 		return "no problems in what could be checked"
 	}
 	return "no problems found"
@@ -101,8 +101,7 @@ func waivedSection(waived []lint.Waived) string {
 	}), maxFolded, "- and %d more\n"))
 }
 
-func gapSection(all []lint.Gap) string {
-	gaps := touchedGaps(all)
+func gapSection(gaps []lint.Gap) string {
 	if len(gaps) == 0 {
 		return ""
 	}

@@ -176,7 +176,7 @@ func (p *Plan) text(colored bool) string {
 		}
 		s.line()
 	}
-	s.gaps(p.gaps)
+	s.gaps(touchedGaps(p.gaps))
 	s.line(s.paint("Plan:", color.Bold), " ", p.tally(), ".")
 	return s.String()
 }
@@ -186,7 +186,7 @@ func (p *Plan) markdown() string {
 	if !p.empty() {
 		page += "\n" + p.diff(maxMarkdown-2*maxFolded)
 	}
-	return page + gapSection(p.gaps)
+	return page + gapSection(touchedGaps(p.gaps))
 }
 
 // diff gives the steps as a Markdown block of about a size at most.

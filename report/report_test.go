@@ -125,6 +125,17 @@ func TestEveryNote(t *testing.T) {
 	}
 }
 
+func TestAnUntouchedGapIsNamedOnlyWhenAllIsChecked(t *testing.T) {
+	for _, format := range []Format{Text, Markdown, GitHub, SARIF} {
+		for _, all := range []bool{false, true} {
+			result := &lint.Result{All: all, Gaps: []lint.Gap{{Owner: "Kustomization/a/b", Reason: "too large"}}}
+			if named := strings.Contains(written(t, format, result, Options{}), "too large"); named != all {
+				t.Errorf("%v with All %v: the gap is named: %v", format, all, named)
+			}
+		}
+	}
+}
+
 func TestManyDownloadsFoldAndOtherGapsDoNot(t *testing.T) {
 	result := &lint.Result{Gaps: []lint.Gap{{Owner: "plugin", Reason: "it runs a program", Touched: true}}}
 	for owner := range strings.FieldsSeq("a b c d") {

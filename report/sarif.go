@@ -103,7 +103,7 @@ func writeSARIF(w io.Writer, result *lint.Result, options Options) error {
 	run := sarifRun{
 		ColumnKind: "unicodeCodePoints",
 		Results:    sarifResults(result.Findings[:min(len(result.Findings), maxSARIFResults)]),
-		Invocations: []sarifInvocation{{true, each(touchedGaps(result.Gaps), func(g lint.Gap) sarifNotification {
+		Invocations: []sarifInvocation{{true, each(listedGaps(result), func(g lint.Gap) sarifNotification {
 			return sarifNotification{lint.Note, sarifMessage{Text: sarifText("Not checked: " + g.Owner + ": " + g.Reason)}}
 		})}},
 	}

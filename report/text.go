@@ -54,7 +54,7 @@ func writeText(w io.Writer, result *lint.Result, options Options) error {
 	if len(result.Unused) > 0 {
 		s.line()
 	}
-	s.gaps(result.Gaps)
+	s.gaps(listedGaps(result))
 	verdict := color.FgGreen
 	if len(result.Findings) > 0 {
 		verdict = severityColors[result.Findings[0].Severity]
@@ -106,8 +106,7 @@ func (s *screen) snippet(at lint.Span, mark string, markColor color.Attribute) {
 	}
 }
 
-func (s *screen) gaps(all []lint.Gap) {
-	gaps := touchedGaps(all)
+func (s *screen) gaps(gaps []lint.Gap) {
 	if len(gaps) == 0 {
 		return
 	}

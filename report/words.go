@@ -196,6 +196,14 @@ func foldNotes(findings []lint.Finding) (kept []lint.Finding, dropped map[string
 	return kept, dropped
 }
 
+// listedGaps are those that a report names: the touched ones, or all when everything was checked.
+func listedGaps(result *lint.Result) []lint.Gap {
+	if result.All {
+		return result.Gaps
+	}
+	return touchedGaps(result.Gaps)
+}
+
 func touchedGaps(gaps []lint.Gap) []lint.Gap {
 	return filter(gaps, func(g lint.Gap) bool { return g.Touched })
 }
