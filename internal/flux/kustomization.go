@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -124,6 +125,10 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 	out.Manifests = make([]*repograph.Manifest, 0, len(built.Manifests))
 	for _, m := range built.Manifests {
 		if manifest.Group(m.APIVersion) == "kustomize.config.k8s.io" {
+			continue
+		}
+		if m.Encrypted && strings.HasPrefix(m.Kind, "ENC[") { // Flux decrypts after the build, so this works
+			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{Reason: "it has a SOPS document whose kind and name are encrypted"})
 			continue
 		}
 		if m.APIVersion == "" {
