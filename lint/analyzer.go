@@ -73,6 +73,9 @@ type Diagnostic struct {
 	Related       []repograph.Evidence
 	// Worsened has a state rule's diagnostic reported although base had it too.
 	Worsened bool
+	// Hedged says that the severity is lowered because part of the graph can't be seen. A change that
+	// only brings that part to light does not make the fault worse.
+	Hedged bool
 	// Fix is offered only when it is the whole remedy.
 	Fix []Edit
 	// Guards are the edits to base that make the change safe once they are live.

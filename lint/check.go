@@ -120,6 +120,9 @@ func (c *checker) news(rule *Analyzer) []Diagnostic {
 	}
 	before := map[fault]Severity{}
 	for _, d := range c.run(rule, &repograph.Change{Base: c.Change.Base, Head: c.Change.Base}) {
+		if d.Hedged {
+			d.Severity = Error
+		}
 		for _, s := range d.subjects() {
 			before[fault{d.Key, s}] = max(before[fault{d.Key, s}], d.Severity)
 		}

@@ -29,6 +29,21 @@ func (f *finder) guessDirs(declared bool) []string {
 	return f.unreached(f.topDirs())
 }
 
+// entryOf narrows a guess that would apply twice what its own Kustomizations apply, as clusters/prod does
+// with flux/apps.yaml and apps/. Such a cluster starts from the one subdirectory that holds them.
+func (f *finder) entryOf(dir string) string {
+	listed := f.listedBy(dir)
+	_, whole := kustomize.File(f.rev.View(f.rev.Files), dir)
+	if whole || !slices.ContainsFunc(listed, func(k writtenKustomization) bool { return k.dir != dir && tree.Within(k.dir, dir) }) {
+		return dir
+	}
+	entries := f.unreached(f.subdirs(dir))
+	if len(entries) == 1 && !slices.ContainsFunc(listed, func(k writtenKustomization) bool { return path.Dir(k.Origin.Path) == dir }) {
+		return entries[0]
+	}
+	return dir
+}
+
 func (f *finder) clustersDirs() []string {
 	var dirs []string
 	var visit func(dir string, depth int)

@@ -155,6 +155,9 @@ func missingPath(view *tree.View, dir string) repograph.Failure {
 		Message: "its path " + dir + " does not exist", Missing: missing, Field: "spec.path",
 		Help: "correct spec.path, or restore the directory",
 	}
+	if top, shifted := strings.CutSuffix(missing, "/"+dir); shifted {
+		failure.Message += " in its source, which starts at " + top
+	}
 	if view.IsFile(dir) {
 		failure.Message, failure.Missing = "its path "+dir+" is a file, not a directory", ""
 	} else if nearest := suggest.Nearest(path.Base(dir), view.List(path.Dir(dir))); nearest != "" {

@@ -47,7 +47,7 @@ func (*Flux) Roots(rev *controller.Revision, declared []controller.DeclaredRoot,
 	}
 	f.addSelfApplying(walk)
 	for _, dir := range f.guessDirs(len(declared) > 0) {
-		f.add(f.assume(dir, nil))
+		f.add(f.assume(f.entryOf(dir), nil))
 	}
 	return f.roots
 }
@@ -106,6 +106,9 @@ func (f *finder) addSelfApplying(walk func([]controller.Root) *repograph.Graph) 
 func (f *finder) isEntryPoint(k writtenKustomization) bool {
 	if k.SourceRef.Name == "" {
 		return false // a patch
+	}
+	if k.SourceRef.Kind != gitRepository && k.SourceRef.Name != systemName && !strings.Contains(path.Clean(k.Path), "/") {
+		return false // a path of one word in another's artifact, which is also the name of the app's folder here
 	}
 	return k.Name == systemName || slices.ContainsFunc(f.written, func(other writtenKustomization) bool {
 		return other.dir != k.dir && tree.Within(other.Origin.Path, k.dir) && !tree.Within(other.dir, k.dir)

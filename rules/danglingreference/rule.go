@@ -60,7 +60,7 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	if meant := w.meant(ref); meant != nil {
 		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
 		if w.cluster(ref).blind && meant.Owner != ref.from {
-			d.Severity, d.Message = lint.Warning, "which nothing that could be rendered makes"
+			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which nothing that could be rendered makes"
 		}
 		return pointAt(w, ref, meant, d), true
 	}
