@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/manifest"
@@ -90,6 +91,8 @@ func (e expansion) render(*tree.View) memo.Build {
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != certain && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
 				addGap(&build, repograph.Gap{Reason: "its source depends on values that are not in git", Key: "source"})
+			case row.Assumed == certain && isRefusedName(app.Name):
+				addGap(&build, repograph.Gap{Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
 			case !names[app.Name]:
 				names[app.Name] = true
 				build.Manifests = append(build.Manifests, app)
@@ -99,6 +102,11 @@ func (e expansion) render(*tree.View) memo.Build {
 		}
 	}
 	return build
+}
+
+// isRefusedName reports whether no object can have a name. The controller then deletes nothing either.
+func isRefusedName(name string) bool {
+	return len(validation.IsDNS1123Subdomain(placeholder.ReplaceAllString(name, "x"))) > 0
 }
 
 func addGap(build *memo.Build, gap repograph.Gap) {

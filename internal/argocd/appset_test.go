@@ -24,14 +24,15 @@ func TestGenerators(t *testing.T) {
 		name, generators, template, spec string
 		want                             []string
 	}{
-		{"list", list("{a: x, values: {b: z}}"), "{{a}}-{{ values.b }}-{{c}}", "", lines("x-z-{{c}}")},
+		{"list", list("{a: x, values: {b: z}}"), "{{a}}-{{ values.b }}", "", lines("x-z")},
+		{"an unknown parameter stays", list("{a: x}"), "{{a}}-{{c}}", "", lines("gap: it generates an Application whose name Kubernetes refuses: x-{{c}}")},
 		{"a number in a list", list("{a: 1}"), "x", "", lines("fails: a of a list element is not a string...")},
 		{"elementsYaml", `{list: {elements: [{a: 1}], elementsYaml: "[{a: 2}]"}}`, "x{{.a}}", goMode, lines("x1", "x2")},
 		{"a selector", "{list: {elements: [{a: x}, {a: z}]}, selector: {matchExpressions: [{key: a, operator: NotIn, values: [x]}]}}", "{{a}}", "", lines("z")},
 		{"a generator's template", "{list: {elements: [{a: x}], template: {metadata: {name: 'own-{{a}}'}, spec: {project: ''}}}}", "{{a}}", "", lines("own-x")},
 		{"one name twice", list("{a: x}, {a: z}"), "same", "", lines("same", "gap: it generates Application same more than once...")},
 		{"a missing key", list("{a: x}"), "{{.b}}", goMode + ", goTemplateOptions: [missingkey=error]", lines(`fails: its template fails: at <.b>: map has no entry for key "b"`)},
-		{"functions", list("{a: Feat/One.Two}"), "{{ normalize .a }}+{{ slugify 9 .a }}+{{ (fromYaml (toYaml .)).a | lower }}", goMode, lines("feat-one.two+feat-one+feat/one.two")},
+		{"functions", list("{a: Feat/One.Two}"), "{{ normalize .a }}--{{ slugify 9 .a }}--{{ (fromYaml (toYaml .)).a | base | lower }}", goMode, lines("feat-one.two--feat-one--one.two")},
 		{"a template that never ends", list("{}"), "{{ range 9999999999 }}{{ end }}", goMode, lines("gap: it takes more than...")},
 
 		{"directories", git("directories: [{path: team/*}]"), "{{path[0]}}-{{path.basenameNormalized}}", "", lines("team-one-a", "team-two")},

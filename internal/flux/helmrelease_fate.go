@@ -158,7 +158,7 @@ func (s releaseSpec) chartName(g *repograph.Graph, owner *repograph.Owner) chart
 		name.at = owner.Ref("spec.chartRef.name")
 	}
 	switch source := g.Object(chart.SourceRef.from(owner.ID, sourceGroup)); {
-	case chart.SourceRef.Kind == helmRepository:
+	case chart.SourceRef.Kind == helmRepository && chart.Chart != "":
 		name.guess = path.Base(chart.Chart)
 		name.known = cmp.Or(name.known, name.guess)
 	case chart.SourceRef.Kind == ociRepository && source != nil:
