@@ -57,7 +57,7 @@ linters:
       - path: _test\.go
         linters: [gosec]
       # Repositories still use kustomize's deprecated fields, and kustomize still builds them.
-      - path: internal/kustomize/
+      - path: internal/render/kustomize/
         linters: [staticcheck]
         text: 'SA1019: .*\.(PatchesJson6902|PatchesStrategicMerge|Vars) is deprecated'
 

@@ -16,6 +16,10 @@ type Graph struct {
 	Scopes map[GroupKind]bool
 	// ExtraStateful adds kinds to those that are known to hold data.
 	ExtraStateful []GroupKind
+	// KubernetesVersion is the MAJOR.MINOR that the config gives for every cluster, or empty.
+	KubernetesVersion string
+	// Provided holds globs of Kind/namespace/name for the objects that the config says are made outside git.
+	Provided []string
 
 	owners map[ID]*Owner
 	byID   map[ID][]*Object

@@ -3,6 +3,8 @@ package repograph
 import (
 	"bytes"
 	"encoding/json"
+
+	kjson "sigs.k8s.io/json"
 )
 
 // Manifest is one rendered document. Revisions and clusters share manifests, so nothing may change one.
@@ -32,8 +34,14 @@ type Origin struct {
 	Template string
 }
 
-// Decode fills a struct from the document. A field of another type is left empty, since a
-// variable of unknown value can stand where a number or a boolean belongs.
+// Unmarshal fills a struct from the document as Kubernetes does: a key must match its field's json
+// tag exactly. A field of the wrong type is left empty, the rest are filled, and the error names the first.
+func (m *Manifest) Unmarshal(into any) error {
+	return kjson.UnmarshalCaseSensitivePreserveInts(m.JSON, into)
+}
+
+// Decode fills a struct from the document, matching keys in any case and leaving a field of the wrong
+// type empty. Use Unmarshal to read a document as the controllers do.
 func (m *Manifest) Decode(into any) { _ = json.Unmarshal(m.JSON, into) }
 
 // Equal reports whether two manifests have the same content.
@@ -71,7 +79,24 @@ type Handling struct {
 	Remedy string
 	// KeptFields are left as they are in the live object. Each is a path of keys, without list indexes.
 	KeptFields [][]string
+	// Apply is how the object is sent to the API server, which decides what the server refuses.
+	Apply ApplyMethod
 }
+
+// ApplyMethod is how a controller sends an object to the API server.
+type ApplyMethod int
+
+// The ways to apply an object.
+const (
+	// ClientSideApply lets the server drop an unknown field, with a warning.
+	ClientSideApply ApplyMethod = iota
+	// ServerSideApply makes the server refuse an unknown field.
+	ServerSideApply
+	// NormalizedServerSideApply is ServerSideApply, except that most built-in kinds lose their unknown fields first.
+	NormalizedServerSideApply
+	// NeverApplied means that the controller renders the object and does not send it.
+	NeverApplied
+)
 
 // Update is how a change reaches a live object.
 type Update int

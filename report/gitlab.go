@@ -3,7 +3,7 @@ package report
 import (
 	"io"
 
-	"github.com/gitopsvet/gitopsvet/internal/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gitopsvet/gitopsvet/internal/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 

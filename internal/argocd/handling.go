@@ -37,10 +37,16 @@ func (h handler) option(m *repograph.Manifest, name string) string {
 	return value
 }
 
+// enabled reports whether a sync option is on for an object, by its own annotation or by its Application.
+func (h handler) enabled(m *repograph.Manifest, name string) bool {
+	own := listIn(m, syncOptionsAnnotation)
+	return own.has(name+"=true") || h.spec.SyncPolicy.SyncOptions.has(name+"=true") && !own.has(name+"=false")
+}
+
 func (h handler) handle(object *repograph.Object) repograph.Handling {
 	m, kind := object.Manifest, object.ID.GroupKind()
 	if isHook(m) && len(phasesOf(m)) == 0 || slices.Contains(excludedKinds, kind) && h.since("3.0") {
-		return repograph.Handling{Guarded: true, OutlivesOwner: true, Update: repograph.Skipped}
+		return repograph.Handling{Guarded: true, OutlivesOwner: true, Update: repograph.Skipped, Apply: repograph.NeverApplied}
 	}
 	prune, remove := h.option(m, "Prune"), h.option(m, "Delete")
 	var handling repograph.Handling
@@ -50,6 +56,9 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 		handling = h.update(object)
 		handling.KeptFields = h.keptFields(object.ID)
 		handling.Restored = h.spec.syncsItself() && h.spec.SyncPolicy.Automated.SelfHeal
+	}
+	if h.enabled(m, "ServerSideApply") {
+		handling.Apply = repograph.ServerSideApply
 	}
 	// Confirmation counts as a guard: nothing goes until a person agrees.
 	handling.Guarded = kind == repograph.CRD || isHook(m) || prune == "false" || prune == "confirm"
@@ -87,9 +96,7 @@ func hookUpdate(object *repograph.Object) repograph.Handling {
 // update says how a change reaches an object that is not a hook.
 func (h handler) update(object *repograph.Object) repograph.Handling {
 	own, app := listIn(object.Manifest, syncOptionsAnnotation), h.spec.SyncPolicy.SyncOptions
-	enabled := func(name string) bool {
-		return own.has(name+"=true") || app.has(name+"=true") && !own.has(name+"=false")
-	}
+	enabled := func(name string) bool { return h.enabled(object.Manifest, name) }
 	because := func(update repograph.Update, option, message, remedy string) repograph.Handling {
 		at := object.Ref(annotationField(syncOptionsAnnotation))
 		if !own.has(option) {

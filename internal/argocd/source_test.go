@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 func TestSources(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 

@@ -2,7 +2,7 @@
 package controller
 
 import (
-	"github.com/gitopsvet/gitopsvet/internal/memo"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -20,13 +20,6 @@ type Controller interface {
 	Render(rev *Revision, live Live, owner *repograph.Owner) Output
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict
-}
-
-// DeclaredRoot is a directory or chart that the user says something outside the repository applies.
-type DeclaredRoot struct {
-	Engine    repograph.Engine
-	Path      string
-	Variables map[string]string
 }
 
 // Root is where a walk starts. Roots with one Cluster share their objects.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/gitopsvet/gitopsvet/internal/memo"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -34,6 +34,12 @@ type Repo struct {
 	Excluded func(path string) bool
 	// Versions holds the controllers' versions from the config, such as "2.9". Absent means the newest.
 	Versions map[repograph.Engine]string
+	// KubernetesVersion is the clusters' MAJOR.MINOR from the config, or empty.
+	KubernetesVersion string
+	// Plugins says how to render the Argo CD plugins that the config names.
+	Plugins map[string]PluginKind
+	// Clusters are the clusters that Argo CD knows although their Secrets are not in git.
+	Clusters []DeclaredCluster
 	Remotes  tree.Remotes
 	Cache    *memo.Cache
 }

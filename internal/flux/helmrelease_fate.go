@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/helm"
-	"github.com/gitopsvet/gitopsvet/internal/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/helm"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -23,6 +23,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 	events, policies := helm.Hooks(m), helm.HookDeletePolicies(m)
 	stays := len(events) > 0 || helm.InCRDsFolder(m) || strings.EqualFold(strings.TrimSpace(m.Annotations[helm.Keep.Key]), helm.Keep.Value)
 	h := repograph.Handling{Guarded: stays, OutlivesOwner: stays, Restored: s.DriftDetection.Mode == "enabled" && !s.Suspend && len(events) == 0}
+	h.Apply = repograph.ServerSideApply
 	update := func(update repograph.Update, annotation, why string) {
 		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.Ref("metadata.annotations[" + annotation + "]")}
 	}

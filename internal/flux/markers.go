@@ -31,6 +31,10 @@ func handle(spec kustomizationSpec, object *repograph.Object) repograph.Handling
 	applied := neverApplied(m) == ""
 	guarded := applied && marked(m, guardMarker) != ""
 	h := repograph.Handling{Guarded: guarded, OutlivesOwner: guarded, Restored: applied && !spec.Suspend}
+	h.Apply = repograph.NormalizedServerSideApply
+	if !applied {
+		h.Apply = repograph.NeverApplied
+	}
 	switch skip, force := skipMarker(m), marked(m, forceMarker); {
 	case skip != "":
 		h.Update, h.Why = repograph.Skipped, repograph.Evidence{Message: "Flux never updates it", At: object.Ref(skip)}

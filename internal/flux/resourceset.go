@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/memo"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -134,7 +134,7 @@ func (r setRecipe) render() memo.Build {
 
 func handleSetObject(object *repograph.Object) repograph.Handling {
 	guarded := marked(object.Manifest, setGuard) != ""
-	h := repograph.Handling{Guarded: guarded, OutlivesOwner: guarded, Restored: true}
+	h := repograph.Handling{Guarded: guarded, OutlivesOwner: guarded, Restored: true, Apply: repograph.NormalizedServerSideApply}
 	if field := marked(object.Manifest, setForce); field != "" {
 		h.Update, h.Why = repograph.Forced, repograph.Evidence{Message: "it asks for force", At: object.Ref(field)}
 		h.Remedy = "remove " + setForce.Key + " from it"

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -18,6 +18,8 @@ type Loader struct {
 	Declared    []controller.DeclaredRoot
 	// Stateful adds kinds to those that are known to hold data.
 	Stateful []repograph.GroupKind
+	// Provided holds globs of the objects that are made outside git.
+	Provided []string
 	// Previous, if it is set, holds the head of the comparison before, which saves a walk when that is the next base.
 	Previous *Previous
 }

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/memo"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -87,6 +87,7 @@ func (w *walker) settle() {
 func (w *walker) walk(previous *repograph.Graph) *repograph.Graph {
 	g := &repograph.Graph{
 		Revision: w.revision, ExtraStateful: w.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
+		KubernetesVersion: w.Repo.KubernetesVersion, Provided: w.Provided,
 	}
 	wave, assumed := w.start(g)
 	claimed := map[repograph.ID]bool{}

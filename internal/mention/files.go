@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 // maxFileSize is the size past which a file is taken to be generated, and is not searched.

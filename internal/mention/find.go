@@ -14,8 +14,8 @@ import (
 
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
-	"github.com/gitopsvet/gitopsvet/internal/git"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 

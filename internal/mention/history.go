@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/gitopsvet/gitopsvet/internal/git"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 

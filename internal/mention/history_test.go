@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitopsvet/gitopsvet/internal/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
 )
 
 func runGit(t *testing.T, dir string, args ...string) string {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 

@@ -3,7 +3,7 @@ package vet
 import (
 	"cmp"
 
-	"github.com/gitopsvet/gitopsvet/internal/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/lint"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/apiserver"
-	"github.com/gitopsvet/gitopsvet/internal/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 

@@ -11,15 +11,15 @@ import (
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
-	"github.com/gitopsvet/gitopsvet/internal/config"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
+	"github.com/gitopsvet/gitopsvet/internal/input/config"
+	"github.com/gitopsvet/gitopsvet/internal/input/remote"
+	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/load"
-	"github.com/gitopsvet/gitopsvet/internal/memo"
 	"github.com/gitopsvet/gitopsvet/internal/mention"
-	"github.com/gitopsvet/gitopsvet/internal/remote"
-	"github.com/gitopsvet/gitopsvet/internal/revisions"
-	"github.com/gitopsvet/gitopsvet/internal/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -161,12 +161,14 @@ func (s *Session) loader() *load.Loader {
 	repo := &controller.Repo{
 		URLs: slices.Concat(s.Pair.URLs, s.Config.Repos), Branch: s.Pair.Branch, DefaultBranch: s.Pair.DefaultBranch,
 		AtRef: s.Pair.AtRef, Excluded: s.Config.Excluded, Versions: s.Config.Versions, Cache: s.builds,
+		KubernetesVersion: s.Config.KubernetesVersion, Plugins: s.Config.Plugins, Clusters: s.Config.Clusters,
 	}
 	if s.Remotes != nil {
 		repo.Remotes = s.Remotes
 	}
 	return &load.Loader{
 		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful, Previous: s.previous,
+		Provided: s.Config.Provided,
 	}
 }
 

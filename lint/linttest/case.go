@@ -81,6 +81,7 @@ func (c *testCase) addDirective(key, value string) error {
 		args, err := shell.Fields(value, func(string) string { return "" })
 		c.args = append(c.args, args...)
 		return err
+	case "observed": // what a real controller did with these files
 	default:
 		return fmt.Errorf("unknown directive %q", key)
 	}

@@ -76,7 +76,7 @@ func (c *testCase) faults(rule *lint.Analyzer, result *lint.Result, all []*lint.
 			return slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(f) })
 		}
 		loud := f.Severity == lint.Error || f.Severity == lint.Warning && c.quiet || f.Rule == rule.Name && c.exact
-		if loud && !matchedBy(c.wants) || matchedBy(c.nevers) {
+		if loud && !matchedBy(c.wants) && !c.tolerates(rule, f.Rule) || matchedBy(c.nevers) {
 			faults = append(faults, "unwanted: "+describe(f))
 		}
 		if f.Message == "" || f.Help == "" || len(f.Subjects) == 0 {
@@ -84,6 +84,25 @@ func (c *testCase) faults(rule *lint.Analyzer, result *lint.Result, all []*lint.
 		}
 	}
 	return append(faults, c.gapFaults(result.Gaps)...)
+}
+
+// needWholeManifests are the rules that fault a manifest that is shortened, or that names something left out.
+var needWholeManifests = []string{
+	"invalid-object", "removed-api", "missing-resource", "apply-order", "unused-value", "ineffective-change",
+}
+
+// tolerates reports whether a case lets a rule speak unasked. It never does for a rule that it tests or names.
+func (c *testCase) tolerates(tested *lint.Analyzer, rule string) bool {
+	if rule == tested.Name || c.names(rule) {
+		return false
+	}
+	return slices.Contains(needWholeManifests, rule) || rule == "unchecked-change" && (len(c.gaps) > 0 || c.names("build-failed"))
+}
+
+func (c *testCase) names(rule string) bool {
+	return slices.ContainsFunc(slices.Concat(c.wants, c.nevers), func(p pattern) bool {
+		return slices.Contains(strings.Split(p.rule, "|"), rule)
+	})
 }
 
 // gapFaults makes sure that a case is not silent only because nothing was rendered.
@@ -94,7 +113,9 @@ func (c *testCase) gapFaults(gaps []lint.Gap) []string {
 			faults = append(faults, "no gap for "+owner)
 		}
 	}
-	if len(c.gaps) > 0 || slices.ContainsFunc(c.wants, func(p pattern) bool { return strings.Contains(p.rule, "build-failed") }) {
+	if len(c.gaps) > 0 || slices.ContainsFunc(c.wants, func(p pattern) bool {
+		return strings.Contains(p.rule, "build-failed") || strings.Contains(p.rule, "unchecked-change")
+	}) {
 		return faults
 	}
 	for _, gap := range gaps {

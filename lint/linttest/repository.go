@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/revisions"
+	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"

@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gitopsvet/gitopsvet/internal/forge/forgetest"
-	"github.com/gitopsvet/gitopsvet/internal/git/gittest"
+	"github.com/gitopsvet/gitopsvet/internal/input/git/gittest"
+	"github.com/gitopsvet/gitopsvet/internal/output/forge/forgetest"
 )
 
 type action[Step any] struct {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gitopsvet/gitopsvet/internal/git/gittest"
+	"github.com/gitopsvet/gitopsvet/internal/input/git/gittest"
 )
 
 func kustomization(name, path string) string {

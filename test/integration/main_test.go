@@ -14,7 +14,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/gitopsvet/gitopsvet/internal/git/gittest"
+	"github.com/gitopsvet/gitopsvet/internal/input/git/gittest"
 )
 
 const project = "../.."

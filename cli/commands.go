@@ -1,0 +1,19 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.affectedCommand(),
+		a.checkCommand(),
+		a.commentCommand(),
+		a.explainCommand(),
+		a.fetchCommand(),
+		a.fixCommand(),
+		a.graphCommand(),
+		a.historyCommand(),
+		a.planCommand(),
+		a.renderCommand(),
+		a.versionCommand(),
+	}
+}

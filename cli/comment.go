@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/ci"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/forge"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/report"
+)
+
+func (a *app) commentCommand() *cobra.Command {
+	var (
+		page string
+		c    checkFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "comment [DIR]",
+		Short: "Check a pull request, and keep one review comment on it",
+		Long: `Runs check, then posts or updates one comment on the pull request, on GitHub, GitLab, Gitea or Forgejo.
+It starts no comment for notes alone, and marks its comment as resolved when nothing is left.
+
+The token comes from GITOPSVET_TOKEN, or from GITHUB_TOKEN, GITLAB_TOKEN, GITEA_TOKEN or FORGEJO_TOKEN.
+If the comment can't be posted, it is printed. The exit code is always that of the check.`,
+		Example: `  gitopsvet comment    # in CI, which tells the pull request
+  gitopsvet comment --pull-request https://github.com/acme/cluster/pull/7`,
+		Args: oneDir,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			pr, err := pullRequest(page)
+			if err != nil {
+				return err
+			}
+			checked, err := a.check(cmd, args, &c)
+			if err != nil {
+				return err
+			}
+			if pr.Number == 0 {
+				fmt.Fprintln(a.stderr, "gitopsvet: this job has no pull request to comment on")
+			} else if err := a.review(cmd.Context(), pr, checked); err != nil {
+				return err
+			}
+			return checked.verdict()
+		},
+	}
+	a.checkFlags(cmd, &c)
+	cmd.Flags().StringVar(&page, "pull-request", "", "the `URL` of the pull request's page (default: that of the CI job)")
+	return cmd
+}
+
+func pullRequest(page string) (forge.PullRequest, error) {
+	if page != "" {
+		pr, err := forge.ParseURL(page)
+		if err != nil {
+			err = fmt.Errorf("--pull-request: %w", err)
+		}
+		return pr, err
+	}
+	job, err := ci.Detect(os.Getenv)
+	if err != nil {
+		return forge.PullRequest{}, err
+	}
+	if job == nil || job.Review.Forge == "" {
+		return forge.PullRequest{}, errors.New("no CI system tells which pull request this is: give the address of its page with --pull-request")
+	}
+	return job.Review, nil
+}
+
+// review posts the comment, or prints it. A pull request from a fork must not fail for want of a token.
+func (a *app) review(ctx context.Context, pr forge.PullRequest, checked *checked) error {
+	var markdown strings.Builder
+	if err := report.Write(&markdown, report.Markdown, checked.result, checked.options(report.Markdown)); err != nil {
+		return err
+	}
+	warnings := threshold(lint.Warning)
+	review := forge.Review{Markdown: markdown.String(), Clean: checked.verdict() == nil && !warnings.reachedBy(checked.result.Findings)}
+	outcome, err := forge.Publish(ctx, pr, os.Getenv, review)
+	if err == nil {
+		fmt.Fprintln(a.stderr, "gitopsvet:", outcome)
+		return nil
+	}
+	fmt.Fprintln(a.stderr, "gitopsvet: could not comment:", escape.Line(err.Error()))
+	switch checked.format {
+	case "markdown": // It is printed already.
+		return nil
+	case "text", "github":
+		_, err = io.WriteString(a.stdout, "\n"+review.Markdown)
+	default: // A program reads stdout.
+		_, err = io.WriteString(a.stderr, review.Markdown)
+	}
+	return err
+}

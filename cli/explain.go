@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain [RULE]",
+		Short: "List the rules, or explain one",
+		Long:  "Says what a rule reports and why, with a wrong and a right example. With no RULE, lists them all.",
+		Example: `  gitopsvet explain
+  gitopsvet explain unsafe-move`,
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: a.ruleNames(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.listRules()
+			}
+			rule, err := a.findRule(args[0])
+			if err != nil {
+				return err
+			}
+			reports := "what a change introduces or worsens; with --all, also what base already had"
+			if rule.Compares {
+				reports = "what happens on the way from base to head"
+			}
+			_, err = fmt.Fprintf(a.stdout, "# %s\n\n%s\n\n---\nIt reports %s.\nTo waive a finding: --allow '%[1]s SUBJECT reason', or the commit trailer\n"+
+				"Gitopsvet-Allow: %[1]s SUBJECT reason\n", rule.Name, strings.TrimSpace(rule.Doc), reports)
+			return err
+		},
+	}
+}
+
+func (a *app) listRules() error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, rule := range a.rules {
+		summary, _, _ := strings.Cut(rule.Doc, "\n")
+		fmt.Fprintf(table, "%s\t%s\n", rule.Name, summary)
+	}
+	return table.Flush()
+}
+
+func (a *app) ruleNames() []string {
+	var names []string
+	for _, rule := range a.rules {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+func (a *app) findRule(name string) (*lint.Analyzer, error) {
+	if i := slices.Index(a.ruleNames(), name); i >= 0 {
+		return a.rules[i], nil
+	}
+	return nil, unknownName("rule", name, a.ruleNames(), "gitopsvet explain lists them")
+}

@@ -1,0 +1,84 @@
+package remote
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const ociScheme = "oci://"
+
+// normal gives one spelling to a source that controllers write in several.
+func normal(source repograph.Remote) repograph.Remote {
+	if source.Kind == repograph.RemoteFile {
+		return source
+	}
+	source.URL = strings.TrimRight(source.URL, "/")
+	if source.Kind != repograph.RemoteChart {
+		return source
+	}
+	if !strings.Contains(source.URL, "://") {
+		source.URL = ociScheme + source.URL
+	}
+	if strings.HasPrefix(source.URL, ociScheme) && source.Name != "" {
+		source.URL, source.Name = source.URL+"/"+source.Name, ""
+	}
+	return source
+}
+
+// Describe names a source for the user, without any password.
+func Describe(source repograph.Remote) string {
+	source = normal(source)
+	name := tree.WithoutCredentials(source.URL)
+	if source.Name != "" {
+		name += "/" + source.Name
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s", source.Kind, name, source.Version))
+}
+
+// mirrored replaces the longest start of an address that has a mirror. A start ends at a slash.
+func mirrored(mirrors map[string]string, address string) string {
+	longest, result := 0, address
+	for start, mirror := range mirrors {
+		start = strings.TrimRight(start, "/")
+		if rest, ok := strings.CutPrefix(address, start); ok && len(start) > longest && (rest == "" || rest[0] == '/' || rest == ".git") {
+			longest, result = len(start), strings.TrimRight(mirror, "/")+rest
+		}
+	}
+	return result
+}
+
+// allowList holds the hosts that may be contacted, each perhaps with a port and wildcards.
+// An empty list allows all.
+type allowList []string
+
+// hostError is a refusal to contact a host.
+type hostError string
+
+func (e hostError) Error() string { return string(e) + " is not among the hosts of --allow-host" }
+
+var defaultPorts = map[string]string{"https": "443", "http": "80", "ssh": "22", "git": "9418"}
+
+func (list allowList) check(address *url.URL) error {
+	host, port := strings.ToLower(address.Hostname()), address.Port()
+	if port == "" {
+		port = defaultPorts[address.Scheme]
+	}
+	if len(list) == 0 || slices.ContainsFunc(list, func(pattern string) bool {
+		wantHost, wantPort, err := net.SplitHostPort(pattern)
+		if err != nil {
+			wantHost, wantPort = strings.Trim(pattern, "[]"), port
+		}
+		matches, _ := path.Match(strings.ToLower(wantHost), host) // a bad pattern matches nothing
+		return matches && wantPort == port
+	}) {
+		return nil
+	}
+	return hostError(address.Host)
+}

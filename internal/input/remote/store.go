@@ -1,0 +1,233 @@
+// Package remote downloads the charts, repositories and files that renders ask for, and keeps
+// them in a store that renders read with no network.
+package remote
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Store is the downloads in a cache folder. Each is one zip file named after its SHA-256, and is
+// never unpacked; each source has a record that names its download. Files are written whole and
+// then renamed, so processes can share a store and be killed. It is safe for concurrent use.
+type Store struct {
+	dir     string
+	entries sync.Map
+	// distrustful hides the records that this process did not write or confirm.
+	distrustful bool
+}
+
+// record is what the last fetch of a source found.
+type record struct {
+	// Resolved is the version or commit that the source's range or ref stood for.
+	Resolved string `json:"resolved,omitempty"`
+	SHA256   string `json:"sha256,omitempty"`
+	Failure  string `json:"failure,omitempty"`
+}
+
+type entry struct {
+	record
+	stamp string
+	open  func() (*tree.Tree, error)
+}
+
+// file is one file of a download. Its mode is zero, fs.ModeSymlink, or leftOut.
+type file struct {
+	name string
+	data []byte
+	mode fs.FileMode
+}
+
+// leftOut marks a submodule or a file that is too large. It has no content, and a render that needs it is a gap.
+const leftOut = fs.ModeNamedPipe
+
+var errDamaged = errors.New("its download is damaged; run gitopsvet fetch")
+
+// NewStore gives the store in a cache folder, which need not exist.
+func NewStore(cacheDir string) *Store {
+	return &Store{dir: filepath.Join(cacheDir, "remote")}
+}
+
+// Digest changes whenever the answer of Open does.
+func (s *Store) Digest(source repograph.Remote) string { return s.entry(source).stamp }
+
+// Open gives a download's files, or says why there is none.
+func (s *Store) Open(source repograph.Remote) (*tree.Tree, error) { return s.entry(source).open() }
+
+// Distrust makes the store answer as if it were empty, until each source is fetched again. It must come before any render.
+func (s *Store) Distrust() { s.distrustful = true }
+
+func (s *Store) recordPath(source repograph.Remote) string {
+	source = normal(source)
+	key := fmt.Appendf(nil, "%q %q %q %q", source.Kind, tree.WithoutCredentials(source.URL), source.Name, source.Version)
+	return filepath.Join(s.dir, "sources", tree.Digest(key)+".json")
+}
+
+func (s *Store) contentPath(sum string) string { return filepath.Join(s.dir, "content", sum+".zip") }
+
+func (s *Store) entry(source repograph.Remote) *entry {
+	name := s.recordPath(source)
+	known, ok := s.entries.Load(name)
+	if !ok {
+		found := absent()
+		if !s.distrustful {
+			found = s.readEntry(name)
+		}
+		known, _ = s.entries.LoadOrStore(name, found)
+	}
+	return known.(*entry)
+}
+
+func absent() *entry {
+	return &entry{open: func() (*tree.Tree, error) { return nil, tree.ErrNotFetched }}
+}
+
+func (s *Store) readEntry(name string) *entry {
+	e := absent()
+	if data, err := os.ReadFile(name); err != nil || json.Unmarshal(data, &e.record) != nil {
+		return e
+	}
+	if e.Failure != "" {
+		e.stamp = "failed " + e.Failure
+		e.open = func() (*tree.Tree, error) { return nil, errors.New("fetch failed: " + e.Failure) }
+	} else if info, err := os.Stat(s.contentPath(e.SHA256)); err == nil {
+		// The time tells a mended download from the damaged one that a remembered build met.
+		e.stamp = fmt.Sprint(e.SHA256, info.Size(), info.ModTime().Unix())
+		e.open = sync.OnceValues(func() (*tree.Tree, error) { return s.readContent(e.SHA256) })
+	}
+	return e
+}
+
+func (s *Store) readContent(sum string) (*tree.Tree, error) {
+	data, err := os.ReadFile(s.contentPath(sum))
+	if err != nil || checksum(data) != sum {
+		return nil, errDamaged
+	}
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, errDamaged
+	}
+	files := make([]tree.File, len(archive.File))
+	packed := make(map[string]*zip.File, len(files))
+	for i, f := range archive.File {
+		files[i] = tree.File{Path: f.Name, ID: sum + f.Name, Symlink: f.Mode()&fs.ModeSymlink != 0, Submodule: f.Mode()&leftOut != 0}
+		packed[files[i].ID] = f
+	}
+	return tree.New(files, func(f tree.File) ([]byte, error) {
+		content, err := packed[f.ID].Open()
+		if err != nil {
+			return nil, fmt.Errorf("%s %w: %w", f.Path, tree.ErrUnreadable, err)
+		}
+		defer content.Close()
+		return io.ReadAll(content)
+	}), nil
+}
+
+func checksum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// pack gives the same bytes for the same files.
+func pack(files []file) ([]byte, error) {
+	slices.SortStableFunc(files, func(a, b file) int { return strings.Compare(a.name, b.name) })
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for _, f := range files {
+		if !fs.ValidPath(f.name) || f.name == "." {
+			return nil, fmt.Errorf("it holds a file with the unsafe name %q", f.name)
+		}
+		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate}
+		header.SetMode(f.mode)
+		w, err := archive.CreateHeader(header)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := w.Write(f.data); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return out.Bytes(), err
+}
+
+// save stores a download before the record that names it.
+func (s *Store) save(source repograph.Remote, resolved string, packed []byte) error {
+	sum := checksum(packed)
+	if _, err := s.readContent(sum); err != nil {
+		if err := s.write(s.contentPath(sum), packed); err != nil {
+			return err
+		}
+	}
+	return s.remember(source, record{Resolved: resolved, SHA256: sum})
+}
+
+// saveFailure records why a source can't be had, unless an earlier or concurrent fetch got it.
+func (s *Store) saveFailure(source repograph.Remote, reason string) error {
+	s.reload(s.recordPath(source))
+	if _, err := s.Open(source); err == nil {
+		return nil
+	}
+	return s.remember(source, record{Failure: reason})
+}
+
+func (s *Store) remember(source repograph.Remote, r record) error {
+	data, _ := json.Marshal(r) // it holds only strings
+	name := s.recordPath(source)
+	defer s.reload(name)
+	return s.write(name, data)
+}
+
+func (s *Store) reload(name string) { s.entries.Store(name, s.readEntry(name)) }
+
+func (s *Store) write(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	scratch, err := s.scratch()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	whole := filepath.Join(scratch, "file")
+	if err := os.WriteFile(whole, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(whole, name)
+}
+
+// scratch makes a folder for work in progress, which the caller removes.
+func (s *Store) scratch() (string, error) {
+	parent := filepath.Join(s.dir, "partial")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "")
+}
+
+// sweep removes the work that a killed fetch left, once no running one can own it.
+func (s *Store) sweep() {
+	parent := filepath.Join(s.dir, "partial")
+	left, _ := os.ReadDir(parent) // it is absent before the first fetch
+	for _, folder := range left {
+		if info, err := folder.Info(); err == nil && time.Since(info.ModTime()) > 2*maxDuration {
+			_ = os.RemoveAll(filepath.Join(parent, folder.Name())) // the next fetch tries again
+		}
+	}
+}

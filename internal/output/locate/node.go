@@ -1,0 +1,182 @@
+package locate
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+)
+
+// maxMerges bounds a search through merge keys, which can form a loop.
+const maxMerges = 100
+
+// walk visits a node and all below it. It does not follow aliases.
+func walk(node *yaml.Node, visit func(*yaml.Node)) {
+	visit(node)
+	for _, child := range node.Content {
+		walk(child, visit)
+	}
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node != nil && node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+// entry finds a key of a mapping, through aliases and merge keys. It gives nils if there is none.
+func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	queue := []*yaml.Node{mapping}
+	for i := 0; i < len(queue) && i < maxMerges; i++ {
+		node := resolve(queue[i])
+		if node == nil || node.Kind != yaml.MappingNode {
+			continue
+		}
+		for j := len(node.Content) - 2; j >= 0; j -= 2 {
+			switch key, value := node.Content[j], node.Content[j+1]; {
+			case resolve(key).Value == name:
+				return key, value
+			case key.Tag == "!!merge":
+				queue = append(append(queue, value), items(value)...)
+			}
+		}
+	}
+	return nil, nil
+}
+
+// child follows a chain of keys, or gives nil.
+func child(node *yaml.Node, names ...string) *yaml.Node {
+	for _, name := range names {
+		_, node = entry(node, name)
+	}
+	return node
+}
+
+// scalar gives the text under a chain of keys, or "".
+func scalar(node *yaml.Node, names ...string) string {
+	if node = resolve(child(node, names...)); node == nil || node.Kind != yaml.ScalarNode {
+		return ""
+	}
+	return node.Value
+}
+
+func items(node *yaml.Node) []*yaml.Node {
+	if node = resolve(node); node == nil || node.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return node.Content
+}
+
+var fieldStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
+
+// steps splits a field such as spec.sources[0].path or metadata.labels[example.com/key].
+func steps(field string) []string {
+	found := fieldStep.FindAllString(field, -1)
+	for i, step := range found {
+		found[i] = strings.Trim(step, "[]")
+	}
+	return found
+}
+
+// reach is how far a field could be followed in a written document.
+type reach struct {
+	key, value *yaml.Node
+	// complete is set when the whole field is written, and agrees when its value is the rendered one.
+	complete, agrees bool
+}
+
+// focus is the node to underline: a value that fits on its line, or else its key.
+func (r reach) focus() *yaml.Node {
+	short := r.value.Kind == yaml.AliasNode || r.value.Kind == yaml.ScalarNode && r.value.Value != "" && !strings.Contains(r.value.Value, "\n")
+	if r.key == nil || short {
+		return r.value
+	}
+	return r.key
+}
+
+// follow goes down a field in a written node and its rendered value side by side, because a patch
+// may have moved the items of a list.
+func follow(node *yaml.Node, field []string, rendered any) reach {
+	r := reach{value: node}
+	for _, step := range field {
+		rendered = renderedChild(rendered, step)
+		key, value := entry(r.value, step)
+		if list := items(r.value); list != nil {
+			value = findItem(list, step, rendered)
+		}
+		if value == nil {
+			return r
+		}
+		r.key, r.value = key, value
+	}
+	r.complete, r.agrees = true, agrees(r.value, rendered)
+	return r
+}
+
+func findItem(list []*yaml.Node, step string, rendered any) *yaml.Node {
+	same := func(item *yaml.Node) bool {
+		if name, ok := renderedChild(rendered, "name").(string); ok {
+			return mayBecome(scalar(item, "name"), name)
+		}
+		return agrees(item, rendered)
+	}
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) && same(list[i]) {
+		return list[i]
+	}
+	for _, item := range list {
+		if rendered != nil && same(item) {
+			return item
+		}
+	}
+	return nil
+}
+
+func agrees(node *yaml.Node, rendered any) bool {
+	node = resolve(node)
+	return node.Kind != yaml.ScalarNode || rendered == nil || mayBecome(node.Value, fmt.Sprint(rendered))
+}
+
+func renderedChild(rendered any, step string) any {
+	switch rendered := rendered.(type) {
+	case manifest.Fields:
+		return rendered[step]
+	case []any:
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(rendered) {
+			return rendered[i]
+		}
+	}
+	return nil
+}
+
+func renderedAt(rendered any, field []string) any {
+	for _, step := range field {
+		rendered = renderedChild(rendered, step)
+	}
+	return rendered
+}
+
+var placeholder = regexp.MustCompile(`\$\{[^}]*\}+|\{\{.*?\}\}|<<.*?>>|¤+`)
+
+func hasPlaceholder(written string) bool {
+	return strings.ContainsAny(written, "{<¤") && placeholder.MatchString(written)
+}
+
+// mayBecome reports whether a written text can be rendered so, with any value for its variables.
+func mayBecome(written, rendered string) bool {
+	if !hasPlaceholder(written) {
+		return written == rendered
+	}
+	parts := placeholder.Split(written, -1)
+	rest, ok := strings.CutPrefix(rendered, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		if ok {
+			_, rest, ok = strings.Cut(rest, part)
+		}
+	}
+	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+}

@@ -1,0 +1,136 @@
+package helm
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"sort"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/engine"
+	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/sandbox"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// execution is the circumstances in which templates run, and what they asked of them.
+type execution struct {
+	release      Release
+	capabilities *common.Capabilities
+	// later gives the run another time, other random values and, if Helm installs it, the next revision.
+	later, upgrade bool
+
+	drew, lookedUp, assumedAPIs bool
+}
+
+// manifests runs the templates once.
+func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
+	options := common.ReleaseOptions{Name: e.release.Name, Namespace: e.release.Namespace, Revision: 1, IsInstall: !e.upgrade, IsUpgrade: e.upgrade}
+	if e.later && e.release.Installed {
+		options.Revision++
+	}
+	// Validation of the values' schema would download the schemas that it refers to.
+	values, err := util.ToRenderValuesWithSchemaValidation(c.Chart, e.release.Values, options, e.capabilities, true)
+	if err != nil {
+		return nil, &fault{message: c.valuesFailure(err).Message, syntax: true}
+	}
+	outputs, err := e.run(c, values)
+	if err != nil {
+		return nil, c.templateFault(err)
+	}
+	if !e.release.SkipCRDs {
+		for _, crd := range c.CRDObjects() {
+			outputs[filepath.ToSlash(crd.Filename)] = string(crd.File.Data)
+		}
+	}
+	var manifests []*repograph.Manifest
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
+		if strings.HasSuffix(name, "NOTES.txt") {
+			continue
+		}
+		found, fault := c.parse(name, outputs[name])
+		if fault != nil {
+			return nil, fault
+		}
+		manifests = append(manifests, found...)
+	}
+	if e.release.SkipTests {
+		manifests = slices.DeleteFunc(manifests, isTest)
+	}
+	return manifests, nil
+}
+
+// run gives the output of each template.
+func (e *execution) run(c *chartFiles, values common.Values) (map[string]string, error) {
+	box := &sandbox.Sandbox{Later: e.later}
+	functions := box.Functions()
+	functions["lookup"] = func(_, _, _, _ string) Values { e.lookedUp = true; return Values{} }
+	var outputs map[string]string
+	if err := box.Run(func() (size int, err error) {
+		outputs, err = engine.Engine{CustomTemplateFuncs: functions}.Render(c.Chart, values)
+		for _, output := range outputs {
+			size += len(output)
+		}
+		return size, err
+	}); err != nil {
+		return nil, err
+	}
+	e.drew = box.Drew
+	return outputs, nil
+}
+
+// parse reads a template's output. Helm splits it into documents as text, which forgives more than YAML does.
+func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) {
+	documents := releaseutil.SplitManifests(output)
+	keys := releaseutil.BySplitManifestsOrder(slices.Collect(maps.Keys(documents)))
+	sort.Sort(keys)
+	var manifests []*repograph.Manifest
+	for _, key := range keys {
+		found, syntaxErr := manifest.Parse([]byte(strings.TrimSpace(documents[key]) + "\n"))
+		if syntaxErr != nil {
+			return nil, c.outputFault(name, documents[key], syntaxErr)
+		}
+		for _, m := range found {
+			if string(m.JSON) == "{}" {
+				continue
+			}
+			if m.Kind == "" {
+				return nil, c.outputFault(name, documents[key], &manifest.SyntaxError{Line: 1, Message: "a document has no kind"})
+			}
+			m.Origin = c.templates[name].origin
+			manifests = append(manifests, m)
+		}
+	}
+	return manifests, nil
+}
+
+// markVaryingNames sets NameVaries on the objects that a later render would not give under the same name.
+func (e *execution) markVaryingNames(c *chartFiles, manifests []*repograph.Manifest) {
+	installed := e.release.Installed
+	asksUpgrade := installed && (c.mentions(".IsInstall") || c.mentions(".IsUpgrade"))
+	if !e.drew && !asksUpgrade && (!installed || !c.mentions(".Revision") && !valuesMention(c, e.release.Values, ".Revision")) {
+		return
+	}
+	next := execution{release: e.release, capabilities: e.capabilities, later: true, upgrade: asksUpgrade}
+	later, fault := next.manifests(c)
+	if fault != nil && next.upgrade {
+		// Many charts refuse an upgrade when lookup finds no password.
+		next.upgrade = false
+		later, fault = next.manifests(c)
+	}
+	if fault != nil {
+		return
+	}
+	identify := func(m *repograph.Manifest) repograph.ID { return manifest.GroupKind(m).Named("", m.Namespace, m.Name) }
+	stays := map[repograph.ID]bool{}
+	for _, m := range later {
+		stays[identify(m)] = true
+	}
+	for _, m := range manifests {
+		m.NameVaries = !stays[identify(m)]
+	}
+}

@@ -1,0 +1,130 @@
+// Package helm renders charts in memory with Helm's own engine. It uses no network and no cluster,
+// and a chart gives the same output every time.
+package helm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Release is all that a render depends on besides the chart's files.
+type Release struct {
+	Name, Namespace string
+	// Values are laid over the chart's own. Render does not change them.
+	Values Values
+	// Defaults, unless nil, take the place of the chart's values.yaml.
+	Defaults Values
+	SkipCRDs bool
+	// SkipTests leaves out the test hooks.
+	SkipTests bool
+	// KubeVersion and APIVersions describe the cluster. The default is a recent one with the built-in APIs.
+	KubeVersion string
+	APIVersions []string
+	// Installed is set where Helm itself installs the release, as under Flux: the revision grows with
+	// each upgrade, and lookup sees the cluster. Otherwise the render is that of helm template.
+	Installed bool
+}
+
+// Render gives the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
+// lies inside remote content or in the release's settings, and the caller places it.
+func Render(view *tree.View, dir string, release Release) memo.Build {
+	c, failure := load(view, dir, release.Values)
+	if failure != nil {
+		return memo.Failed(*failure)
+	}
+	if release.Defaults != nil {
+		c.Values = release.Defaults
+	}
+	if err := chartutil.ProcessDependencies(c.Chart, release.Values); err != nil {
+		return memo.Failed(c.valuesFailure(err))
+	}
+	c.index(c.Chart)
+	build := c.render(release)
+	build.Chart = c.Name()
+	return build
+}
+
+// RenderRemote is Render for a chart that fetch downloads. Until it has, the chart is a gap.
+func RenderRemote(view *tree.View, remote repograph.Remote, release Release) memo.Build {
+	files, err := view.Remote(remote)
+	if err != nil {
+		return memo.Build{Gaps: []repograph.Gap{Unfetched(remote, err)}}
+	}
+	return Render(files, ".", release)
+}
+
+// Unfetched makes the gap for a remote chart that can't be opened.
+func Unfetched(remote repograph.Remote, err error) repograph.Gap {
+	name := strings.TrimSuffix(remote.URL, "/")
+	if remote.Name != "" {
+		name += "/" + remote.Name
+	}
+	name = strings.TrimSpace(tree.WithoutCredentials(name) + " " + remote.Version)
+	return repograph.Gap{Reason: fmt.Sprintf("chart %s: %v", name, err), Key: "chart " + name, Remote: &remote}
+}
+
+// Hooks gives the events of a Helm hook, and nothing for an ordinary object.
+func Hooks(m *repograph.Manifest) []string { return annotationList(m, "helm.sh/hook") }
+
+// HookDeletePolicies gives the delete policies that a hook lists.
+func HookDeletePolicies(m *repograph.Manifest) []string {
+	return annotationList(m, "helm.sh/hook-delete-policy")
+}
+
+// InCRDsFolder reports whether an object comes from a chart's crds/, which Helm installs apart from the release.
+func InCRDsFolder(m *repograph.Manifest) bool {
+	file := "/" + m.Origin.Path + m.Origin.Template
+	return strings.Contains(file, "/crds/") && !strings.Contains(file, "/templates/")
+}
+
+// Keep is the annotation that has Helm leave an object behind.
+var Keep = repograph.Annotation{Key: "helm.sh/resource-policy", Value: "keep"}
+
+func annotationList(m *repograph.Manifest, key string) []string {
+	return strings.Fields(strings.ToLower(strings.ReplaceAll(m.Annotations[key], ",", " ")))
+}
+
+func isTest(m *repograph.Manifest) bool {
+	return slices.ContainsFunc(Hooks(m), func(event string) bool { return strings.HasPrefix(event, "test") })
+}
+
+// render runs the templates until what is left of them succeeds, or a failure is certain.
+func (c *chartFiles) render(release Release) memo.Build {
+	capabilities, err := capabilitiesOf(release)
+	if err != nil {
+		return memo.Failed(repograph.Failure{Message: fmt.Sprintf("%q is not a Kubernetes version", release.KubeVersion)})
+	}
+	run := &execution{release: release, capabilities: capabilities}
+	build := memo.Build{Gaps: slices.Clone(c.gaps)}
+	for {
+		manifests, fault := run.manifests(c)
+		switch {
+		case fault == nil:
+			run.markVaryingNames(c, manifests)
+			build.Manifests = manifests
+			return build
+		case fault.limit:
+			return memo.Unknown("chart %s %s", c.Name(), fault.message)
+		case !fault.syntax && c.needsAbsent(fault) && c.drop(fault.template):
+			where := c.templates[fault.template].origin
+			name := cmp.Or(where.Path, where.Template)
+			build.Gaps = append(build.Gaps, repograph.Gap{
+				Reason: name + " needs a dependency that is not downloaded", Key: "template " + name, Remote: c.gaps[0].Remote,
+			})
+		case !fault.syntax && run.assumeAPIs(c):
+		case !fault.syntax && release.Installed && run.lookedUp:
+			build.Gaps = append(build.Gaps, repograph.Gap{Reason: fmt.Sprintf("chart %s reads the cluster with lookup, and fails without it", c.Name())})
+			return build
+		default:
+			return memo.Failed(c.failure(fault, release.Values))
+		}
+	}
+}

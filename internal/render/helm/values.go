@@ -1,0 +1,98 @@
+package helm
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Values is a decoded values file.
+type Values = map[string]any
+
+// ParseValues reads YAML or JSON as Helm does: numbers are floats, and later documents win.
+func ParseValues(data []byte) (Values, *manifest.SyntaxError) {
+	values, err := loader.LoadValues(bytes.NewReader(data))
+	if err == nil {
+		return values, nil
+	}
+	// Helm counts lines from the start of each document.
+	if _, syntaxErr := manifest.Nodes(data); syntaxErr != nil {
+		return nil, syntaxErr
+	}
+	return nil, &manifest.SyntaxError{Line: 1, Message: "the values are not a mapping with plain keys"}
+}
+
+// ReadValues reads a values file. For one that does not exist, the failure has Missing set and
+// the caller places it.
+func ReadValues(view *tree.View, name string) (Values, *repograph.Failure) {
+	source := view.Source(name)
+	data, err := view.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &repograph.Failure{Message: "values file " + shown(view, name) + " does not exist", Missing: source}
+	} else if err != nil {
+		return nil, &repograph.Failure{Message: err.Error()}
+	}
+	values, syntaxErr := ParseValues(data)
+	if syntaxErr != nil {
+		return nil, &repograph.Failure{Message: shown(view, name) + ": " + syntaxErr.Message, Path: source, Line: syntaxErr.Line}
+	}
+	return values, nil
+}
+
+// Merge lays one set of values over another, as a later values file does. The result shares their parts.
+func Merge(under, over Values) Values { return loader.MergeMaps(under, over) }
+
+// Set changes values in place as --set does with "a.b=c". The error never shows a value.
+func Set(values Values, assignment string) error {
+	return setError(strvals.ParseInto(assignment, values))
+}
+
+// SetString is Set for --set-string.
+func SetString(values Values, assignment string) error {
+	return setError(strvals.ParseIntoString(assignment, values))
+}
+
+// SetLiteral is Set for --set-literal and --set-file: all after the first = is the value.
+func SetLiteral(values Values, assignment string) error {
+	return setError(strvals.ParseLiteralInto(assignment, values))
+}
+
+func setError(err error) error {
+	if err != nil {
+		return errors.New("it is not a valid path and value for --set")
+	}
+	return nil
+}
+
+// texts gives every string among some values.
+func texts(value any) []string {
+	var found []string
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			found = append(found, texts(item)...)
+		}
+	case Values:
+		for _, item := range value {
+			found = append(found, texts(item)...)
+		}
+	}
+	return found
+}
+
+// shown names a file in a message.
+func shown(view *tree.View, name string) string {
+	if source := view.Source(name); source != "" {
+		return source
+	}
+	return name
+}

@@ -1,0 +1,175 @@
+// Package kustomize runs the kustomize library on a tree, with no disk and no network.
+package kustomize
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// ErrOffline is what the process's HTTP transport should answer. A build that meets it is a gap.
+var ErrOffline = errors.New("gitopsvet does not use the network while it renders")
+
+// Spec is a directory to build, and what a controller writes into its kustomization file.
+type Spec struct {
+	Dir string
+	// Generate treats the top as Flux does: a missing kustomization file is made from the
+	// manifests below, and an empty one or an unknown field in it is no error.
+	Generate bool
+	// Overlay's namespace, prefix and suffix overwrite those of the file. Its images and replicas
+	// merge by name, its annotations by key, and its patches, components and labels are appended.
+	Overlay types.Kustomization
+	// PatchField is the owner's field that holds the overlay's patches, such as spec.patches.
+	PatchField              string
+	IgnoreMissingComponents bool
+	// Charts lets helmCharts inflate.
+	Charts bool
+}
+
+// File finds the kustomization file of a directory.
+func File(view *tree.View, dir string) (string, bool) {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if file := path.Join(dir, name); view.IsFile(file) {
+			return file, true
+		}
+	}
+	return "", false
+}
+
+// Build renders a directory. Remote parts that were not downloaded are left out, as gaps.
+func Build(view *tree.View, spec Spec) memo.Build {
+	return newPlan(view, spec).build()
+}
+
+// Transform applies an overlay to some manifests, as a post-renderer does.
+func Transform(manifests []*repograph.Manifest, overlay types.Kustomization) memo.Build {
+	files := tree.FromMap(map[string][]byte{
+		"kustomization.yaml": []byte("resources: [rendered.yaml]"),
+		"rendered.yaml":      encode(manifests),
+	})
+	build := Build(tree.NewView(files, nil), Spec{Dir: ".", Overlay: overlay})
+	if build.Failure != nil {
+		build.Failure = &repograph.Failure{Message: build.Failure.Message}
+	}
+	build.Patches = nil
+	return build
+}
+
+func (p *plan) build() memo.Build {
+	failure := p.addTop()
+	if failure == nil {
+		p.checkSize(p.shards() != nil)
+	}
+	if p.refusal != nil {
+		return memo.Build{Gaps: []repograph.Gap{*p.refusal}}
+	} else if failure != nil {
+		return memo.Failed(*failure)
+	}
+	outputs, err := p.run()
+	if err != nil && len(p.gaps) > 0 {
+		p.loosen()
+		outputs, err = p.run()
+	}
+	if err != nil {
+		return p.explain(err)
+	}
+	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}
+	for _, output := range outputs {
+		for _, object := range output.Resources() {
+			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
+				return p.explain(fmt.Errorf("%s %s has a key twice", object.GetKind(), object.GetName()))
+			}
+			manifests, err := decode(object)
+			if err != nil {
+				return memo.Unknown("%s %s: %v", object.GetKind(), object.GetName(), err)
+			}
+			build.Manifests = append(build.Manifests, manifests...)
+		}
+	}
+	build.Patches = p.namedPatches(outputs)
+	return build
+}
+
+// decode reads an object of the output. The controllers get it by way of YAML text, whose writer
+// adds a line break before the indented lines of a folded scalar.
+func decode(object *resource.Resource) ([]*repograph.Manifest, error) {
+	if !hasFoldedScalar(object.YNode()) {
+		return manifest.FromNode(object.YNode())
+	}
+	data, err := object.MarshalJSON()
+	if err != nil {
+		return nil, manifest.NewSyntaxError(err)
+	}
+	manifests, syntaxErr := manifest.Parse(data)
+	if syntaxErr != nil {
+		return nil, syntaxErr
+	}
+	return manifests, nil
+}
+
+func hasFoldedScalar(node *yaml.Node) bool {
+	return node.Style&yaml.FoldedStyle != 0 || slices.ContainsFunc(node.Content, hasFoldedScalar)
+}
+
+// run gives the output in one piece, or in one for each shard.
+func (p *plan) run() ([]resmap.ResMap, error) {
+	if shards := p.shards(); shards != nil {
+		return p.runShards(shards)
+	}
+	for _, l := range p.layers {
+		p.files.written[l.file] = l.encode()
+	}
+	output, err := p.kustomize(p.files)
+	return []resmap.ResMap{output}, err
+}
+
+// The OpenAPI schema is global to kustomize, so a build that brings its own must run alone.
+var (
+	schemaInUse sync.RWMutex
+	loadSchema  = sync.OnceFunc(func() { openapi.Schema() })
+)
+
+func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
+	if p.ownSchema {
+		schemaInUse.Lock()
+		defer schemaInUse.Unlock()
+		loadSchema()
+		openapi.ResetOpenAPI()
+		defer openapi.Schema()
+		defer openapi.ResetOpenAPI()
+	} else {
+		schemaInUse.RLock()
+		defer schemaInUse.RUnlock()
+		loadSchema()
+	}
+	options := &krusty.Options{
+		Reorder:          krusty.ReorderOptionNone,
+		LoadRestrictions: types.LoadRestrictionsNone,
+		PluginConfig:     types.DisabledPluginConfig(),
+	}
+	return krusty.MakeKustomizer(options).Run(files, p.layers[0].dir)
+}
+
+// encode writes manifests as a file for kustomize, with annotations that carry their origin through it.
+func encode(manifests []*repograph.Manifest) []byte {
+	var out []byte
+	for _, m := range manifests {
+		out = append(append(append(out, "---\n"...), manifest.WithOrigin(m)...), '\n')
+	}
+	return out
+}

@@ -1,0 +1,113 @@
+package kustomize
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+var nothing = &types.Selector{LabelSelector: "a=1,a=2"}
+
+const probeAnnotation = "internal.gitopsvet.dev/patch-"
+
+// namedPatches tells which patches with a named target select something. The output mostly shows
+// it. For the rest, a second build swaps each patch for one that marks what it selects.
+func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
+	renames := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.NamePrefix+l.NameSuffix != "" })
+	moves := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.Namespace != "" })
+	var named []repograph.Patch
+	probed := false
+	for _, l := range p.layers {
+		for i, patch := range l.Patches {
+			described, ok := p.describe(l, i)
+			if !ok {
+				continue
+			}
+			shows := !renames && (!moves || patch.Target.Namespace == "")
+			described.Matched = len(p.gaps) > 0 || shows && selects(outputs, *patch.Target)
+			if !described.Matched {
+				probe := fmt.Sprintf(`{kind: Any, metadata: {name: any, annotations: {%s%d: x}}}`, probeAnnotation, len(named))
+				l.Patches[i], probed = types.Patch{Patch: probe, Target: patch.Target}, true
+			}
+			named = append(named, described)
+		}
+	}
+	if probed {
+		p.readProbes(named)
+	}
+	return named
+}
+
+func (p *plan) readProbes(named []repograph.Patch) {
+	outputs, err := p.run()
+	for i := range named {
+		marked := types.Selector{AnnotationSelector: fmt.Sprint(probeAnnotation, i)}
+		named[i].Matched = named[i].Matched || err != nil || selects(outputs, marked)
+	}
+}
+
+func selects(outputs []resmap.ResMap, selector types.Selector) bool {
+	return slices.ContainsFunc(outputs, func(output resmap.ResMap) bool {
+		selected, _ := output.Select(selector) // the build has accepted the selector
+		return len(selected) > 0
+	})
+}
+
+func (p *plan) describe(l *layer, i int) (repograph.Patch, bool) {
+	target := l.Patches[i].Target
+	if target == nil || target.Name == "" {
+		return repograph.Patch{}, false
+	}
+	kind := strings.TrimSpace(path.Join(target.Group, target.Version) + " " + target.Kind)
+	patch := repograph.Patch{Name: target.Name, Target: strings.TrimSpace(kind + " " + path.Join(target.Namespace, target.Name))}
+	if i >= l.ownPatches {
+		patch.Field = fmt.Sprintf("%s[%d]", p.spec.PatchField, i-l.ownPatches)
+		return patch, true
+	}
+	patch.Path = p.files.source(l.file)
+	return patch, patch.Path != ""
+}
+
+// loosen lets the build go on although some of the objects that it changes are in a gap:
+// every patch gets a target, as a target may select nothing.
+func (p *plan) loosen() {
+	for _, l := range p.layers {
+		var patches []types.Patch
+		for _, merge := range l.PatchesStrategicMerge {
+			patches = append(patches, p.targeted(l, types.Patch{Path: string(merge), Patch: string(merge)})...)
+		}
+		for _, patch := range l.Patches {
+			patches = append(patches, p.targeted(l, patch)...)
+		}
+		l.PatchesStrategicMerge, l.Patches, l.ownPatches, l.Replicas = nil, patches, len(patches), nil
+	}
+}
+
+func (p *plan) targeted(l *layer, patch types.Patch) []types.Patch {
+	if patch.Target != nil {
+		return []types.Patch{patch}
+	}
+	text, err := p.files.ReadFile(path.Join(l.dir, patch.Path))
+	if err != nil {
+		text = []byte(patch.Patch)
+	}
+	documents, syntaxErr := manifest.Parse(text)
+	if syntaxErr != nil {
+		return []types.Patch{patch}
+	}
+	var patches []types.Patch
+	for _, m := range documents {
+		id := resid.ResId{Gvk: resid.Gvk{Kind: m.Kind}, Name: regexp.QuoteMeta(m.Name), Namespace: m.Namespace}
+		patches = append(patches, types.Patch{Patch: "---\n" + string(m.JSON), Target: &types.Selector{ResId: id}})
+	}
+	return patches
+}
