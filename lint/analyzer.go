@@ -22,7 +22,10 @@ type Analyzer struct {
 	Compares bool
 	// YieldsTo names more exact rules. A diagnostic is dropped when one of them reports its first subject.
 	YieldsTo []string
-	Run      func(*Pass)
+	// FollowsFrom names rules that report the cause of what this one reports. A diagnostic is dropped while
+	// one of them has an error about its last subject. Unlike with YieldsTo, waiving that error brings it back.
+	FollowsFrom []string
+	Run         func(*Pass)
 }
 
 // Pass is one run of a rule.
@@ -33,6 +36,8 @@ type Pass struct {
 	Change *repograph.Change
 	// Options are the rule's settings from the config.
 	Options Options
+	// All is set when what base already had is reported too. Without it, a rule may skip what the change leaves alone.
+	All bool
 
 	locator     *locate.Locator
 	diagnostics []Diagnostic

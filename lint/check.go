@@ -40,14 +40,16 @@ func Check(in Input) *Result {
 			reported[rule.Name] = c.news(rule)
 		}
 	}
+	kept := map[string][]Diagnostic{}
 	for _, rule := range result.Rules {
-		var kept []Diagnostic
 		for _, d := range mostExact(rule, reported) {
 			if d, ok := c.afterWaivers(rule, d); ok {
-				kept = append(kept, d)
+				kept[rule.Name] = append(kept[rule.Name], d)
 			}
 		}
-		result.Findings = append(result.Findings, c.findings(rule, kept)...)
+	}
+	for _, rule := range result.Rules {
+		result.Findings = append(result.Findings, c.findings(rule, withoutConsequences(rule, kept))...)
 	}
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)
@@ -73,7 +75,7 @@ func newChecker(in Input) *checker {
 }
 
 func (c *checker) run(rule *Analyzer, change *repograph.Change) []Diagnostic {
-	pass := &Pass{Graph: change.Head, Change: change, Options: c.Options[rule.Name], locator: c.locator}
+	pass := &Pass{Graph: change.Head, Change: change, Options: c.Options[rule.Name], All: c.All, locator: c.locator}
 	rule.Run(pass)
 	for i := range pass.diagnostics {
 		pass.diagnostics[i].setDefaults(rule)

@@ -81,6 +81,8 @@ type Handling struct {
 	KeptFields [][]string
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
+	// Order is when the object is applied, within one sync of its owner.
+	Order Order
 }
 
 // ApplyMethod is how a controller sends an object to the API server.

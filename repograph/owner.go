@@ -8,6 +8,8 @@ type Owner struct {
 	// Object is the owner's own manifest.
 	Object  *Object
 	Objects []*Object
+	// Destination is where it applies its objects.
+	Destination Destination
 	// Assumed is set for a root that no manifest declares, so that its settings are a guess.
 	Assumed bool
 	// Prunes reports whether an object that leaves it is deleted without anyone asking.

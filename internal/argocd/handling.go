@@ -60,6 +60,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 	if h.enabled(m, "ServerSideApply") {
 		handling.Apply = repograph.ServerSideApply
 	}
+	handling.Order = h.order(m)
 	// Confirmation counts as a guard: nothing goes until a person agrees.
 	handling.Guarded = kind == repograph.CRD || isHook(m) || prune == "false" || prune == "confirm"
 	handling.OutlivesOwner = kind == repograph.CRD || object.ID == object.Owner.ID ||

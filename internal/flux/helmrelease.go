@@ -34,6 +34,7 @@ type releaseSpec struct {
 type releaseAction struct {
 	CRDs, ChartNameChangeStrategy string
 	SkipCRDs, DisableHooks        bool
+	DisableWait                   bool `json:"disableWait"`
 }
 
 type postRenderer struct {

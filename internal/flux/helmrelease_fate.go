@@ -24,6 +24,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 	stays := len(events) > 0 || helm.InCRDsFolder(m) || strings.EqualFold(strings.TrimSpace(m.Annotations[helm.Keep.Key]), helm.Keep.Value)
 	h := repograph.Handling{Guarded: stays, OutlivesOwner: stays, Restored: s.DriftDetection.Mode == "enabled" && !s.Suspend && len(events) == 0}
 	h.Apply = repograph.ServerSideApply
+	h.Order = s.order(m)
 	update := func(update repograph.Update, annotation, why string) {
 		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.Ref("metadata.annotations[" + annotation + "]")}
 	}

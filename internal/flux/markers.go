@@ -32,6 +32,7 @@ func handle(spec kustomizationSpec, object *repograph.Object) repograph.Handling
 	guarded := applied && marked(m, guardMarker) != ""
 	h := repograph.Handling{Guarded: guarded, OutlivesOwner: guarded, Restored: applied && !spec.Suspend}
 	h.Apply = repograph.NormalizedServerSideApply
+	h.Order = spec.order(object.ID)
 	if !applied {
 		h.Apply = repograph.NeverApplied
 	}

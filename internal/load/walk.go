@@ -176,6 +176,7 @@ func (w *walker) render(object *repograph.Object, assumed bool, live cluster) *r
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster
 	}
+	owner.Destination = repograph.Destination{Cluster: out.Cluster, Namespace: out.Namespace}
 	objects := make([]repograph.Object, len(out.Manifests))
 	for i, m := range out.Manifests {
 		id := manifest.GroupKind(m).Named(out.Cluster, m.Namespace, m.Name)
