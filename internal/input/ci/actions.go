@@ -59,14 +59,16 @@ func actions(getenv func(string) string, system string, kind forge.Kind) (*Job, 
 	}
 	switch target := cmp.Or(variable("BASE_REF"), pull.Base.Ref); {
 	case group.BaseRef != "":
-		job.PullRequest = &PullRequest{Target: strings.TrimPrefix(group.BaseRef, "refs/heads/"), Base: group.BaseSHA, Head: group.HeadSHA}
+		target = strings.TrimPrefix(group.BaseRef, "refs/heads/")
+		job.PullRequest = &PullRequest{Target: target, Base: group.BaseSHA, Head: group.HeadSHA, Queued: true}
 	case target != "":
 		job.PullRequest = &PullRequest{Target: target, Base: pull.Base.SHA, Head: pull.Head.SHA}
 		if strings.HasPrefix(ref, "refs/pull/") && strings.HasSuffix(ref, "/merge") {
 			job.PullRequest.Merge = cmp.Or(variable("SHA"), "HEAD")
 		}
 	case variable("EVENT_NAME") == "push" && strings.HasPrefix(ref, "refs/heads/"):
-		job.Push = &Push{Branch: strings.TrimPrefix(ref, "refs/heads/"), Before: commit(payload.Before), Guessed: payload.Before == ""}
+		branch := strings.TrimPrefix(ref, "refs/heads/")
+		job.Push = &Push{Branch: branch, Before: commit(payload.Before), Guessed: payload.Before == ""}
 	}
 	return job, nil
 }

@@ -28,6 +28,8 @@ type PullRequest struct {
 	Base string
 	// Head is the proposed commit, and Merge the system's trial merge of it into Target.
 	Head, Merge string
+	// Queued is set in a merge queue or train. Base is then the entry ahead, which is not deployed yet.
+	Queued bool
 }
 
 // Push is an update of a branch.
@@ -37,6 +39,19 @@ type Push struct {
 	Before string
 	// Guessed is set where Before may be any earlier job's commit, and empty says nothing.
 	Guessed bool
+}
+
+// Target returns the branch that the change goes to. It is empty if the job has none, or is nil.
+func (j *Job) Target() string {
+	switch {
+	case j == nil:
+		return ""
+	case j.PullRequest != nil:
+		return j.PullRequest.Target
+	case j.Push != nil:
+		return j.Push.Branch
+	}
+	return ""
 }
 
 // Detect describes the job, or gives nil outside CI.
@@ -63,7 +78,7 @@ func isSet(value string) bool {
 	return value != "" && value != "0" && !strings.EqualFold(value, "false")
 }
 
-// commit gives "" for the zeros that stand for no commit.
+// commit returns "" for the zeros that stand for no commit.
 func commit(id string) string {
 	if strings.Trim(id, "0") == "" {
 		return ""

@@ -26,6 +26,7 @@ func gitLab(getenv func(string) string) *Job {
 		job.PullRequest = &PullRequest{
 			Target: target,
 			Base:   cmp.Or(getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")),
+			Queued: getenv("CI_MERGE_REQUEST_EVENT_TYPE") == "merge_train",
 		}
 	case branch != "" && (before != "" || getenv("CI_PIPELINE_SOURCE") == "push"):
 		job.Push = &Push{Branch: branch, Before: before}

@@ -49,14 +49,14 @@ var readOnly = []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIO
 // setting is one entry of git's config.
 type setting struct{ key, value string }
 
-// split gives the parts of section.name.variable. The name may hold dots, or be absent.
+// split returns the parts of section.name.variable. The name may hold dots, or be absent.
 func (s setting) split() (section, name, variable string) {
 	section, rest, _ := strings.Cut(s.key, ".")
 	cut := strings.LastIndexByte(rest, '.')
 	return section, rest[:max(cut, 0)], rest[cut+1:]
 }
 
-// disarm gives the environment that overrides every setting through which a read could run a program.
+// disarm returns the environment that overrides every setting through which a read could run a program.
 func disarm(settings []setting) []string {
 	overrides := []setting{{"core.fsmonitor", ""}, {"core.hooksPath", os.DevNull}, {"log.showSignature", "false"}}
 	for _, s := range settings {
@@ -95,7 +95,7 @@ func (r runner) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// output gives what git printed, also when it fails.
+// output returns what git printed, also when it fails.
 func (r runner) output(args ...string) ([]byte, error) {
 	out, err := r.command(args...).Output()
 	var exit *exec.ExitError
@@ -105,12 +105,31 @@ func (r runner) output(args ...string) ([]byte, error) {
 	case r.ctx.Err() != nil:
 		return nil, r.ctx.Err()
 	case errors.As(err, &exit) && len(exit.Stderr) > 0:
-		return out, fmt.Errorf("git %s: %s", args[0], bytes.TrimPrefix(bytes.TrimSpace(exit.Stderr), []byte("fatal: ")))
+		message := bytes.TrimPrefix(bytes.TrimSpace(exit.Stderr), []byte("fatal: "))
+		return out, fmt.Errorf("git %s: %w", args[0], &exitError{string(message), exit})
 	}
 	return out, fmt.Errorf("git %s: %w", args[0], err)
 }
 
-// records gives the output of a command that ends each record with NUL.
+// exitError shows git's own message in place of its exit status.
+type exitError struct {
+	message string
+	exit    *exec.ExitError
+}
+
+func (e *exitError) Error() string { return e.message }
+func (e *exitError) Unwrap() error { return e.exit }
+
+// exitCode returns -1 for an error that is not git's exit.
+func exitCode(err error) int {
+	var exit *exec.ExitError
+	if errors.As(err, &exit) {
+		return exit.ExitCode()
+	}
+	return -1
+}
+
+// records returns the output of a command that ends each record with NUL.
 func (r runner) records(args ...string) ([]string, error) {
 	out, err := r.output(args...)
 	if err != nil || len(out) == 0 {

@@ -13,7 +13,7 @@ type Commit struct {
 	Subject, Message string
 }
 
-// Resolve gives the ID of the commit that a revision names, if the clone has it.
+// Resolve returns the ID of the commit that a revision names, if the clone has it.
 func (r *Repo) Resolve(rev string) (id string, ok bool) {
 	if strings.HasPrefix(rev, ":/") { // all that follows is a pattern
 		rev, _, _ = r.objects.read(rev)
@@ -22,7 +22,7 @@ func (r *Repo) Resolve(rev string) (id string, ok bool) {
 	return id, err == nil
 }
 
-// Parents gives the parents that a commit records, even those that a shallow clone hides.
+// Parents returns the parents that a commit records, even those that a shallow clone hides.
 func (r *Repo) Parents(commit string) []string {
 	_, content, _ := r.objects.read(commit)
 	header, _, _ := strings.Cut(string(content), "\n\n")
@@ -35,7 +35,7 @@ func (r *Repo) Parents(commit string) []string {
 	return parents
 }
 
-// MergeBase gives the best common ancestor of a commit and the merge of some others. It is
+// MergeBase returns the best common ancestor of a commit and the merge of some others. It is
 // empty if the clone has none.
 func (r *Repo) MergeBase(commit string, others ...string) string {
 	if slices.Contains(others, commit) {
@@ -48,7 +48,12 @@ func (r *Repo) MergeBase(commit string, others ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// FirstParents gives the first-parent commits of a range such as A..B, the oldest first.
+// IsAncestor reports whether a commit is in the history of another, or is that commit.
+func (r *Repo) IsAncestor(commit, descendant string) bool {
+	return commit != "" && r.MergeBase(commit, descendant) == commit
+}
+
+// FirstParents returns the first-parent commits of a range such as A..B, the oldest first.
 func (r *Repo) FirstParents(revRange string) ([]Commit, error) {
 	commits, err := r.log(revRange, "--first-parent")
 	if len(commits) > 0 && commits[0].Parent == "" {
@@ -59,7 +64,7 @@ func (r *Repo) FirstParents(revRange string) ([]Commit, error) {
 	return commits, err
 }
 
-// Messages gives the messages of all the commits that head has and base has not, the oldest first.
+// Messages returns the messages of all the commits that head has and base has not, the oldest first.
 // An empty base has none.
 func (r *Repo) Messages(base, head string) ([]string, error) {
 	if base == head {

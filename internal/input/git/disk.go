@@ -17,7 +17,7 @@ import (
 // maxDirectoryFiles stops a run that was started in a home directory by mistake.
 const maxDirectoryFiles = 200_000
 
-// Directory gives the files of a plain directory, with the IDs that git would give them. It runs no git.
+// Directory returns the files of a plain directory, with the IDs that git would give them. It runs no git.
 func Directory(dir string) (*tree.Tree, error) {
 	var names []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -89,7 +89,7 @@ func (d disk) readFile(file tree.File) ([]byte, error) {
 	if blobID(content, d.sha256) != file.ID {
 		return nil, unreadable(file, errors.New("it changed during the check"))
 	}
-	return content, nil
+	return checkContent(file, content)
 }
 
 func readIn(root *os.Root, name string) ([]byte, error) {

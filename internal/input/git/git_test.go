@@ -124,7 +124,10 @@ func TestIndexFileIsOnlyForTheHooksRepository(t *testing.T) {
 func TestUnreadableBlobs(t *testing.T) {
 	origin := gittest.New(t)
 	origin.Commit("one", files{"a": "old", "b": "same", "big": strings.Repeat("x", tree.MaxFileSize+1)})
-	const tooLarge, absent = "big can't be read: it is larger than 32 MiB", " can't be read: the clone lacks it"
+	const (
+		tooLarge = "big can't be read: it is larger than 32 MiB: split it into smaller files"
+		absent   = " can't be read: the clone lacks it: clone without --filter, or run `git fetch --refetch --no-filter`"
+	)
 	holds(t, must(open(t, origin.Dir).Tree("HEAD")), files{"a": "old", "b": "same", "big": tooLarge})
 	holds(t, must(git.Directory(origin.Dir)), files{"a": "old", "b": "same", "big": tooLarge})
 
@@ -174,8 +177,12 @@ func TestMergeWritesNothing(t *testing.T) {
 	if got := gittest.Read(must(repo.Merge(base, head)))["f"]; got != "one\n2\n3\n4\nfive\n" {
 		t.Errorf("merged: %q", got)
 	}
-	if _, err := repo.Merge(base, conflicting); err == nil {
-		t.Error("a conflict merged")
+	if _, err := repo.Merge(base, conflicting); !errors.Is(err, git.ErrConflict) {
+		t.Errorf("a conflict gave %v", err)
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	if _, err := repo.Merge(base, head); err == nil || !strings.Contains(err.Error(), "temporary folder") {
+		t.Errorf("an unusable temporary folder gave %v", err)
 	}
 	if !slices.Equal(before, snapshot(t, r.Dir)) {
 		t.Error("the repository was written to")
@@ -255,5 +262,19 @@ func TestURLs(t *testing.T) {
 func TestNoRepository(t *testing.T) {
 	if _, err := git.Open(t.Context(), t.TempDir()); !errors.Is(err, git.ErrNoRepository) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestStandInsAreUnreadable(t *testing.T) {
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("a", 64) + "\nsize 9\n"
+	r := gittest.New(t)
+	r.Commit("add", files{"lfs.yaml": pointer, "crypt.yaml": "\x00GITCRYPT\x00abc", "notes.md": "# " + pointer})
+	repo := open(t, r.Dir)
+	for _, files := range []*tree.Tree{must(repo.Tree("HEAD")), must(repo.WorkTree(true)), must(git.Directory(r.Dir))} {
+		for name, want := range map[string]bool{"lfs.yaml": true, "crypt.yaml": true, "notes.md": false} {
+			if _, err := files.ReadFile(name); errors.Is(err, tree.ErrUnreadable) != want {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
 	}
 }

@@ -12,7 +12,7 @@ type Revised struct {
 	Deleted         bool
 }
 
-// Revisions gives the versions that a commit and its first parents replaced or deleted, the newest first.
+// Revisions returns the versions that a commit and its first parents replaced or deleted, the newest first.
 // It goes back depth commits at most, and stops at since unless that is empty. It compares trees
 // alone, so it needs no blob.
 func (r *Repo) Revisions(commit, since string, depth int) ([]Revised, error) {
@@ -40,7 +40,7 @@ func (r *Repo) Revisions(commit, since string, depth int) ([]Revised, error) {
 	return versions, err
 }
 
-// Blob gives a file's content by its ID. It fails if the clone lacks it.
+// Blob returns a file's content by its ID. It fails if the clone lacks it.
 func (r *Repo) Blob(id string) ([]byte, error) {
 	_, content, err := r.objects.read(id)
 	return content, err

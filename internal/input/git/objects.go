@@ -13,15 +13,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
-var (
-	errAbsent   = errors.New("the clone lacks it")
-	errTooLarge = fmt.Errorf("it is larger than %d MiB", tree.MaxFileSize>>20)
-)
-
-func unreadable(file tree.File, cause error) error {
-	return fmt.Errorf("%s %w: %w", file.Path, tree.ErrUnreadable, cause)
-}
-
 // objectStore reads objects through one `git cat-file --batch`, and keeps the blobs by ID.
 type objectStore struct {
 	git   runner
@@ -51,10 +42,10 @@ func (s *objectStore) readFile(file tree.File) ([]byte, error) {
 	if found.err != nil {
 		return nil, unreadable(file, found.err)
 	}
-	return found.content, nil
+	return checkContent(file, found.content)
 }
 
-// read gives the object that a name, in any of git's spellings, stands for.
+// read returns the object that a name, in any of git's spellings, stands for.
 func (s *objectStore) read(name string) (id string, content []byte, err error) {
 	if strings.ContainsAny(name, "\r\n\x00") {
 		return "", nil, errAbsent

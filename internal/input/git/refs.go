@@ -38,7 +38,7 @@ func (r *Repo) Remote() string {
 	return slices.Min(names)
 }
 
-// DefaultBranch gives the branch that the remote's HEAD names, or else main or master. It is
+// DefaultBranch returns the branch that the remote's HEAD names, or else main or master. It is
 // empty if nothing tells.
 func (r *Repo) DefaultBranch() string {
 	tracking := "refs/remotes/" + r.Remote() + "/"
@@ -55,7 +55,13 @@ func (r *Repo) DefaultBranch() string {
 	return ""
 }
 
-// URLs gives the addresses of all remotes, without credentials, both as written and as insteadOf rewrites them.
+// CurrentBranch returns the branch that HEAD names, or "" if it is detached.
+func (r *Repo) CurrentBranch() string {
+	out, _ := r.git.output("symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(strings.TrimSpace(string(out)), "refs/heads/")
+}
+
+// URLs returns the addresses of all remotes, without credentials, both as written and as insteadOf rewrites them.
 func (r *Repo) URLs() []string {
 	var urls []string
 	for _, remote := range r.settings {

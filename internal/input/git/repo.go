@@ -96,12 +96,18 @@ func (r *Repo) adoptHookVariables() {
 	}
 }
 
-// relative gives a directory's path from the top.
+// relative returns a directory's path from the top.
 func (r *Repo) relative(dir string) (below string, inside bool) {
 	dir, _ = filepath.Abs(dir)
 	dir, _ = filepath.EvalSymlinks(dir)
 	below, err := filepath.Rel(r.Top, dir)
 	return below, err == nil && filepath.IsLocal(below)
+}
+
+// IsTop reports whether a directory is the top of the repository.
+func (r *Repo) IsTop(dir string) bool {
+	below, inside := r.relative(dir)
+	return inside && below == "."
 }
 
 // Ignores reports whether git ignores a directory, and tracks nothing in it.

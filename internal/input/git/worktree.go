@@ -16,7 +16,7 @@ const (
 	tagUnmerged  = 'M'
 )
 
-// listIndex gives the index's entries, and the paths of those with each tag that means "look on disk".
+// listIndex returns the index's entries, and the paths of those with each tag that means "look on disk".
 func (r *Repo) listIndex(options ...string) (map[string]tree.File, map[byte][]string, error) {
 	records, err := r.git.records(append([]string{"ls-files", "-z", "-t", "--stage"}, options...)...)
 	if err != nil {
@@ -37,7 +37,7 @@ func (r *Repo) listIndex(options ...string) (map[string]tree.File, map[byte][]st
 	return files, tagged, r.markAbsent("--indexed-objects")
 }
 
-// Index gives the files that a commit would record.
+// Index returns the files that a commit would record.
 func (r *Repo) Index() (*tree.Tree, error) {
 	files, tagged, err := r.listIndex()
 	if err != nil {
@@ -58,7 +58,7 @@ func (r *Repo) Index() (*tree.Tree, error) {
 	return tree.New(list, r.objects.readFile), nil
 }
 
-// WorkTree gives the tracked files as they are on disk and, if asked, the untracked ones that git
+// WorkTree returns the tracked files as they are on disk and, if asked, the untracked ones that git
 // does not ignore. What a sparse checkout leaves out comes from the index.
 func (r *Repo) WorkTree(untracked bool) (*tree.Tree, error) {
 	options := []string{"--modified"}

@@ -2,7 +2,10 @@ package revisions
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
 )
 
 const unshallow = "run `git fetch --unshallow`"
@@ -12,6 +15,8 @@ type base struct {
 	commit, reason string
 	// replaced is set when head takes its place without a merge, as in a forced push.
 	replaced bool
+	// standIn is set when the clone lacks the deployed branch, and this is the next best commit.
+	standIn bool
 }
 
 func (c *chooser) findBase() (base, error) {
@@ -27,51 +32,81 @@ func (c *chooser) findBase() (base, error) {
 	case c.pair.HeadCommit == "":
 		return base{reason: "this is the first commit"}, nil
 	}
-	if tip, ok := c.tip(c.pair.Branch); ok {
+	return c.baseOutsideCI()
+}
+
+func (c *chooser) baseOutsideCI() (base, error) {
+	pair := c.pair
+	if tip, ok := c.tip(pair.Branch); ok {
 		return tip, nil
+	}
+	neverFetched := c.repo.Remote() == ""
+	if local, ok := c.localTip(pair.Branch); ok && (neverFetched || c.req.Branch != "") {
+		return local, nil
 	}
 	if c.req.Branch != "" {
-		if commit, ok := c.repo.Resolve("refs/heads/" + c.pair.Branch); ok {
-			return base{commit: commit, reason: "the tip of " + c.pair.Branch + ", which no remote has"}, nil
-		}
 		return base{}, c.missingBranch()
 	}
-	if tip, ok := c.tip(c.pair.DefaultBranch); ok {
-		tip.reason += ", as the clone lacks " + c.pair.Branch
-		return tip, nil
+	standIn, ok := c.tip(pair.DefaultBranch)
+	if !ok {
+		standIn, ok = c.localTip(pair.DefaultBranch)
 	}
-	commit, _ := c.repo.Resolve("HEAD")
-	if c.repo.Remote() != "" {
-		return base{commit: commit, reason: "HEAD, as the deployed branch is not known: name it with --branch"}, nil
+	if !ok {
+		standIn.commit, _ = c.repo.Resolve("HEAD")
+		standIn.reason = "HEAD"
 	}
-	return base{commit: commit, reason: "HEAD, as there is no remote branch"}, nil
+	switch {
+	case len(pair.URLs) == 0:
+		// No cluster can read this repository yet, so there is no branch to fetch.
+		standIn.reason += ", as there is no remote"
+		return standIn, nil
+	case pair.Branch == "":
+		standIn.reason += ", as the deployed branch is not known"
+	default:
+		standIn.reason += ", as the clone lacks " + pair.Branch
+	}
+	standIn.standIn = true
+	return standIn, nil
+}
+
+func (c *chooser) trackingRef(branch string) string {
+	return "refs/remotes/" + c.repo.Remote() + "/" + branch
 }
 
 // tip finds a branch on the remote, or the tag of that name.
 func (c *chooser) tip(branch string) (base, bool) {
-	name := c.repo.Remote() + "/" + branch
-	if commit, ok := c.repo.Resolve("refs/remotes/" + name); ok {
-		return base{commit: commit, reason: "the tip of " + name}, true
+	if commit, ok := c.repo.Resolve(c.trackingRef(branch)); ok {
+		return base{commit: commit, reason: "the tip of " + c.repo.Remote() + "/" + branch}, true
 	}
 	commit, ok := c.repo.Resolve("refs/tags/" + branch)
 	return base{commit: commit, reason: "the tag " + branch}, ok
 }
 
+func (c *chooser) localTip(branch string) (base, bool) {
+	commit, ok := c.repo.Resolve("refs/heads/" + branch)
+	return base{commit: commit, reason: "the tip of the local branch " + branch}, ok
+}
+
 func (c *chooser) missingBranch() error {
 	remote, branch := cmp.Or(c.repo.Remote(), "origin"), c.pair.Branch
 	if branch == "" {
-		return fmt.Errorf("nothing tells which branch is deployed: name it with --branch, or a commit with --base, and %s", c.fullClone("fetch it"))
+		return fmt.Errorf("the deployed branch is not known: name it with --branch, or a commit with --base, and %s",
+			c.fullClone("fetch it"))
 	}
-	fetch := fmt.Sprintf("run `git fetch %s %s:refs/remotes/%[1]s/%[2]s`", remote, branch)
-	if c.job != nil && c.repo.Shallow {
-		fetch = c.fullClone(fetch)
-	} else if c.job != nil {
-		fetch = c.fullClone(fetch) + ", or " + fetch
+	remedy := fmt.Sprintf("run `git fetch %s %s:refs/remotes/%[1]s/%[2]s`", remote, branch)
+	switch {
+	case c.job == nil:
+		remedy += ", or name another with --branch"
+	case c.repo.Shallow && c.job.Target() != "":
+		remedy = c.fullClone(remedy)
+	default:
+		// Without a target, some systems fetch one commit whatever their settings say.
+		remedy += " before this step, or, " + c.fullClone("")
 	}
-	return fmt.Errorf("the clone lacks %s/%s, the branch that is deployed: %s", remote, branch, fetch)
+	return fmt.Errorf("the clone lacks %s/%s, the branch that is deployed: %s", remote, branch, remedy)
 }
 
-// reconcile deals with a head that lacks base, in which others' additions would look like deletions.
+// reconcile handles a head that is behind base, in which what others added would look deleted.
 func (c *chooser) reconcile(deployed base) (base, error) {
 	pair := c.pair
 	if deployed.commit == "" || deployed.replaced || pair.HeadCommit == "" {
@@ -83,7 +118,8 @@ func (c *chooser) reconcile(deployed base) (base, error) {
 	}
 	fork := c.repo.MergeBase(deployed.commit, heads...)
 	atFork := func(why string) base {
-		return base{commit: fork, reason: fmt.Sprintf("the merge base with %s, %s", cmp.Or(c.req.Base, deployed.reason), why)}
+		reason := fmt.Sprintf("the merge base with %s, %s", cmp.Or(c.req.Base, deployed.reason), why)
+		return base{commit: fork, reason: reason, standIn: deployed.standIn}
 	}
 	switch {
 	case fork == "" && c.repo.Shallow:
@@ -97,8 +133,13 @@ func (c *chooser) reconcile(deployed base) (base, error) {
 		return atFork("which already holds head"), nil
 	}
 	merged, err := c.repo.Merge(deployed.commit, pair.HeadCommit)
-	if err != nil {
-		return atFork("as they don't merge cleanly"), nil //nolint:nilerr // The merge base serves instead.
+	switch {
+	case errors.Is(err, git.ErrConflict):
+		return atFork("as they don't merge cleanly"), nil
+	case errors.Is(err, git.ErrMergeUnavailable):
+		return atFork("as " + err.Error()), nil
+	case err != nil:
+		return base{}, err
 	}
 	pair.Head, pair.Merged = merged, true
 	deployed.reason += ", with head merged into it"

@@ -8,18 +8,25 @@ import (
 
 // baseOfJob never falls back on HEAD, which would let every change pass.
 func (c *chooser) baseOfJob() (base, error) {
-	pull, push := c.job.PullRequest, c.job.Push
-	if err := c.checkCheckout(pull); err != nil {
+	if err := c.checkCheckout(c.job.PullRequest); err != nil {
 		return base{}, err
 	}
-	switch {
-	case pull != nil && pull.Target == c.pair.Branch:
-		return c.baseOfPullRequest(pull)
-	case push != nil && push.Branch == c.pair.Branch:
-		return c.baseOfPush(push)
+	if target := c.job.Target(); target != "" && target == c.pair.Branch {
+		return c.baseOfTarget()
 	}
 	if tip, ok := c.tip(c.pair.Branch); ok {
 		return tip, nil
+	}
+	return base{}, c.missingBranch()
+}
+
+// baseOfTarget returns what the job's target branch holds before the change.
+func (c *chooser) baseOfTarget() (base, error) {
+	switch {
+	case c.job.PullRequest != nil:
+		return c.baseOfPullRequest(c.job.PullRequest)
+	case c.job.Push != nil:
+		return c.baseOfPush(c.job.Push)
 	}
 	return base{}, c.missingBranch()
 }
@@ -33,22 +40,27 @@ func (c *chooser) checkCheckout(pull *ci.PullRequest) error {
 	if tip, _ := c.tip(pull.Target); head != tip.commit && head != pull.Base {
 		return nil
 	}
-	return fmt.Errorf("the checkout is %s, not the pull request: fetch %s and pass it with --head, along with --policy-from base", pull.Target, pull.Head)
+	return fmt.Errorf("the checkout is %s, not the pull request: "+
+		"fetch %s and pass it with --head, along with --policy-from base", pull.Target, pull.Head)
 }
 
 func (c *chooser) baseOfPullRequest(pull *ci.PullRequest) (base, error) {
 	if merge, _ := c.repo.Resolve(pull.Merge); merge == c.pair.HeadCommit {
 		if parents := c.repo.Parents(merge); len(parents) == 2 {
-			return c.reachable(base{commit: parents[0], reason: "the commit of " + pull.Target + " that the pull request is merged into"})
+			reason := "the commit of " + pull.Target + " that the pull request is merged into"
+			return c.reachable(base{commit: parents[0], reason: reason})
 		}
 	}
 	tip, hasTip := c.tip(pull.Target)
 	named, hasNamed := c.repo.Resolve(pull.Base)
 	switch {
-	// A runner that reuses its clone can hold an old tip.
-	case hasTip && (!hasNamed || c.repo.MergeBase(named, tip.commit) == named):
+	// A queue can merge several entries at once, so those ahead are part of the change.
+	case hasTip && pull.Queued:
 		return tip, nil
-	case hasNamed:
+	// A runner that reuses its clone can hold an old tip.
+	case hasTip && (!hasNamed || c.repo.IsAncestor(named, tip.commit)):
+		return tip, nil
+	case hasNamed && !pull.Queued:
 		return base{commit: named, reason: "the commit of " + pull.Target + " that the pull request builds on"}, nil
 	}
 	return base{}, c.missingBranch()
@@ -63,7 +75,8 @@ func (c *chooser) baseOfPush(push *ci.Push) (base, error) {
 			return before, nil
 		}
 		if parents := c.repo.Parents(head); len(parents) > 0 {
-			return c.reachable(base{commit: parents[0], reason: "the parent of head, as " + c.job.System + " does not give the tip before this push"})
+			reason := "the parent of head, as " + c.job.System + " does not give the tip before this push"
+			return c.reachable(base{commit: parents[0], reason: reason})
 		}
 	} else if before.commit != "" {
 		return c.reachable(before)
@@ -90,8 +103,9 @@ func (c *chooser) reachable(wanted base) (base, error) {
 		return wanted, nil
 	}
 	if c.repo.Shallow {
-		return base{}, fmt.Errorf("this shallow clone lacks %s (%s): %s", short(wanted.commit), wanted.reason, c.fullClone(unshallow))
+		return base{}, fmt.Errorf("this shallow clone lacks %s (%s): %s",
+			short(wanted.commit), wanted.reason, c.fullClone(unshallow))
 	}
-	return base{}, fmt.Errorf("the clone lacks %s (%s), as after a forced push: run `git fetch origin %s`, or name another commit with --base",
-		short(wanted.commit), wanted.reason, wanted.commit)
+	return base{}, fmt.Errorf("the clone lacks %s (%s), as after a forced push: "+
+		"run `git fetch origin %s`, or name another commit with --base", short(wanted.commit), wanted.reason, wanted.commit)
 }

@@ -14,7 +14,7 @@ func (e env) with(more env) env {
 	return merged
 }
 
-// checkout gives a detached clone as a CI system makes it. A depth of "0" has every branch and all history.
+// checkout returns a detached clone as a CI system makes it. A depth of "0" has every branch and all history.
 func (o origin) checkout(t *testing.T, ref, depth string) string {
 	t.Helper()
 	clone := o.Clone()
@@ -45,7 +45,7 @@ func TestBaseInCI(t *testing.T) {
 	var (
 		githubPull = github("pull_request", "refs/pull/7/merge", pull).with(env{"GITHUB_SHA": o.ids["merge"]})
 		stacked    = github("pull_request", "refs/pull/8/merge", `"pull_request": {"base": {"ref": "topic", "sha": "$e"}, "head": {"sha": "$f"}}`).with(env{"GITHUB_SHA": zeros})
-		queue      = github("merge_group", "refs/heads/gh-readonly-queue/main/pr-7", `"merge_group": {"base_ref": "refs/heads/main", "base_sha": "$c", "head_sha": "$merge"}`)
+		queue      = github("merge_group", "refs/heads/gh-readonly-queue/main/pr-7", `"merge_group": {"base_ref": "refs/heads/main", "base_sha": "$e", "head_sha": "$merge"}`)
 		giteaPull  = github("pull_request", "refs/pull/7/head", pull).with(env{"GITEA_ACTIONS": "true"})
 		pushToMain = func(before string) env { return github("push", "refs/heads/main", `"before": "`+before+`"`) }
 		gitlab     = env{"CI": "true", "GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": zeros}
@@ -68,7 +68,10 @@ func TestBaseInCI(t *testing.T) {
 		"pull_request_target":              {"main", "0", github("pull_request_target", "refs/heads/main", pull), "main", want{err: "not the pull request"}},
 		"stacked":                          {"stacked", "0", stacked, "main", want{base: "abc", head: "abcdef", branch: "main"}},
 		"target is an environment":         {"stacked", "0", stacked, "main topic", want{base: "abde", head: "abdef", branch: "topic"}},
-		"merge queue":                      {"refs/pull/7/merge", "2", queue, "main", merged},
+		"merge queue":                      {"refs/pull/7/merge", "0", queue, "main", merged},
+		"shallow merge queue":              {"refs/pull/7/merge", "2", queue, "main", want{err: "fetch-depth: 0"}},
+		"GitLab merge train":               {"refs/pull/7/merge", "0", gitlabPull.with(env{"CI_MERGE_REQUEST_EVENT_TYPE": "merge_train", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": o.ids["e"]}), "main", merged},
+		"Woodpecker manual run":            {"main", "1", woodpecker.with(env{"CI_PIPELINE_EVENT": "manual"}), "main", want{err: "run `git fetch origin main:refs/remotes/origin/main` before this step"}},
 		"push of two commits":              {"main", "0", pushToMain("$a"), "main", want{base: "a", head: "abc", reason: "before this push"}},
 		"shallow push":                     {"main", "2", pushToMain("$a"), "main", want{err: "fetch-depth: 0"}},
 		"forced push":                      {"main", "0", pushToMain("$e"), "main", want{base: "abde", head: "abc"}},
@@ -86,7 +89,7 @@ func TestBaseInCI(t *testing.T) {
 		"GitLab too shallow":               {"topic", "1", gitlabPull, "main", want{err: `GIT_DEPTH: "0"`}},
 		"GitLab merged results":            {"refs/pull/7/merge", "2", gitlabPull.with(env{"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": o.ids["c"]}), "main", merged},
 		"GitLab push":                      {"main", "0", gitlab.with(env{"CI_COMMIT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": o.ids["a"]}), "main", want{base: "a", head: "abc"}},
-		"GitLab schedule":                  {"main", "0", gitlab.with(env{"CI_COMMIT_BRANCH": "main", "CI_PIPELINE_SOURCE": "schedule"}), "main", want{base: "abc", head: "abc", reason: "--all would check"}},
+		"GitLab schedule":                  {"main", "0", gitlab.with(env{"CI_COMMIT_BRANCH": "main", "CI_PIPELINE_SOURCE": "schedule"}), "main", want{base: "abc", head: "abc"}},
 		"Woodpecker pull request":          {"topic", "0", peckerPull, "main", merged},
 		"Woodpecker's default clone":       {"topic", "1", peckerPull, "main", want{err: "`partial: false`, `depth: 0` and `fetch-target-branch: true`"}},
 		"Woodpecker push":                  {"main", "0", woodpecker.with(env{"CI_PREV_COMMIT_SHA": o.ids["a"]}), "main", want{base: "a", head: "abc"}},

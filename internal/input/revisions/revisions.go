@@ -9,11 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/gitopsvet/gitopsvet/internal/input/ci"
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
@@ -32,8 +28,9 @@ type Request struct {
 	HeadOnly bool
 	// Getenv shows the variables of CI systems and of pre-commit. Nil shows none.
 	Getenv func(string) string
-	// Followed gives the refs that the sources of this repository follow, "" for HEAD. It may be nil.
-	Followed func(head *tree.Tree, urls []string) []string
+	// Followed returns the refs that a tree's sources follow in this repository, "" for HEAD. It may be nil.
+	// It must take its config from that tree too, so that a change has no say in what it is compared with.
+	Followed func(files *tree.Tree, urls []string) []string
 }
 
 // Pair is the two revisions of a check.
@@ -50,6 +47,13 @@ type Pair struct {
 	Merged bool
 	// All is set when what base already had is to be reported too.
 	All bool
+	// Unchanged is set when no base was named and the one that was found has the same files as head.
+	Unchanged bool
+	// MissingBase is set when head's own commit stands in for a deployed branch that the clone lacks, so
+	// that what is committed was compared with nothing. It gives the cause and the remedy.
+	MissingBase error
+	// IgnoredBranch is a branch that only the change's own sources follow. It was not taken as deployed.
+	IgnoredBranch string
 	// Branch is the one that the cluster follows. Either is empty where nothing tells.
 	Branch, DefaultBranch string
 	// URLs are those of the remotes.
@@ -62,6 +66,9 @@ type Pair struct {
 	Top string
 	// Git is nil outside git.
 	Git *git.Repo
+
+	// atRef is AtRef without regard to the time of head.
+	atRef func(string) *tree.Tree
 }
 
 // Close releases the repository. The trees can't be read afterwards.
@@ -86,7 +93,8 @@ func Choose(ctx context.Context, req Request) (*Pair, error) {
 	repo, err := git.Open(ctx, req.Dir)
 	switch {
 	case errors.Is(err, git.ErrNoRepository) && req.namesRevision():
-		return nil, fmt.Errorf("%s is not in a git repository, which --head, --staged and --base need: compare plain directories with --base-dir", req.Dir)
+		return nil, fmt.Errorf("%s is not in a git repository, which --head, --staged and --base need: "+
+			"compare plain directories with --base-dir", req.Dir)
 	case errors.Is(err, git.ErrNoRepository):
 		return directories(req)
 	case err != nil:
@@ -96,12 +104,14 @@ func Choose(ctx context.Context, req Request) (*Pair, error) {
 		repo.Close()
 		return directories(req)
 	}
-	c := chooser{req: req, repo: repo, pair: &Pair{Top: repo.Top, Git: repo, URLs: repo.URLs(), AtRef: atRef(repo)}}
+	pair := &Pair{Top: repo.Top, Git: repo, URLs: repo.URLs(), atRef: atRef(repo)}
+	pair.AtRef = pair.atRef
+	c := chooser{req: req, repo: repo, pair: pair, trees: map[string]*tree.Tree{}}
 	if err := c.choose(); err != nil {
 		repo.Close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	return c.pair, nil
+	return pair, nil
 }
 
 func (req Request) namesRevision() bool { return req.Head != "" || req.Base != "" || req.Staged }
@@ -113,12 +123,19 @@ func (req Request) validate() error {
 	if req.BaseDir != "" && req.namesRevision() {
 		return errors.New("--base-dir compares plain directories: leave out --head, --staged and --base")
 	}
-	for _, dir := range []string{req.Dir, cmp.Or(req.BaseDir, req.Dir)} {
-		if info, err := os.Stat(dir); err != nil {
-			return fmt.Errorf("%s: %w", dir, errors.Unwrap(err))
-		} else if !info.IsDir() {
-			return fmt.Errorf("%s is a file: name a directory, since a repository is checked as a whole", dir)
-		}
+	if err := checkDirectory(req.Dir); err != nil {
+		return err
+	}
+	return checkDirectory(cmp.Or(req.BaseDir, req.Dir))
+}
+
+func checkDirectory(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", dir, errors.Unwrap(err))
+	}
+	if !info.IsDir() {
+		return fmt.Errorf("%s is a file: name a directory, since a repository is checked as a whole", dir)
 	}
 	return nil
 }
@@ -142,90 +159,8 @@ func directories(req Request) (*Pair, error) {
 			return nil, err
 		}
 	}
-	pair.Branch = deployedBranch(req, pair, "")
+	pair.Branch = branchOfPair(req, pair)
 	return pair, nil
-}
-
-// chooser fills in a pair from a repository.
-type chooser struct {
-	req  Request
-	repo *git.Repo
-	job  *ci.Job // nil outside CI
-	pair *Pair
-}
-
-func (c *chooser) choose() (err error) {
-	pair := c.pair
-	if c.job, err = ci.Detect(c.req.Getenv); err != nil {
-		return err
-	}
-	if err := c.openHead(); err != nil {
-		return err
-	}
-	if c.chooseBranch(); c.req.HeadOnly {
-		pair.Base = noFiles()
-		return nil
-	}
-	deployed, err := c.findBase()
-	if err != nil {
-		return err
-	}
-	if deployed, err = c.reconcile(deployed); err != nil {
-		return err
-	}
-	pair.Base, pair.BaseCommit, pair.BaseName, pair.BaseReason = noFiles(), deployed.commit, deployed.commit, deployed.reason
-	var group errgroup.Group
-	if deployed.commit != "" {
-		group.Go(func() (err error) { pair.Base, err = c.tree(deployed.commit); return err })
-	}
-	group.Go(func() (err error) { pair.Messages, err = c.repo.Messages(pair.BaseCommit, pair.HeadCommit); return err })
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	// An empty change would pass whatever the repository holds.
-	if pair.All = c.req.All; !pair.All && c.req.Base == "" && sameFiles(pair.Base, pair.Head) {
-		if pair.All = c.job == nil; pair.All {
-			pair.BaseReason += "; nothing has changed, so everything is checked"
-		} else {
-			pair.BaseReason += "; nothing has changed, and --all would check everything"
-		}
-	}
-	return nil
-}
-
-func (c *chooser) tree(commit string) (*tree.Tree, error) {
-	files, err := c.repo.Tree(commit)
-	if err != nil && c.repo.Partial() {
-		return nil, fmt.Errorf("this partial clone lacks the directories of %s: %s", short(commit), c.fullClone("run `git fetch --refetch --no-filter`"))
-	}
-	return files, err
-}
-
-// fullClone says how to get what the clone lacks, in the words of the CI system if there is one.
-func (c *chooser) fullClone(byHand string) string {
-	if c.job == nil {
-		return byHand
-	}
-	return fmt.Sprintf("in %s, %s", c.job.System, c.job.FullClone)
-}
-
-// atRef prefers a remote branch to a local one, which a cluster can't see.
-func atRef(repo *git.Repo) func(string) *tree.Tree {
-	var known sync.Map
-	tracking := "refs/remotes/" + repo.Remote() + "/"
-	return func(ref string) *tree.Tree {
-		open, _ := known.LoadOrStore(ref, sync.OnceValue(func() *tree.Tree {
-			for _, name := range []string{tracking + branchName(ref), ref} {
-				if commit, ok := repo.Resolve(name); ok {
-					if files, err := repo.Tree(commit); err == nil {
-						return files
-					}
-				}
-			}
-			return nil
-		}))
-		return open.(func() *tree.Tree)()
-	}
 }
 
 func noFiles() *tree.Tree { return tree.FromMap[string](nil) }

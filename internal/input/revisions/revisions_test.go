@@ -70,6 +70,9 @@ func check(t *testing.T, dir string, req request, want want) *revisions.Pair {
 		return nil
 	}
 	t.Cleanup(pair.Close)
+	if want.err != "" {
+		t.Fatalf("base %s (%s), want the error %q", pair.BaseName, pair.BaseReason, want.err)
+	}
 	names := func(files *tree.Tree) string { return strings.Join(slices.Sorted(maps.Keys(gittest.Read(files))), "") }
 	if names(pair.Base) != want.base || names(pair.Head) != want.head || pair.All != want.all ||
 		!strings.Contains(pair.BaseReason, want.reason) || want.branch != "" && pair.Branch != want.branch {
@@ -155,13 +158,15 @@ func TestWithoutRemote(t *testing.T) {
 	r.Git("add", "a")
 	check(t, r.Dir, request{Staged: true}, want{head: "a", reason: "first commit"})
 	r.Commit("a", nil)
-	check(t, r.Dir, request{}, want{base: "a", head: "a", reason: "HEAD", all: true})
+	check(t, r.Dir, request{}, want{base: "a", head: "a", reason: "the local branch main", all: true})
 	r.Git("checkout", "-b", "topic")
 	r.Commit("b", gittest.Files{"b": "b"})
 	r.Write(gittest.Files{"c": "c"})
-	check(t, r.Dir, request{}, want{base: "ab", head: "abc", reason: "no remote"})
+	check(t, r.Dir, request{}, want{base: "a", head: "abc", reason: "the local branch main"})
 	check(t, r.Dir, request{Branch: "main"}, want{base: "a", head: "abc"})
 	check(t, r.Dir, request{Getenv: env{"CI": "true"}.get}, want{err: "the clone lacks origin/main"})
+	r.Git("branch", "-D", "main")
+	check(t, r.Dir, request{}, want{base: "ab", head: "abc", reason: "HEAD, as there is no remote"})
 }
 
 func TestIncompleteClones(t *testing.T) {

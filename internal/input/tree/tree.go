@@ -16,7 +16,8 @@ import (
 // MaxFileSize is the size past which a file is not read.
 const MaxFileSize = 32 << 20
 
-// ErrUnreadable marks a file that exists but can't be read: the clone lacks it, or it is too large.
+// ErrUnreadable marks a file that exists but can't be read: the clone lacks it, it is too large, or git
+// holds a stand-in such as an LFS pointer. The error's text has the cause and the remedy.
 // It makes a gap, never a failed build.
 var ErrUnreadable = errors.New("can't be read")
 
@@ -81,22 +82,24 @@ func FromMap[Content string | []byte](contents map[string]Content) *Tree {
 	return New(files, func(f File) ([]byte, error) { return []byte(contents[f.Source]), nil })
 }
 
-// Digest gives a short identity for some content.
+// Digest returns a short identity for some content.
 func Digest(content []byte) string {
 	sum := sha256.Sum256(content)
 	return hex.EncodeToString(sum[:16])
 }
 
-// Files gives every file, sorted by path. The caller must not change the list.
+// Files returns every file, sorted by path. The caller must not change the list.
 func (t *Tree) Files() []File { return t.files }
 
-// Under gives the files at any depth below a directory.
+// Under returns the files at any depth below a directory.
 func (t *Tree) Under(dir string) []File {
 	if dir == "." {
 		return t.files
 	}
 	position := func(name string) int {
-		i, _ := slices.BinarySearchFunc(t.files, name, func(f File, name string) int { return strings.Compare(f.Path, name) })
+		i, _ := slices.BinarySearchFunc(t.files, name, func(f File, name string) int {
+			return strings.Compare(f.Path, name)
+		})
 		return i
 	}
 	return t.files[position(dir+"/"):position(dir+"0")] // '0' follows '/'
@@ -123,17 +126,17 @@ func (t *Tree) Exists(name string) bool {
 	return ok || t.IsDir(name)
 }
 
-// List gives the sorted names in a directory. The caller must not change the list.
+// List returns the sorted names in a directory. The caller must not change the list.
 func (t *Tree) List(dir string) []string { return t.dirs[dir] }
 
-// ReadFile gives a file's bytes, or a symlink's target. The caller must not change them.
+// ReadFile returns a file's bytes, or a symlink's target. The caller must not change them.
 func (t *Tree) ReadFile(name string) ([]byte, error) {
 	file, ok := t.File(name)
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	if file.Submodule {
-		return nil, fmt.Errorf("%s %w: it is a submodule", name, ErrUnreadable)
+		return nil, fmt.Errorf("%s %w: it is a submodule, whose files are not in this repository", name, ErrUnreadable)
 	}
 	return t.read(file)
 }
@@ -141,7 +144,7 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 // Derive makes a tree from some of this one's files, which may have been given other paths.
 func (t *Tree) Derive(files []File) *Tree { return New(files, t.read) }
 
-// Filter gives the tree without the files that fail a test.
+// Filter returns the tree without the files that fail a test.
 func (t *Tree) Filter(keep func(File) bool) *Tree {
 	kept := slices.DeleteFunc(slices.Clone(t.files), func(file File) bool { return !keep(file) })
 	if len(kept) == len(t.files) {

@@ -51,7 +51,7 @@ func (r *Repo) Worktree(branch string) *Repo {
 	return linked
 }
 
-// URL gives its address.
+// URL returns its address.
 func (r *Repo) URL() string { return "file://" + filepath.ToSlash(r.Dir) }
 
 // Git runs a command, and gives its output without the space around it.
@@ -89,7 +89,7 @@ func (r *Repo) Commit(message string, files Files) string {
 	return r.Git("rev-parse", "HEAD")
 }
 
-// Read gives the content of a tree. A file that can't be read holds the error.
+// Read returns the content of a tree. A file that can't be read holds the error.
 func Read(files *tree.Tree) Files {
 	contents := Files{}
 	for _, file := range files.Files() {
