@@ -110,7 +110,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 	}
 	defer session.Close()
 	c := &checked{checkFlags: flags}
-	if c.result, c.change, err = session.Check(); err != nil {
+	if c.result, c.change, err = session.Check(cmd.Context()); err != nil {
 		return nil, err
 	}
 	for i, format := range formats {
@@ -138,7 +138,8 @@ func (c *checked) options(format report.Format) report.Options {
 // verdict is errFindings if the run fails, or nil.
 func (c *checked) verdict() error {
 	touchesGap := slices.ContainsFunc(c.result.Gaps, func(gap lint.Gap) bool { return gap.Touched })
-	if c.failOn.reachedBy(c.result.Findings) || c.strict && touchesGap {
+	isUnchecked := slices.ContainsFunc(c.result.Findings, func(f lint.Finding) bool { return f.Unchecked })
+	if c.failOn.reachedBy(c.result.Findings) || c.strict && (touchesGap || isUnchecked || len(c.result.Caveats) > 0) {
 		return errFindings
 	}
 	return nil

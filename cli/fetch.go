@@ -77,7 +77,7 @@ func (a *app) fetch(ctx context.Context, session *vet.Session, flags fetchFlags)
 	fetcher := remote.NewFetcher(session.Remotes, remote.Options{Mirrors: session.Config.Mirrors, AllowHosts: flags.allowHosts})
 	tried, failed := map[repograph.Remote]bool{}, 0
 	for depth := 0; ; depth++ {
-		change, err := session.Change()
+		change, err := session.Change(ctx)
 		if err != nil {
 			return err
 		}

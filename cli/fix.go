@@ -93,7 +93,7 @@ func (f *fixer) withFindings(cmd *cobra.Command, args []string, use func(*vet.Se
 		return err
 	}
 	defer session.Close()
-	result, _, err := session.Check()
+	result, _, err := session.Check(cmd.Context())
 	if err != nil {
 		return err
 	}

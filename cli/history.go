@@ -72,7 +72,7 @@ func (a *app) replay(cmd *cobra.Command, revRange string, args []string) ([]repo
 	replayed := make([]report.Commit, len(commits))
 	for i, commit := range commits {
 		replayed[i] = report.Commit{ID: commit.ID, Subject: commit.Subject}
-		if result, err := session.Replay(commit); err != nil {
+		if result, err := session.Replay(cmd.Context(), commit); err != nil {
 			replayed[i].Skipped = err.Error()
 		} else {
 			replayed[i].Findings = result.Findings

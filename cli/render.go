@@ -34,7 +34,7 @@ What can't be rendered is named on stderr. Exit 1 means that a build failed.`,
 				return err
 			}
 			defer session.Close()
-			graph, err := session.Head()
+			graph, err := session.Head(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -38,6 +38,8 @@ type app struct {
 	options    vet.Options
 	roots      []string
 	policyFrom string
+	// stopProfile is set while a profile is being written.
+	stopProfile func()
 }
 
 // newApp adds rules to the built-in ones. One that is built in already is not added again.
@@ -54,7 +56,11 @@ func newApp(stdout, stderr io.Writer, extra ...*lint.Analyzer) *app {
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
-	switch err := root.ExecuteContext(ctx); {
+	err := root.ExecuteContext(ctx)
+	if a.stopProfile != nil {
+		a.stopProfile()
+	}
+	switch {
 	case err == nil:
 		return exitClean
 	case errors.Is(err, errFindings):
@@ -84,6 +90,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	a.debugFlags(root)
 	root.AddCommand(a.commands()...)
 	return root
 }
@@ -100,6 +107,7 @@ func (a *app) repositoryFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.options.Branch, "branch", "", "the branch `NAME` that the cluster follows")
 	flags.StringArrayVar(&a.roots, "root", nil, "`flux:PATH` or argo:PATH, a directory or chart that is applied from outside; repeats")
+	flags.StringArrayVar(&a.options.With, "with", nil, "the clone `DIR` of another repository that the sources read, or that applies this one; repeats")
 	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` instead of the repository's .gitopsvet.yaml")
 	flags.BoolVar(&a.options.NoCache, "no-cache", false, "neither read nor write cached builds")
 }

@@ -21,7 +21,7 @@ func (a *app) onChange(show func(*vet.Session, *repograph.Change) error) func(*c
 			return err
 		}
 		defer session.Close()
-		change, err := session.Change()
+		change, err := session.Change(cmd.Context())
 		if err != nil {
 			return err
 		}

@@ -81,6 +81,9 @@ type Diagnostic struct {
 	// Hedged says that the severity is lowered because part of the graph can't be seen. A change that
 	// only brings that part to light does not make the fault worse.
 	Hedged bool
+	// Unchecked says that the diagnostic is about something that could not be checked. A waiver of its
+	// subject's gaps covers it, and a strict run fails on it.
+	Unchecked bool
 	// Fix is offered only when it is the whole remedy.
 	Fix []Edit
 	// Guards are the edits to base that make the change safe once they are live.

@@ -3,7 +3,9 @@ package lint
 import (
 	"cmp"
 	"slices"
+	"sync"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -37,14 +39,14 @@ func Check(in Input) *Result {
 	for _, rule := range in.Rules {
 		if in.Options[rule.Name].Severity != Off {
 			result.Rules = append(result.Rules, rule)
-			reported[rule.Name] = c.news(rule)
+			reported[rule.Name] = c.introduced(rule)
 		}
 	}
 	kept := map[string][]Diagnostic{}
 	for _, rule := range result.Rules {
 		for _, d := range mostExact(rule, reported) {
 			if d, ok := c.afterWaivers(rule, d); ok {
-				kept[rule.Name] = append(kept[rule.Name], d)
+				kept[rule.Name] = append(kept[rule.Name], c.weaken(d))
 			}
 		}
 	}
@@ -53,6 +55,7 @@ func Check(in Input) *Result {
 	}
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)
+	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
 	return result
 }
@@ -65,12 +68,17 @@ type checker struct {
 	waived  []Waived
 	used    map[Waiver]bool
 	hidden  map[*repograph.Owner]bool
+	// relied has the weak guesses that a finding rests on.
+	relied map[repograph.Assumption]bool
+	// effects tells how the change touches each owner.
+	effects func() map[repograph.ID]affected.Effect
 }
 
 func newChecker(in Input) *checker {
 	return &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
-		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{},
+		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{}, relied: map[repograph.Assumption]bool{},
+		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}
 }
 
@@ -110,8 +118,8 @@ func (d *Diagnostic) subjects() []subject {
 	return subjects
 }
 
-// news runs a rule and, for a state rule, keeps what the change introduces or worsens.
-func (c *checker) news(rule *Analyzer) []Diagnostic {
+// introduced runs a rule and, for a state rule, keeps what the change introduces or worsens.
+func (c *checker) introduced(rule *Analyzer) []Diagnostic {
 	diagnostics := c.run(rule, c.Change)
 	if rule.Compares || c.All || len(diagnostics) == 0 {
 		return diagnostics

@@ -68,6 +68,7 @@ func (c *checker) finding(rule *Analyzer, group []Diagnostic) Finding {
 		Help:        first.Help,
 		Fingerprint: tree.Digest([]byte(rule.Name + "\n" + first.Cause)),
 		Clusters:    []string{},
+		Unchecked:   first.Unchecked,
 		Location:    c.span(place),
 		Anchor:      c.span(c.locator.Anchor(first.At, place)),
 		Related:     c.related(group, place),
@@ -134,8 +135,9 @@ func alsoHere(first, other Diagnostic) string {
 }
 
 func (c *checker) span(place locate.Place) Span {
+	repository, path := repograph.SplitRepository(place.Path)
 	return Span{
-		Revision: place.Revision, Path: place.Path, Line: place.Line, Column: place.Column, Width: place.Width,
+		Revision: place.Revision, Repository: repository, Path: path, Line: place.Line, Column: place.Column, Width: place.Width,
 		Source:  c.locator.Source(place),
 		Deleted: place.Revision == repograph.Base && c.Change.Touches(place.Path) && !c.locator.Exists(repograph.Head, place.Path),
 	}
@@ -150,7 +152,7 @@ func (c *checker) placeEdits(group []Diagnostic, editsOf func(Diagnostic) []Edit
 			return nil
 		}
 		for _, edit := range editsOf(d) {
-			if one, exact := c.placeEdit(edit); exact {
+			if one, exact := c.placeEdit(edit); exact && one.At.Repository == "" {
 				placed = append(placed, one)
 			} else if !c.dispensable(edit) {
 				return nil

@@ -3,30 +3,33 @@ package lint
 import (
 	"cmp"
 	"slices"
-	"sync"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // gaps gives those of head and those of the owners that the change removes, merged across clusters.
 func (c *checker) gaps(findings []Finding) []Gap {
 	removed := slices.DeleteFunc(slices.Clone(c.Change.Base.Owners), func(o *repograph.Owner) bool { return c.Change.Head.Owner(o.ID) != nil })
-	effects := sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(c.Change) })
+	isUnchecked := map[repograph.ID]bool{}
+	for _, part := range c.Change.Coverage.Unchecked {
+		if part.Owner != nil {
+			isUnchecked[part.Owner.ID] = true
+		}
+	}
 	var gaps []Gap
 	for _, owner := range slices.Concat(c.Change.Head.Owners, removed) {
 		if owner.Complete() || c.waivesGaps(owner.ID) {
 			continue
 		}
-		_, touched := effects()[owner.ID]
+		_, touched := c.effects()[owner.ID]
 		own := owner.Gaps
-		if touched && c.failsUnreported(owner, findings) {
-			own = []repograph.Gap{{Reason: "it does not build, nor did it at base: " + owner.Failure.Message}}
+		if c.failsUnreported(owner, findings) {
+			own = []repograph.Gap{{Kind: repograph.GapFailedBuild, Reason: "it does not build, nor did it at base: " + owner.Failure.Message}}
 		}
 		for _, gap := range own {
 			gaps = append(gaps, Gap{
 				Owner: c.name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster},
-				Touched: touched, Fetchable: gap.Remote != nil,
+				Kind: gap.Kind, Touched: touched || isUnchecked[owner.ID], Fetchable: gap.Remote != nil,
 			})
 		}
 	}

@@ -14,8 +14,14 @@ type Result struct {
 	Findings []Finding
 	Waived   []Waived
 	// Unused are the waivers of the config that matched nothing, when All is set.
-	Unused   []Waiver
-	Gaps     []Gap
+	Unused []Waiver
+	Gaps   []Gap
+	// Assumptions are the guesses that the result rests on.
+	Assumptions []Assumption
+	// Coverage says which of the changed manifests were rendered.
+	Coverage repograph.Coverage
+	// Caveats say what is wrong with the base. A strict run fails on one.
+	Caveats  []string
 	Clusters []string
 	Owners   int
 	// Rules are those that ran.
@@ -37,6 +43,8 @@ type Finding struct {
 	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact
 	// place, but a guard on an object that holds no data may be left out.
 	Fix, Guards []PlacedEdit
+	// Unchecked is set for a finding about something that could not be checked.
+	Unchecked bool
 }
 
 // Span is a place in a file. Columns count code points from 1.
@@ -50,6 +58,8 @@ type Span struct {
 	Source string
 	// Deleted is set for a file of base that head does not have.
 	Deleted bool
+	// Repository is set for a file of another repository.
+	Repository string
 }
 
 // Related is a piece of evidence, placed in a file.
@@ -91,4 +101,13 @@ type Gap struct {
 	Touched bool
 	// Fetchable is set when a download would close it.
 	Fetchable bool
+	Kind      repograph.GapKind
+}
+
+// Assumption is a guess, in all the clusters where it is made.
+type Assumption struct {
+	repograph.Assumption
+	Clusters []string
+	// Touched is set when the change or a finding rests on it.
+	Touched bool
 }

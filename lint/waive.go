@@ -14,7 +14,7 @@ const gapRule = "gap"
 
 // afterWaivers gives what is left of a diagnostic after waivers, ignore comments and excluded paths.
 func (c *checker) afterWaivers(rule *Analyzer, d Diagnostic) (Diagnostic, bool) {
-	left := true
+	left := !d.Unchecked || len(d.Subjects) == 0 || !c.waivesGaps(d.Subjects[0])
 	for _, waiver := range c.Waivers {
 		if left && waiver.Rule == rule.Name {
 			clusters := d.clusters()

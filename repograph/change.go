@@ -20,6 +20,9 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
 	Reverts map[ID]Commit
+	// Reinstalls has the HelmReleases that are in both revisions and are uninstalled on the way.
+	Reinstalls map[ID]Reinstall
+	Coverage   Coverage
 }
 
 // FileChange is one path that differs between base and head.

@@ -20,6 +20,11 @@ type Graph struct {
 	KubernetesVersion string
 	// Provided holds globs of Kind/namespace/name for the objects that the config says are made outside git.
 	Provided []string
+	// Assumptions are the guesses that belong to no owner, such as a directory that was skipped.
+	Assumptions []Assumption
+	// AppliedByHand holds the files of the overlays and charts from which the roots were made.
+	AppliedByHand []string
+	Review        Review
 
 	owners map[ID]*Owner
 	byID   map[ID][]*Object
@@ -72,6 +77,18 @@ func (g *Graph) Objects() iter.Seq[*Object] {
 				}
 			}
 		}
+	}
+}
+
+// ObjectsAndRoots yields every object that an owner applies, and each root.
+func (g *Graph) ObjectsAndRoots() iter.Seq[*Object] {
+	return func(yield func(*Object) bool) {
+		for _, owner := range g.Owners {
+			if owner.Parent() == nil && !yield(owner.Object) {
+				return
+			}
+		}
+		g.Objects()(yield)
 	}
 }
 

@@ -5,7 +5,6 @@ package repograph
 
 import (
 	"cmp"
-	"strings"
 )
 
 // ID is an object's identity after every patch, namespace, prefix and variable.
@@ -47,7 +46,7 @@ func (id ID) In(cluster string) ID {
 
 // Unresolved reports whether the name holds a variable whose value is not in git.
 func (id ID) Unresolved() bool {
-	return strings.Contains(id.Name, "${") || strings.Contains(id.Namespace, "${")
+	return HasPlaceholder(id.Name) || HasPlaceholder(id.Namespace)
 }
 
 // Compare orders identities by cluster, kind, namespace, name and group.

@@ -7,13 +7,22 @@ import (
 
 // Types that several packages ask for.
 var (
-	ConfigMap   = GroupKind{"", "ConfigMap"}
-	Secret      = GroupKind{"", "Secret"}
-	Namespace   = GroupKind{"", "Namespace"}
-	Claim       = GroupKind{"", "PersistentVolumeClaim"}
-	Job         = GroupKind{"batch", "Job"}
-	CRD         = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
-	HelmRelease = GroupKind{"helm.toolkit.fluxcd.io", "HelmRelease"}
+	ConfigMap = GroupKind{"", "ConfigMap"}
+	Secret    = GroupKind{"", "Secret"}
+	Namespace = GroupKind{"", "Namespace"}
+	Claim     = GroupKind{"", "PersistentVolumeClaim"}
+	Job       = GroupKind{"batch", "Job"}
+	CRD       = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
+)
+
+// The kinds of owner, and Argo CD's project.
+var (
+	Kustomization  = GroupKind{"kustomize.toolkit.fluxcd.io", "Kustomization"}
+	HelmRelease    = GroupKind{"helm.toolkit.fluxcd.io", "HelmRelease"}
+	ResourceSet    = GroupKind{"fluxcd.controlplane.io", "ResourceSet"}
+	Application    = GroupKind{"argoproj.io", "Application"}
+	ApplicationSet = GroupKind{"argoproj.io", "ApplicationSet"}
+	AppProject     = GroupKind{"argoproj.io", "AppProject"}
 )
 
 // ParseGroupKind reads Kind or Kind.group.

@@ -22,7 +22,9 @@ type Owner struct {
 	Pin string
 	// Chart is the name in the Chart.yaml that it rendered, if it rendered one.
 	Chart string
-	// Inputs are the repository's files that its render read, sorted.
+	// Paths are the directories that its spec names in this repository, even if they can't be rendered.
+	Paths []string
+	// Inputs are the files that its render read, sorted. See InRepository for those of another repository.
 	Inputs []string
 	// PatchFiles are those of its inputs that hold patches, not whole objects.
 	PatchFiles []string
@@ -33,6 +35,8 @@ type Owner struct {
 	Undefined []Variable
 	// Gaps are the parts that can't be rendered. Objects holds the rest.
 	Gaps []Gap
+	// Assumptions are the guesses that its render rests on. Those of the owners above it count too.
+	Assumptions []Assumption
 	// Failure is set when the controller's render fails. It then applies and prunes nothing.
 	Failure *Failure
 }
@@ -40,43 +44,27 @@ type Owner struct {
 // Parent gives the owner that applies this one, or nil for a root.
 func (o *Owner) Parent() *Owner { return o.Object.Owner }
 
+// Root returns the owner at the top of the chain that applies this one.
+func (o *Owner) Root() *Owner {
+	for o.Parent() != nil {
+		o = o.Parent()
+	}
+	return o
+}
+
+// Author returns the owner whose manifest a person writes: this one, or the ApplicationSet that generates it.
+func (o *Owner) Author() *Owner {
+	if parent := o.Parent(); parent != nil && parent.ID.GroupKind() == ApplicationSet {
+		return parent
+	}
+	return o
+}
+
 // Ref points at a field of the owner's manifest.
 func (o *Owner) Ref(field string) Ref { return o.Object.Ref(field) }
 
 // Complete reports whether Objects is all that the owner applies.
 func (o *Owner) Complete() bool { return o.Failure == nil && len(o.Gaps) == 0 }
-
-// Gap is something that can't be rendered. No finding rests on its contents.
-type Gap struct {
-	Reason string
-	// Key identifies what is missing. While an owner gains no new key, its unknown part holds
-	// nothing new, so an object that left the known part is really gone. With no key, the gap
-	// may hold anything.
-	Key string
-	// Remote is set when a download would close the gap.
-	Remote *Remote
-}
-
-// Remote is content that lies outside the repository.
-type Remote struct {
-	Kind RemoteKind
-	// URL is a chart repository (https or oci), a git repository or a file.
-	URL string
-	// Name is a chart's name. It is empty where an oci URL already ends in it.
-	Name string
-	// Version is a chart's version, range or digest, or a git ref. Empty means the newest.
-	Version string
-}
-
-// RemoteKind says how remote content is fetched.
-type RemoteKind string
-
-// The kinds of remote content.
-const (
-	RemoteChart RemoteKind = "chart"
-	RemoteGit   RemoteKind = "git"
-	RemoteFile  RemoteKind = "file"
-)
 
 // Failure is why a render fails.
 type Failure struct {

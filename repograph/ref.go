@@ -1,5 +1,7 @@
 package repograph
 
+import "strings"
+
 // Ref points at a field of an object or at a place in a file. The driver turns it into a file
 // and line, so only findings pay for provenance.
 type Ref struct {
@@ -14,6 +16,18 @@ type Ref struct {
 	Line, Column int
 	// Text narrows the place to the first occurrence of this text at or after it.
 	Text string
+}
+
+// InRepository returns the path by which the model knows a file of another repository, such as
+// git.example.com/acme/tenant:/apps/db.yaml. A Ref, an Origin, a Failure and an owner's Inputs may hold one.
+func InRepository(repository, path string) string { return repository + ":/" + path }
+
+// SplitRepository undoes InRepository. The repository is empty for a file of the one under check.
+func SplitRepository(file string) (repository, path string) {
+	if repository, path, found := strings.Cut(file, ":/"); found {
+		return repository, path
+	}
+	return "", file
 }
 
 // Narrow gives the same place, narrowed to a piece of text.

@@ -11,13 +11,39 @@ import (
 const jsonVersion = 1
 
 type jsonReport struct {
-	Version    int           `json:"version"`
-	Base       *string       `json:"base"`
-	Head       string        `json:"head"`
-	BaseReason string        `json:"baseReason"`
-	Findings   []jsonFinding `json:"findings"`
-	Waived     []jsonWaived  `json:"waived"`
-	Gaps       []jsonGap     `json:"gaps"`
+	Version     int              `json:"version"`
+	Base        *string          `json:"base"`
+	Head        string           `json:"head"`
+	BaseReason  string           `json:"baseReason"`
+	Findings    []jsonFinding    `json:"findings"`
+	Waived      []jsonWaived     `json:"waived"`
+	Gaps        []jsonGap        `json:"gaps"`
+	Assumptions []jsonAssumption `json:"assumptions"`
+	Coverage    jsonCoverage     `json:"coverage"`
+	Caveats     []string         `json:"caveats,omitempty"`
+}
+
+type jsonAssumption struct {
+	Kind     repograph.AssumptionKind `json:"kind"`
+	Subject  string                   `json:"subject"`
+	Message  string                   `json:"message"`
+	Evidence string                   `json:"evidence"`
+	Config   string                   `json:"config,omitempty"`
+	Weak     bool                     `json:"weak"`
+	Touched  bool                     `json:"touched"`
+	Clusters []string                 `json:"clusters"`
+}
+
+type jsonCoverage struct {
+	Rendered    []string         `json:"rendered"`
+	NotRendered []jsonUnrendered `json:"notRendered"`
+}
+
+type jsonUnrendered struct {
+	Path   string `json:"path"`
+	Owner  string `json:"owner,omitempty"`
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy"`
 }
 
 type jsonFinding struct {
@@ -34,10 +60,11 @@ type jsonFinding struct {
 }
 
 type jsonLocation struct {
-	Revision repograph.Revision `json:"revision"`
-	Path     string             `json:"path"`
-	Line     int                `json:"line"`
-	Column   int                `json:"column"`
+	Revision   repograph.Revision `json:"revision"`
+	Path       string             `json:"path"`
+	Line       int                `json:"line"`
+	Column     int                `json:"column"`
+	Repository string             `json:"repository,omitempty"`
 }
 
 type jsonRelated struct {
@@ -52,19 +79,21 @@ type jsonWaived struct {
 }
 
 type jsonGap struct {
-	Owner     string   `json:"owner"`
-	Reason    string   `json:"reason"`
-	Touched   bool     `json:"touched"`
-	Fetchable bool     `json:"fetchable"`
-	Clusters  []string `json:"clusters"`
+	Owner     string            `json:"owner"`
+	Reason    string            `json:"reason"`
+	Touched   bool              `json:"touched"`
+	Fetchable bool              `json:"fetchable"`
+	Clusters  []string          `json:"clusters"`
+	Kind      repograph.GapKind `json:"kind"`
 }
 
 func writeJSON(w io.Writer, result *lint.Result, _ Options) error {
 	document := jsonReport{
 		Version: jsonVersion, Head: result.Head, BaseReason: result.BaseReason,
-		Findings: each(result.Findings, newJSONFinding),
-		Waived:   each(result.Waived, func(w lint.Waived) jsonWaived { return jsonWaived{w.Rule, orEmpty(w.Subjects), w.Reason} }),
-		Gaps:     each(result.Gaps, newJSONGap),
+		Findings:    each(result.Findings, newJSONFinding),
+		Waived:      each(result.Waived, func(w lint.Waived) jsonWaived { return jsonWaived{w.Rule, orEmpty(w.Subjects), w.Reason} }),
+		Gaps:        each(result.Gaps, newJSONGap),
+		Assumptions: each(result.Assumptions, newJSONAssumption), Coverage: newJSONCoverage(result.Coverage), Caveats: result.Caveats,
 	}
 	if result.Base != "" {
 		document.Base = &result.Base
@@ -82,9 +111,30 @@ func newJSONFinding(f lint.Finding) jsonFinding {
 }
 
 func newJSONLocation(at lint.Span) jsonLocation {
-	return jsonLocation{at.Revision, at.Path, at.Line, at.Column}
+	return jsonLocation{at.Revision, at.Path, at.Line, at.Column, at.Repository}
 }
 
 func newJSONGap(g lint.Gap) jsonGap {
-	return jsonGap{g.Owner, g.Reason, g.Touched, g.Fetchable, orEmpty(g.Clusters)}
+	return jsonGap{g.Owner, g.Reason, g.Touched, g.Fetchable, orEmpty(g.Clusters), g.Kind}
+}
+
+func newJSONAssumption(a lint.Assumption) jsonAssumption {
+	return jsonAssumption{a.Kind, a.Subject, a.Message, a.Evidence, a.Config, a.Weak, a.Touched, orEmpty(a.Clusters)}
+}
+
+func newJSONCoverage(coverage repograph.Coverage) jsonCoverage {
+	document := jsonCoverage{Rendered: orEmpty(coverage.Rendered), NotRendered: []jsonUnrendered{}}
+	seen := map[jsonUnrendered]bool{}
+	for _, part := range coverage.Unchecked {
+		for _, path := range part.Paths {
+			entry := jsonUnrendered{Path: path, Reason: part.Reason, Remedy: part.Remedy}
+			if part.Owner != nil {
+				entry.Owner = part.Owner.ID.String()
+			}
+			if !seen[entry] {
+				seen[entry], document.NotRendered = true, append(document.NotRendered, entry)
+			}
+		}
+	}
+	return document
 }

@@ -26,8 +26,12 @@ func writeMarkdown(w io.Writer, result *lint.Result, options Options) error {
 	if options.Plan != nil && !options.Plan.empty() {
 		ending = folded("Plan: "+options.Plan.tally(), options.Plan.diff(2*maxFolded))
 	}
-	ending += waivedSection(result.Waived) + gapSection(listedGaps(result)) + "\n<sub>" + prose(scope(result)) + "</sub>\n"
+	ending += waivedSection(result.Waived) + gapSection(listedGaps(result)) + assumptionSection(listedAssumptions(result)) +
+		"\n<sub>" + prose(scope(result)) + "</sub>\n"
 	opening := "## gitopsvet: " + verdict(result) + "\n"
+	for _, caveat := range result.Caveats {
+		opening += "\n> " + sentence(caveat) + "\n"
+	}
 	return emit(w, opening+review(result, maxMarkdown-len(opening)-len(ending))+ending)
 }
 

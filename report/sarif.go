@@ -148,7 +148,7 @@ func (r *sarifResult) add(f lint.Finding) {
 	lines := []string{sarifText(headline(f)) + "."}
 	for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
 		line := sarifText(related.Message) + "."
-		if at := related.Location; at.Revision == repograph.Base {
+		if at := related.Location; at.Revision == repograph.Base || at.Repository != "" {
 			line = sarifText(fileLine(at)) + side(at) + ": " + line
 		} else if at.Path != "" { // GitHub shows a related location only where the message links to it
 			id := len(r.RelatedLocations) + 1

@@ -36,6 +36,9 @@ func (s *screen) line(parts ...string) { fmt.Fprintln(s, strings.Join(parts, "")
 
 func writeText(w io.Writer, result *lint.Result, options Options) error {
 	s := &screen{colored: options.Color}
+	for _, caveat := range result.Caveats {
+		s.line(s.paint("warning: ", color.FgYellow, color.Bold), s.paint(caveat), "\n")
+	}
 	findings, dropped := result.Findings, map[string]int{}
 	if !options.EveryNote {
 		findings, dropped = foldNotes(findings)
@@ -55,6 +58,7 @@ func writeText(w io.Writer, result *lint.Result, options Options) error {
 		s.line()
 	}
 	s.gaps(listedGaps(result))
+	s.assumptions(listedAssumptions(result))
 	verdict := color.FgGreen
 	if len(result.Findings) > 0 {
 		verdict = severityColors[result.Findings[0].Severity]

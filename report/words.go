@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -78,14 +79,26 @@ func scope(result *lint.Result) string {
 		text += " (" + result.BaseReason + ")"
 	}
 	text += fmt.Sprintf(": %s, %s, ", count(len(result.Clusters), "cluster"), count(result.Owners, "owner"))
-	switch touched := len(touchedGaps(result.Gaps)); {
+	gaps := ownersWith(result.Gaps)
+	switch touched := ownersWith(touchedGaps(result.Gaps)); {
 	case len(result.Gaps) == 0:
 		return text + "no gaps."
 	case touched == 0 || result.Base == "":
-		return text + count(len(result.Gaps), "gap") + "."
+		return fmt.Sprintf("%s%d with gaps.", text, gaps)
 	default:
-		return fmt.Sprintf("%s%s (%d touched).", text, count(len(result.Gaps), "gap"), touched)
+		return fmt.Sprintf("%s%d with gaps (%d touched).", text, gaps, touched)
 	}
+}
+
+// ownersWith counts the owners that have some gaps, once for each cluster, as the summary counts all owners.
+func ownersWith(gaps []lint.Gap) int {
+	owners := map[[2]string]bool{}
+	for _, gap := range gaps {
+		for _, cluster := range gap.Clusters {
+			owners[[2]string{gap.Owner, cluster}] = true
+		}
+	}
+	return len(owners)
 }
 
 func revisionName(name string) string {
@@ -112,6 +125,8 @@ func fileLine(at lint.Span) string { return fmt.Sprintf("%s:%d", at.Path, max(at
 // side warns that a place is not in the files that the reader has.
 func side(at lint.Span) string {
 	switch {
+	case at.Repository != "":
+		return " (in " + escape.Line(at.Repository) + ")"
 	case at.Deleted:
 		return " (base, deleted by this change)"
 	case at.Revision == repograph.Base:
@@ -136,7 +151,7 @@ func whole(at lint.Span) lint.Span {
 
 // headline is the message, with its true place where the anchor is another.
 func headline(f lint.Finding) string {
-	if f.Location.Revision == repograph.Base {
+	if f.Location.Revision == repograph.Base || f.Location.Repository != "" {
 		return f.Message + ". See " + fileLine(f.Location) + side(f.Location)
 	}
 	return f.Message

@@ -24,6 +24,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/stalereference"
 	"github.com/gitopsvet/gitopsvet/rules/staticjobname"
 	"github.com/gitopsvet/gitopsvet/rules/stuckdeletion"
+	"github.com/gitopsvet/gitopsvet/rules/uncheckedchange"
 	"github.com/gitopsvet/gitopsvet/rules/undefinedvariable"
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
 	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
@@ -54,6 +55,7 @@ func All() []*lint.Analyzer {
 		stalereference.Analyzer,
 		staticjobname.Analyzer,
 		stuckdeletion.Analyzer,
+		uncheckedchange.Analyzer,
 		undefinedvariable.Analyzer,
 		unlistedfile.Analyzer,
 		unmatchedpatch.Analyzer,

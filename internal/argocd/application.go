@@ -12,8 +12,8 @@ import (
 
 func (r *renderer) application() controller.Output {
 	spec := appOf(r.owner.Object.Manifest)
-	r.owner.Prunes, r.owner.Guard, r.owner.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
-	r.owner.References = r.projectReference(spec.Project)
+	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
+	r.learned.References = r.projectReference(spec.Project)
 	return controller.Output{
 		Build:     r.sources(spec),
 		Cluster:   r.clusterOf(spec.Destination),
@@ -45,6 +45,7 @@ func (r *renderer) sources(spec *appSpec) memo.Build {
 func add(all *memo.Build, part memo.Build) {
 	all.Manifests = append(all.Manifests, part.Manifests...)
 	all.Gaps = append(all.Gaps, part.Gaps...)
+	all.Assumptions = append(all.Assumptions, part.Assumptions...)
 	all.Inputs = append(all.Inputs, part.Inputs...)
 	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
 	all.Patches = append(all.Patches, part.Patches...)
@@ -66,7 +67,7 @@ func lastOfEach(manifests []*repograph.Manifest, namespace string) []*repograph.
 
 // projectReference names the project, unless it is the one that Argo CD makes itself.
 func (r *renderer) projectReference(name string) []repograph.Reference {
-	if name == "" || name == "default" || unresolved(name) {
+	if name == "" || name == "default" || repograph.HasPlaceholder(name) {
 		return nil
 	}
 	target := AppProject.Named(r.owner.ID.Cluster, r.owner.ID.Namespace, name)
@@ -74,17 +75,9 @@ func (r *renderer) projectReference(name string) []repograph.Reference {
 		// An Application may live in any namespace, but its project is in Argo CD's own.
 		for _, other := range r.live.OfKind(target.Cluster, AppProject) {
 			if other.Name == name {
-				target.Namespace = cmp.Or(other.Namespace, r.top().ID.Namespace)
+				target.Namespace = cmp.Or(other.Namespace, r.owner.Root().ID.Namespace)
 			}
 		}
 	}
 	return []repograph.Reference{{Target: target, Field: "spec.project", Role: repograph.Project}}
-}
-
-func (r *renderer) top() *repograph.Owner {
-	top := r.owner
-	for top.Parent() != nil {
-		top = top.Parent()
-	}
-	return top
 }

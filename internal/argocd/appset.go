@@ -31,7 +31,7 @@ type expansion struct {
 
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
-	r.owner.Prunes = spec.deletes()
+	r.learned.Prunes = spec.deletes()
 	g := &generation{renderer: r, templater: newTemplater(spec)}
 	e := expansion{Namespace: r.owner.ID.Namespace, Spec: *spec}
 	total := 0
@@ -62,15 +62,16 @@ func (r *renderer) applicationSet() controller.Output {
 // isForAnotherInstance recognises the Application of a listed cluster whose path does not exist.
 // Environments often share one list, of which each registers only some clusters.
 func (r *renderer) isForAnotherInstance(app *repograph.Manifest) bool {
-	return assumptionOf(app) == listed && slices.ContainsFunc(gitUses(app), func(use gitUse) bool {
-		return r.rev.Follows(use.Ref) && r.isOwn(use.URL) && !r.rev.View(r.rev.Files).IsDir(use.Dir)
+	return assumptionOf(app) == listed && slices.ContainsFunc(sourceUses(app), func(use controller.SourceUse) bool {
+		home := r.locate(use.URL, use.Dir).Revision
+		return home != nil && home.Follows(use.Ref) && !home.View(home.Files).IsDir(use.Dir)
 	})
 }
 
 // templateTrouble makes a gap of a limit of ours, and a failure of anything that stops Argo CD too.
 func templateTrouble(err error, field string) memo.Build {
 	if errors.Is(err, errFanOut) || sandbox.IsLimit(err) {
-		return memo.Unknown("it %v", err)
+		return memo.Unknown(repograph.GapLimit, "it %v", err)
 	}
 	if inFile, ok := errors.AsType[*fileError](err); ok {
 		return memo.Failed(inFile.Failure)
@@ -90,14 +91,14 @@ func (e expansion) render(*tree.View) memo.Build {
 			case err != nil && (row.Assumed == certain || sandbox.IsLimit(err)):
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != certain && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
-				addGap(&build, repograph.Gap{Reason: "its source depends on values that are not in git", Key: "source"})
+				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source"})
 			case row.Assumed == certain && isRefusedName(app.Name):
-				addGap(&build, repograph.Gap{Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
+				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
 			case !names[app.Name]:
 				names[app.Name] = true
 				build.Manifests = append(build.Manifests, app)
 			case row.Assumed == certain:
-				addGap(&build, repograph.Gap{Reason: "it generates Application " + app.Name + " more than once; only the first is checked", Key: "twice " + app.Name})
+				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates Application " + app.Name + " more than once; only the first is checked", Key: "twice " + app.Name})
 			}
 		}
 	}

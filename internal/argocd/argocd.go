@@ -3,6 +3,7 @@
 package argocd
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -14,9 +15,9 @@ const group = "argoproj.io"
 
 // Argo CD's own types.
 var (
-	Application    = repograph.GroupKind{Group: group, Kind: "Application"}
-	ApplicationSet = repograph.GroupKind{Group: group, Kind: "ApplicationSet"}
-	AppProject     = repograph.GroupKind{Group: group, Kind: "AppProject"}
+	Application    = repograph.Application
+	ApplicationSet = repograph.ApplicationSet
+	AppProject     = repograph.AppProject
 )
 
 type argo struct{}
@@ -34,12 +35,15 @@ func isSet(owner *repograph.Owner) bool {
 	return owner != nil && owner.ID.GroupKind() == ApplicationSet
 }
 
-func (argo) Render(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+func (argo) Render(_ context.Context, rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	r := &renderer{rev: rev, live: live, owner: owner}
+	render := r.application
 	if isSet(owner) {
-		return r.applicationSet()
+		render = r.applicationSet
 	}
-	return r.application()
+	out := render()
+	out.Owner = r.learned
+	return out
 }
 
 // renderer is one render of one owner.
@@ -47,9 +51,17 @@ type renderer struct {
 	rev   *controller.Revision
 	live  controller.Live
 	owner *repograph.Owner
+	// learned collects what the render finds out about the owner itself.
+	learned repograph.Owner
 }
 
-func (argo) IsController(object *repograph.Object) bool { return isController(object) }
+func (argo) IsController(object *repograph.Object) bool {
+	if app := object.Owns; app != nil && installsArgo(app) {
+		_, isCascading := cascades(object)
+		return isCascading && appOf(object.Manifest).Destination.isLocal()
+	}
+	return isController(object)
+}
 
 // isController recognises the application controller, and the resource from which an operator runs it.
 func isController(object *repograph.Object) bool {

@@ -1,8 +1,6 @@
 package argocd
 
 import (
-	"strings"
-
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -32,12 +30,7 @@ func assume(m *repograph.Manifest, what assumption) *repograph.Manifest {
 	})
 }
 
-// unresolved reports whether text holds a placeholder that something outside git fills in.
-func unresolved(text string) bool {
-	return strings.Contains(text, "${") || strings.Contains(text, "{{") || strings.Contains(text, "<")
-}
-
 func (s source) unresolved() bool {
-	return unresolved(s.RepoURL) || unresolved(s.Path) || unresolved(s.Chart) ||
-		!s.isChart() && unresolved(s.TargetRevision) // a chart's version may be a range such as <2
+	return repograph.HasPlaceholder(s.RepoURL) || repograph.HasPlaceholder(s.Path) || repograph.HasPlaceholder(s.Chart) ||
+		!s.isChart() && repograph.HasPlaceholder(s.TargetRevision) // a chart's version may be a range such as <2
 }

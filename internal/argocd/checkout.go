@@ -16,33 +16,54 @@ import (
 // checkout is the files that a source sees: this revision, another ref, or downloaded content.
 type checkout struct {
 	files *tree.Tree
+	// repository is nil for downloaded content.
+	repository *controller.Repo
 	// Remote is opened through files.
 	Remote *repograph.Remote
 	// Pin names the other ref or repository.
 	Pin string
 }
 
-func (r *renderer) checkout(url, ref string) (checkout, *repograph.Gap) {
+// checkout finds the files of a git source. Dir is the directory that is read there, or ".".
+func (r *renderer) checkout(url, ref, dir string) (checkout, *repograph.Gap) {
 	if url == thisRepository {
-		return checkout{files: r.rev.Files}, nil
+		rev := r.rev.Sources.Holding(r.owner.Object.Manifest.Origin.Path)
+		return checkout{files: rev.Files, repository: rev.Repo}, nil
 	}
-	if !r.isOwn(url) {
+	location := r.locate(url, dir)
+	if location.Revision == nil {
 		remote := &repograph.Remote{Kind: repograph.RemoteGit, URL: url, Version: strings.TrimPrefix(ref, "HEAD")}
 		at := checkout{files: r.rev.Files, Remote: remote, Pin: controller.NormalURL(url)}
 		if _, err := r.rev.View(at.files).Remote(*remote); err != nil {
-			return at, &repograph.Gap{Reason: fmt.Sprintf("repository %s: %v", at.Pin, err), Key: at.Pin + "@" + ref, Remote: remote}
+			reason := fmt.Sprintf("repository %s: %v", at.Pin, err)
+			return at, &repograph.Gap{Kind: repograph.GapRemote, Reason: reason, Key: at.Pin + "@" + ref, Remote: remote}
 		}
 		return at, nil
 	}
-	files, pinned := r.rev.FilesAt(ref)
-	at := checkout{files: files}
+	r.learned.Assumptions = append(r.learned.Assumptions, location.Assumptions...)
+	files, pinned := location.Revision.FilesAt(ref)
+	at := checkout{files: files, repository: location.Revision.Repo}
 	if pinned {
 		at.Pin = cmp.Or(ref, "HEAD")
 	}
 	if files == nil {
-		return at, &repograph.Gap{Reason: fmt.Sprintf("it follows %s, which this clone does not have", at.Pin), Key: "ref " + at.Pin}
+		reason := fmt.Sprintf("it follows %s, which this clone does not have", at.Pin)
+		return at, &repograph.Gap{Kind: repograph.GapMissingRef, Reason: reason, Key: "ref " + at.Pin}
 	}
 	return at, nil
+}
+
+// locate asks which repository a URL is. A chart or a template may be the only one to write the URL,
+// so the owner and those above it count as evidence.
+func (r *renderer) locate(url, dir string) controller.Location {
+	use := controller.SourceUse{URL: url, Dir: controller.LiteralDir(dir), File: r.owner.Root().Object.Manifest.Origin.Path}
+	return r.rev.Sources.Locate(use, func() []controller.SourceUse {
+		var uses []controller.SourceUse
+		for owner := r.owner; owner != nil; owner = owner.Parent() {
+			uses = append(uses, sourceUses(owner.Object.Manifest)...)
+		}
+		return uses
+	})
 }
 
 // thisRepository is the URL in the Applications that stand for a directory.

@@ -18,7 +18,7 @@ type clusterGenerator struct {
 // clusters gives a row for each cluster that git registers. Others may be registered outside git,
 // so there is always a gap, and a stand-in where git has none that matches.
 func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
-	addGap(&g.found, repograph.Gap{Reason: "its clusters generator also finds the clusters that are registered outside git", Key: "clusters " + spec.Selector.String()})
+	addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git", Key: "clusters " + spec.Selector.String()})
 	var rows []row
 	registered := g.registered()
 	for _, c := range registered {

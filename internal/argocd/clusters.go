@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 const (
-	// localName is the cluster in which Argo CD runs. It also names the instance of a repository that has one.
-	localName   = "in-cluster"
+	localName   = controller.LocalCluster
 	localServer = "https://kubernetes.default.svc"
 
 	secretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // the name of a label
@@ -83,13 +83,5 @@ func (r *renderer) clusterOf(d destination) string {
 	if own := r.owner.ID.Cluster; own == name || strings.HasSuffix(own, "/"+name) {
 		return "" // that is the name by which it was sent there
 	}
-	return under(r.owner.ID.Cluster, name)
-}
-
-// under names a cluster of an instance.
-func under(instance, name string) string {
-	if instance == localName {
-		return name
-	}
-	return instance + "/" + name
+	return controller.RemoteCluster(r.owner.ID.Cluster, name)
 }

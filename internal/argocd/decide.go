@@ -34,8 +34,8 @@ func evidence(at repograph.Ref, format string, args ...any) repograph.Evidence {
 }
 
 func (d decision) cascade() controller.Verdict {
-	why, cascades := Cascade(d.owner.Object)
-	if !cascades {
+	why, isCascading := cascades(d.owner.Object)
+	if !isCascading {
 		return controller.Verdict{Why: []repograph.Evidence{evidence(d.owner.Ref("metadata.name"), "it has no resources finalizer, so its objects stay")}}
 	}
 	if d.Object.Handling.OutlivesOwner || d.Next != nil && isHook(d.Object.Manifest) {
@@ -90,7 +90,7 @@ func (d decision) setDeleted() controller.Verdict {
 }
 
 func (d decision) setRemedy() string {
-	if _, cascades := Cascade(d.Object); cascades && d.Object.Owns != nil {
+	if _, isCascading := cascades(d.Object); isCascading && d.Object.Owns != nil {
 		return mergeFirst(withoutCascade(d.Object.Owns))
 	}
 	return "its objects stay, so let the Application be made again, or keep the name of the ApplicationSet"

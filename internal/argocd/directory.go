@@ -36,10 +36,13 @@ func (d directory) render(view *tree.View) memo.Build {
 			continue
 		}
 		data, err := view.ReadFile(name)
+		data = manifest.Text(data)
 		switch {
+		case errors.Is(err, tree.ErrUnreadable):
+			build.Gaps = append(build.Gaps, memo.Unreadable(view, name, err))
 		case err != nil || bytes.Contains(data, []byte(skipFileMarker)):
 		case path.Ext(name) == ".jsonnet":
-			build.Gaps = append(build.Gaps, repograph.Gap{Reason: name + " is jsonnet", Key: name + " " + tree.Digest(data)})
+			build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapUnsupported, Reason: name + " is jsonnet", Key: name + " " + tree.Digest(data)})
 		default:
 			add(&build, readManifests(view, name, data))
 		}
@@ -79,7 +82,7 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 	switch {
 	case err == nil:
 	case err.Message == manifest.ErrTooLarge.Error():
-		return memo.Unknown("%s: %s", name, err.Message)
+		return memo.Unknown(repograph.GapLimit, "%s: %s", name, err.Message)
 	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:") || path.Ext(name) == ".json" && has(`"kind"`):
 		return memo.Failed(*unparsable(view, name, err))
 	}
@@ -104,7 +107,6 @@ func parseObjects(name string, data []byte) ([]*repograph.Manifest, *manifest.Sy
 	if path.Ext(name) == ".json" {
 		// JSON allows tabs and escapes that YAML does not.
 		var document any
-		data = bytes.TrimPrefix(data, []byte("\ufeff"))
 		if err, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &document)); broken {
 			return nil, &manifest.SyntaxError{Line: 1 + bytes.Count(data[:err.Offset], []byte("\n")), Message: "it is not one valid JSON value"}
 		}
@@ -113,6 +115,7 @@ func parseObjects(name string, data []byte) ([]*repograph.Manifest, *manifest.Sy
 	nodes, syntaxErr := manifest.Nodes(data)
 	var manifests []*repograph.Manifest
 	for _, node := range nodes {
+		manifest.AsYAML11(node)
 		found, err := manifest.FromNode(node)
 		if err == nil && slices.ContainsFunc(found, func(m *repograph.Manifest) bool { return m.Kind == "" }) {
 			err = errors.New("a document has no kind")

@@ -20,18 +20,8 @@ var (
 	}
 )
 
-// Finalizer is one use of the resources finalizer, in any spelling.
-type Finalizer struct {
-	Name string
-	At   repograph.Ref
-	// Right is the spelling to use, where Argo CD never removes this one.
-	Right string
-	// Implicit is set where an ApplicationSet adds it, and no manifest has it.
-	Implicit bool
-}
-
-// Finalizers gives the resources finalizers of an Application, ApplicationSet or AppProject.
-func Finalizers(object *repograph.Object) []Finalizer {
+// finalizersOf returns the resources finalizers of an Application, ApplicationSet or AppProject.
+func finalizersOf(object *repograph.Object) []repograph.Finalizer {
 	kind := object.ID.GroupKind()
 	if !isOwner(kind) && kind != AppProject {
 		return nil
@@ -51,10 +41,10 @@ func Finalizers(object *repograph.Object) []Finalizer {
 	return found
 }
 
-// TemplateFinalizers gives the resources finalizers that an ApplicationSet gives to its Applications.
-func TemplateFinalizers(set *repograph.Object) []Finalizer {
+// generatedFinalizers gives the resources finalizers that an ApplicationSet gives to its Applications.
+func generatedFinalizers(set *repograph.Object) []repograph.Finalizer {
 	if addsFinalizer(set.Manifest) {
-		return []Finalizer{{Name: cascadeFinalizer, At: set.Ref("metadata.name"), Implicit: true}}
+		return []repograph.Finalizer{{Name: cascadeFinalizer, At: set.Ref("metadata.name"), Implicit: true}}
 	}
 	return readFinalizers(templateFinalizers(set.Manifest), set.Ref(templateField+".metadata.finalizers"), Application)
 }
@@ -67,10 +57,10 @@ func addsFinalizer(set *repograph.Manifest) bool {
 	return len(templateFinalizers(set)) == 0 && !setOf(set).SyncPolicy.PreserveResourcesOnDeletion
 }
 
-func readFinalizers(names []string, list repograph.Ref, kind repograph.GroupKind) []Finalizer {
-	var found []Finalizer
+func readFinalizers(names []string, list repograph.Ref, kind repograph.GroupKind) []repograph.Finalizer {
+	var found []repograph.Finalizer
 	for _, name := range names {
-		f := Finalizer{Name: name, At: list.Narrow(name)}
+		f := repograph.Finalizer{Name: name, At: list.Narrow(name)}
 		switch {
 		case name == cascadeFinalizer || kind == Application && slices.Contains(cascadeFinalizers, name):
 		case !resemblesCascade(name):
@@ -92,13 +82,13 @@ func readFinalizers(names []string, list repograph.Ref, kind repograph.GroupKind
 // resemblesCascade tells an attempt at the resources finalizer from the finalizer of another controller.
 func resemblesCascade(name string) bool {
 	lower := strings.ToLower(name)
-	return !unresolved(name) && !slices.Contains(hookFinalizers, name) &&
+	return !repograph.HasPlaceholder(name) && !slices.Contains(hookFinalizers, name) &&
 		(strings.Contains(lower, "resource") && strings.Contains(lower, "argo") || suggest.Nearest(name, cascadeFinalizers) != "")
 }
 
-// Cascade reports whether deleting an Application deletes its objects, and what makes it so.
-func Cascade(app *repograph.Object) (repograph.Evidence, bool) {
-	for _, f := range Finalizers(app) {
+// cascades reports whether deleting an Application deletes its objects, and what makes it so.
+func cascades(app *repograph.Object) (repograph.Evidence, bool) {
+	for _, f := range finalizersOf(app) {
 		switch {
 		case f.Right != "":
 		case f.Implicit:
@@ -108,33 +98,4 @@ func Cascade(app *repograph.Object) (repograph.Evidence, bool) {
 		}
 	}
 	return repograph.Evidence{}, false
-}
-
-// Casualties gives what the deletion of an Application would take with it, at any depth: the stateful
-// objects, and whether Argo CD itself goes.
-func Casualties(graph *repograph.Graph, app *repograph.Owner) (stateful []*repograph.Object, takesArgo bool) {
-	seen := map[*repograph.Owner]bool{}
-	var visit func(*repograph.Owner)
-	visit = func(owner *repograph.Owner) {
-		if owner == nil || seen[owner] || owner.Engine != repograph.ArgoCD {
-			return
-		}
-		if _, cascades := Cascade(owner.Object); !cascades && !isSet(owner) {
-			return
-		}
-		seen[owner] = true
-		takesArgo = takesArgo || installsArgo(owner) && appOf(owner.Object.Manifest).Destination.isLocal()
-		for _, object := range owner.Objects {
-			if object.Handling.OutlivesOwner {
-				continue
-			}
-			takesArgo = takesArgo || isController(object) && object.ID.Cluster == app.ID.Cluster
-			if graph.Stateful(object.ID.GroupKind()) {
-				stateful = append(stateful, object)
-			}
-			visit(object.Owns)
-		}
-	}
-	visit(app)
-	return stateful, takesArgo
 }

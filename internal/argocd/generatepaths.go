@@ -11,16 +11,16 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// GeneratePaths is the annotation that limits the commits for which an Application is rendered anew.
-const GeneratePaths = annotationPrefix + "manifest-generate-paths"
+// generatePaths is the annotation that limits the commits for which an Application is rendered anew.
+const generatePaths = annotationPrefix + "manifest-generate-paths"
 
-// Unwatched gives the files that an Application's render reads and its GeneratePaths leaves out.
+// unwatched gives the files that an Application's render reads and its generatePaths leaves out.
 // It gives none for an owner without that annotation.
-func Unwatched(app *repograph.Owner) []string {
+func unwatched(app *repograph.Owner) []string {
 	if app.ID.GroupKind() != Application || app.Failure != nil {
 		return nil
 	}
-	watched := resolveEntries(app, entriesOf(app.Object.Manifest.Annotations[GeneratePaths]))
+	watched := resolveEntries(app, entriesOf(app.Object.Manifest.Annotations[generatePaths]))
 	if len(watched) == 0 {
 		return nil
 	}
@@ -75,29 +75,29 @@ func isProse(file string) bool {
 	return path.Ext(name) == ".md" || strings.HasSuffix(name, ".md.gotmpl") || name == ".helmignore" || name == "LICENSE"
 }
 
-// WrittenPaths gives the GeneratePaths of an Application as its author wrote it, and where: in its own
+// writtenPaths gives the generatePaths of an Application as its author wrote it, and where: in its own
 // manifest, or in the template of its ApplicationSet.
-func WrittenPaths(app *repograph.Owner) (string, repograph.Ref) {
-	value := app.Object.Manifest.Annotations[GeneratePaths]
+func writtenPaths(app *repograph.Owner) (string, repograph.Ref) {
+	value := app.Object.Manifest.Annotations[generatePaths]
 	set := app.Parent()
 	if !isSet(set) {
-		return value, app.Ref(annotationField(GeneratePaths))
+		return value, app.Ref(annotationField(generatePaths))
 	}
-	if written, has := manifest.Spec[templated](set.Object.Manifest).Template.Metadata.Annotations[GeneratePaths]; has {
-		return written, set.Ref(templateField + "." + annotationField(GeneratePaths))
+	if written, has := manifest.Spec[templated](set.Object.Manifest).Template.Metadata.Annotations[generatePaths]; has {
+		return written, set.Ref(templateField + "." + annotationField(generatePaths))
 	}
-	return value, set.Ref("spec").Narrow(GeneratePaths)
+	return value, set.Ref("spec").Narrow(generatePaths)
 }
 
-// CompletePaths gives a value for GeneratePaths that covers all that some Applications read. They
+// completePaths gives a value for generatePaths that covers all that some Applications read. They
 // share one written value, whose entries it keeps.
-func CompletePaths(apps []*repograph.Owner) string {
-	written, _ := WrittenPaths(apps[0])
+func completePaths(apps []*repograph.Owner) string {
+	written, _ := writtenPaths(apps[0])
 	entries := entriesOf(written)
 	needed := map[string]bool{}
 	for _, app := range apps {
-		missed := Unwatched(app)
-		if actual := entriesOf(app.Object.Manifest.Annotations[GeneratePaths]); len(actual) == len(entries) {
+		missed := unwatched(app)
+		if actual := entriesOf(app.Object.Manifest.Annotations[generatePaths]); len(actual) == len(entries) {
 			for i, entry := range actual {
 				if lacksSlash(app, entry, missed) && !path.IsAbs(entries[i]) {
 					entries[i] = "/" + entries[i]

@@ -91,7 +91,7 @@ func (g *generation) rowsOf(spec generator, outer *row) ([]row, error) {
 	case spec.Plugin != nil:
 		return g.outsideGit("plugin", spec.Plugin.Values, outer)
 	}
-	addGap(&g.found, repograph.Gap{Reason: "one of its generators is of no known type"})
+	addGap(&g.found, repograph.Gap{Kind: repograph.GapUnsupported, Reason: "one of its generators is of no known type"})
 	return nil, nil
 }
 
@@ -127,7 +127,7 @@ func (g *generation) list(elements []manifest.Fields, elementsYAML string) ([]ro
 
 // outsideGit gives one row that stands for all those of a generator that asks a server.
 func (g *generation) outsideGit(kind string, values map[string]string, outer *row) ([]row, error) {
-	addGap(&g.found, repograph.Gap{Reason: "its " + kind + " generator asks a server", Key: kind})
+	addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its " + kind + " generator asks a server", Key: kind})
 	standIn, err := g.withValues(row{Params: manifest.Fields{}, Assumed: standIn, Cluster: kind}, values, outer)
 	return []row{standIn}, err
 }
@@ -211,7 +211,7 @@ func (g *generation) second(child manifest.Fields, first row) ([]row, error) {
 		delete(early, "template")
 		done, err := g.fillAll(early, first)
 		if err != nil && first.Assumed != certain {
-			addGap(&g.found, repograph.Gap{Reason: "its matrix depends on values that are not in git"})
+			addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its matrix depends on values that are not in git"})
 			return nil, nil
 		} else if err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
@@ -36,13 +37,13 @@ func (e *fileError) Error() string { return e.Message }
 
 func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 	patterns := slices.Concat(spec.Directories, spec.Files)
-	if unresolved(spec.RepoURL+spec.Revision) || slices.ContainsFunc(patterns, func(p gitPattern) bool { return placeholder.MatchString(p.Path) }) {
-		addGap(&g.found, repograph.Gap{Reason: "its git generator depends on values that are not in git", Key: "git"})
+	if repograph.HasPlaceholder(spec.RepoURL+spec.Revision) || slices.ContainsFunc(patterns, func(p gitPattern) bool { return placeholder.MatchString(p.Path) }) {
+		addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its git generator depends on values that are not in git", Key: "git"})
 		return nil, nil
 	}
-	at, gap := g.checkout(spec.RepoURL, spec.Revision)
+	at, gap := g.checkout(spec.RepoURL, spec.Revision, ".")
 	if gap != nil {
-		g.owner.Pin = at.Pin
+		g.learned.Pin = at.Pin
 		addGap(&g.found, *gap)
 		return nil, nil
 	}
@@ -138,7 +139,7 @@ func matchingFiles(view *tree.View, pattern string) []string {
 	if view.IsFile(pattern) {
 		return []string{pattern}
 	}
-	dir := literalDir(pattern)
+	dir := controller.LiteralDir(pattern)
 	var files []string
 	for _, relative := range listFiles(view, dir, true) {
 		if name := path.Join(dir, relative); dir == pattern || globMatches(pattern, name) {

@@ -11,9 +11,9 @@ import (
 
 const preserveField = "preserveResourcesOnDeletion"
 
-// IneffectiveGuards gives the protections of an object that do nothing under Argo CD, as they are
+// ineffectiveGuards gives the protections of an object that do nothing under Argo CD, as they are
 // written or placed. It gives none for an object of another controller.
-func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
+func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 	var mistakes []repograph.Mistake
 	switch {
 	case isSet(object.Owner):
@@ -56,7 +56,7 @@ func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
 		}}
 	}
 	if spec.SyncPolicy.preserves() {
-		if written := TemplateFinalizers(set); len(written) > 0 && written[0].Right == "" {
+		if written := generatedFinalizers(set); len(written) > 0 && written[0].Right == "" {
 			return []repograph.Mistake{{
 				At:      written[0].At,
 				Message: preserveField + " does not remove a finalizer that the template lists, so deleting an Application of " + title + " still deletes its objects",

@@ -9,7 +9,7 @@ import (
 )
 
 func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) ([]repograph.Evidence, string) {
-	for _, f := range Finalizers(owner.Object) {
+	for _, f := range finalizersOf(owner.Object) {
 		if f.Right != "" {
 			return []repograph.Evidence{evidence(f.At, "the live object has this finalizer, which Argo CD never removes")},
 				mergeFirst("the finalizer's removal, or the spelling `" + f.Right + "`,")
@@ -19,8 +19,8 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 		return nil, ""
 	}
 	hook := deleteHook(owner)
-	if why, cascades := Cascade(owner.Object); cascades || hook != nil {
-		if !cascades {
+	if why, isCascading := cascades(owner.Object); isCascading || hook != nil {
+		if !isCascading {
 			why = hookEvidence(hook)
 		}
 		if project := lostProject(change, owner); project != nil {
@@ -82,7 +82,7 @@ func goesAfter(project *repograph.Object, app *repograph.Owner) bool {
 
 // hookLosesItsFooting finds a PostDelete hook whose namespace or service account the cascade deletes first.
 func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
-	if _, cascades := Cascade(app.Object); !cascades {
+	if _, isCascading := cascades(app.Object); !isCascading {
 		return nil, ""
 	}
 	deleted := map[repograph.ID]*repograph.Object{}

@@ -23,8 +23,8 @@ type projectSpec struct {
 
 type kindPattern struct{ Group, Kind, Name string }
 
-// Violation is something of an Application that its project forbids.
-type Violation struct {
+// violation is something of an Application that its project forbids.
+type violation struct {
 	// What is the forbidden thing, such as "namespace billing", and At where the Application has it.
 	What string
 	At   repograph.Ref
@@ -33,8 +33,8 @@ type Violation struct {
 	Help string
 }
 
-// Projects checks the Applications of one revision against their projects.
-type Projects struct {
+// projects checks the Applications of one revision against their projects.
+type projects struct {
 	graph     *repograph.Graph
 	instances map[string]*instance
 }
@@ -46,10 +46,10 @@ type instance struct {
 	hasScopedRepos, hasScopedClusters, hasGlobalProjects bool
 }
 
-// NewProjects makes a checker.
-func NewProjects(graph *repograph.Graph) *Projects { return &Projects{graph, map[string]*instance{}} }
+// newProjects makes a checker.
+func newProjects(graph *repograph.Graph) *projects { return &projects{graph, map[string]*instance{}} }
 
-func (p *Projects) instance(name string) *instance {
+func (p *projects) instance(name string) *instance {
 	if known := p.instances[name]; known != nil {
 		return known
 	}
@@ -71,8 +71,8 @@ func (p *Projects) instance(name string) *instance {
 	return in
 }
 
-// Violations gives what an Application's project forbids of it. It gives none if the project is not in git.
-func (p *Projects) Violations(app *repograph.Owner) []Violation {
+// violations gives what an Application's project forbids of it. It gives none if the project is not in git.
+func (p *projects) violations(app *repograph.Owner) []violation {
 	if app.ID.GroupKind() != Application || app.Assumed || assumptionOf(app.Object.Manifest) != certain {
 		return nil
 	}
@@ -101,14 +101,14 @@ type permission struct {
 	spec    *projectSpec
 }
 
-func (p permission) violation(what string, at repograph.Ref, list, verb string) Violation {
-	return Violation{what, at, p.project.Ref("spec." + list), fmt.Sprintf("%s `spec.%s` of %s, or use another project", verb, list, p.project.ID.Title())}
+func (p permission) violation(what string, at repograph.Ref, list, verb string) violation {
+	return violation{what, at, p.project.Ref("spec." + list), fmt.Sprintf("%s `spec.%s` of %s, or use another project", verb, list, p.project.ID.Title())}
 }
 
-func (p permission) sources() []Violation {
-	var found []Violation
+func (p permission) sources() []violation {
+	var found []violation
 	for _, s := range appOf(p.app.Object.Manifest).sources() {
-		if !p.hasScopedRepos && !unresolved(s.RepoURL) && !p.spec.permitsRepo(s.RepoURL) {
+		if !p.hasScopedRepos && !repograph.HasPlaceholder(s.RepoURL) && !p.spec.permitsRepo(s.RepoURL) {
 			found = append(found, p.violation("repository "+tree.WithoutCredentials(s.RepoURL), p.app.Ref(s.field+".repoURL"), "sourceRepos", "allow it, in this spelling, in"))
 		}
 	}
@@ -127,7 +127,7 @@ func (s *projectSpec) permitsRepo(url string) bool {
 	permitted := false
 	for _, written := range s.SourceRepos {
 		pattern, denies := strings.CutPrefix(written, "!")
-		matched := written == "*" || unresolved(pattern) || globMatches(comparableURL(pattern), comparableURL(url), '/')
+		matched := written == "*" || repograph.HasPlaceholder(pattern) || globMatches(comparableURL(pattern), comparableURL(url), '/')
 		if denies && matched {
 			return false
 		}
@@ -140,23 +140,23 @@ func (p permission) target() destination {
 	return appOf(p.app.Object.Manifest).Destination.resolve(p.clusters)
 }
 
-func (p permission) destination() []Violation {
+func (p permission) destination() []violation {
 	d := p.target()
 	if p.permitsDestination(d) {
 		return nil
 	}
 	what := fmt.Sprintf("namespace %q of cluster %s", d.Namespace, cmp.Or(d.Name, d.Server))
-	return []Violation{p.violation(what, p.app.Ref("spec.destination.namespace"), "destinations", "allow it in")}
+	return []violation{p.violation(what, p.app.Ref("spec.destination.namespace"), "destinations", "allow it in")}
 }
 
 // permitsDestination gives the benefit of the doubt to a cluster whose name or server git does not tell.
 func (p permission) permitsDestination(d destination) bool {
-	if p.hasScopedClusters || unresolved(d.Name+d.Server+d.Namespace) {
+	if p.hasScopedClusters || repograph.HasPlaceholder(d.Name+d.Server+d.Namespace) {
 		return true
 	}
 	matches := func(pattern, text string) bool {
 		pattern, denies := strings.CutPrefix(pattern, "!")
-		return unresolved(pattern) || globMatches(pattern, text) != denies
+		return repograph.HasPlaceholder(pattern) || globMatches(pattern, text) != denies
 	}
 	denies := func(pattern, text string) bool {
 		return text != "" && strings.HasPrefix(pattern, "!") && !matches(pattern, text)
@@ -181,8 +181,8 @@ func (p permission) permitsDestination(d destination) bool {
 }
 
 // objects gives one violation for each forbidden kind and namespace.
-func (p permission) objects() []Violation {
-	var found []Violation
+func (p permission) objects() []violation {
+	var found []violation
 	seen := map[string]bool{}
 	for _, object := range p.app.Objects {
 		if v, forbidden := p.object(object); forbidden && !seen[v.What] && object.Handling.Update != repograph.Skipped {
@@ -192,13 +192,13 @@ func (p permission) objects() []Violation {
 	return found
 }
 
-func (p permission) object(object *repograph.Object) (Violation, bool) {
+func (p permission) object(object *repograph.Object) (violation, bool) {
 	id, s := object.ID, p.spec
 	namespaced, known := p.graph.Namespaced(id.GroupKind())
 	asNamespaced := forbiddenBy(id, "namespace", s.NamespaceResourceWhitelist == nil, s.NamespaceResourceWhitelist, s.NamespaceResourceBlacklist)
 	list := forbiddenBy(id, "cluster", false, s.ClusterResourceWhitelist, s.ClusterResourceBlacklist)
 	if !known && (list == "" || asNamespaced == "") {
-		return Violation{}, false
+		return violation{}, false
 	}
 	if namespaced {
 		list = asNamespaced
@@ -213,7 +213,7 @@ func (p permission) object(object *repograph.Object) (Violation, bool) {
 	d := p.target()
 	d.Namespace = id.Namespace
 	if !namespaced || id.Namespace == "" || p.permitsDestination(d) {
-		return Violation{}, false
+		return violation{}, false
 	}
 	return p.violation(fmt.Sprintf("namespace %q", id.Namespace), object.Ref("metadata.namespace"), "destinations", "allow it in"), true
 }
@@ -233,12 +233,4 @@ func forbiddenBy(id repograph.ID, scope string, allowsAll bool, allowed, denied 
 		return scope + "ResourceWhitelist"
 	}
 	return ""
-}
-
-// Author gives the owner whose manifest a person writes: an Application, or the set that generates it.
-func Author(owner *repograph.Owner) *repograph.Owner {
-	if isSet(owner.Parent()) {
-		return owner.Parent()
-	}
-	return owner
 }

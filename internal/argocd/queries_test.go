@@ -18,7 +18,7 @@ func TestFinalizerSpellings(t *testing.T) {
 		"example.org/resources":                    nil,
 	} {
 		var got []string
-		for _, f := range Finalizers(graphOf(files{"a.yaml": app("a, finalizers: ["+name+"]", "path: x")}).Owners[0].Object) {
+		for _, f := range finalizersOf(graphOf(files{"a.yaml": app("a, finalizers: ["+name+"]", "path: x")}).Owners[0].Object) {
 			got = append(got, f.Right)
 		}
 		t.Run(name, func(t *testing.T) { expect(t, got, want...) })
@@ -42,7 +42,7 @@ func TestCompletePaths(t *testing.T) {
 	repository := files{
 		"web/shop/kustomization.yaml": "resources: [../../base]", "base/kustomization.yaml": "resources: [sub/a.yaml]", "base/sub/a.yaml": configMap("a"),
 	}
-	watching := func(value string) string { return annotated("shop", GeneratePaths, value) }
+	watching := func(value string) string { return annotated("shop", generatePaths, value) }
 	for written, want := range map[string]string{
 		".":                ".;/base",
 		"/base/*; .":       "/base/*;.;/base",
@@ -57,8 +57,8 @@ func TestCompletePaths(t *testing.T) {
 				set := appSet("{git: "+from("directories: [{path: web/*}]")+"}", watching(value), `path: "{{path}}"`)
 				return ownerNamed(t, graphOf(repository.with(files{"set.yaml": set})), "shop")
 			}
-			expect(t, lines(CompletePaths([]*repograph.Owner{owner(written)})), want)
-			expect(t, Unwatched(owner(want)))
+			expect(t, lines(completePaths([]*repograph.Owner{owner(written)})), want)
+			expect(t, unwatched(owner(want)))
 		})
 	}
 }
@@ -96,10 +96,10 @@ func TestMisspellings(t *testing.T) {
 		{annotationPrefix + "link", "x", nil},
 	} {
 		t.Run(test.key+" "+test.value, func(t *testing.T) {
-			expect(t, helps(Misspellings(applied(t, configMap(annotated("a", test.key, test.value))))), test.want...)
+			expect(t, helps(misspellings(applied(t, configMap(annotated("a", test.key, test.value))))), test.want...)
 		})
 	}
-	expect(t, helps(Misspellings(applied(t, app("a", "path: x", "syncPolicy: {syncOptions: [CreateNamespaces=true]}")))), "write `CreateNamespace=true`")
+	expect(t, helps(misspellings(applied(t, app("a", "path: x", "syncPolicy: {syncOptions: [CreateNamespaces=true]}")))), "write `CreateNamespace=true`")
 }
 
 func TestIneffectiveGuards(t *testing.T) {
@@ -117,7 +117,7 @@ func TestIneffectiveGuards(t *testing.T) {
 		"both controllers' ones": {configMap("a, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled, " + pruneGuard.String() + "}"), nil},
 		"on the pods":            {object("apps/v1", "StatefulSet", "a", "spec: {template: {metadata: {annotations: {"+pruneGuard.String()+"}}}}"), lines("give the object itself...")},
 	} {
-		t.Run(name, func(t *testing.T) { expect(t, helps(IneffectiveGuards(applied(t, test.manifest))), test.want...) })
+		t.Run(name, func(t *testing.T) { expect(t, helps(ineffectiveGuards(applied(t, test.manifest))), test.want...) })
 	}
 }
 
@@ -146,7 +146,7 @@ func TestViolations(t *testing.T) {
 				"web/a.yaml":  test.content + "\n",
 			}))
 			var got []string
-			for _, violation := range NewProjects(graph).Violations(ownerNamed(t, graph, "shop")) {
+			for _, violation := range newProjects(graph).violations(ownerNamed(t, graph, "shop")) {
 				got = append(got, violation.What)
 			}
 			expect(t, got, test.want...)

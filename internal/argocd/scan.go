@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/yaml"
-
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -70,33 +67,22 @@ func isWhole(m *repograph.Manifest) bool {
 	return spec.Destination.Server+spec.Destination.Name != "" && slices.ContainsFunc(spec.sources(), func(s source) bool { return s.RepoURL != "" })
 }
 
-// scan gives the facts of a revision's YAML files, less those that are excluded or put aside.
+// scan returns the facts of all the files of a revision.
 func scan(rev *controller.Revision) *facts {
 	type key struct{}
 	return controller.Once(rev, key{}, func() *facts {
 		all := &facts{}
 		for name, found := range controller.Survey(rev, factsOf) {
-			if len(found.Owners)+len(found.Context)+len(found.Mentions)+len(found.Ignores) == 0 || isShelved(rev.Files, name) {
-				continue
+			all.Mentions = append(all.Mentions, found.Mentions...)
+			if len(found.Ignores) > 0 && !rev.Skips(name) {
+				all.Ignores = append(all.Ignores, found.Ignores...)
 			}
-			all.Mentions, all.Ignores = append(all.Mentions, found.Mentions...), append(all.Ignores, found.Ignores...)
 			if _, isTemplate := chartOf(rev.Files, name); !isTemplate {
 				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)
 			}
 		}
 		return all
 	})
-}
-
-var shelfName = regexp.MustCompile(`^[._]?(archived?|archives|attic|legacy|deprecated|old|disabled|unused|retired|graveyard|` +
-	`testdata|test-data|fixtures?|tests|e2e|examples?|samples?|docs?|hack|templates?|scaffold|skeleton|vendor|node_modules|github)$`)
-
-// isShelved reports whether a path lies among archives, examples or fixtures, which nobody applies.
-func isShelved(files *tree.Tree, name string) bool {
-	if chart, isTemplate := chartOf(files, name); isTemplate {
-		name = path.Join(chart, chartFile)
-	}
-	return slices.ContainsFunc(strings.Split(strings.ToLower(path.Dir(name)), "/"), shelfName.MatchString)
 }
 
 // chartOf gives the chart whose template a file is.
@@ -107,34 +93,4 @@ func chartOf(files *tree.Tree, name string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-func isKustomization(name string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
-}
-
-// listing is what one kustomization file names, as repository paths.
-type listing struct {
-	IsComponent        bool
-	Resources, Patches []string
-}
-
-func listingOf(name string, data []byte) listing {
-	var k struct {
-		Kind                                                string
-		Resources, Bases, Components, PatchesStrategicMerge []string
-		Patches                                             []struct{ Path string }
-	}
-	_ = yaml.Unmarshal(data, &k) // its build reports what is wrong with it
-	found := listing{IsComponent: k.Kind == "Component"}
-	for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
-		found.Resources = append(found.Resources, path.Join(path.Dir(name), entry))
-	}
-	for _, patch := range k.Patches {
-		k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, patch.Path)
-	}
-	for _, entry := range k.PatchesStrategicMerge {
-		found.Patches = append(found.Patches, path.Join(path.Dir(name), entry))
-	}
-	return found
 }

@@ -10,6 +10,7 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -29,13 +30,16 @@ const (
 // source renders one source. The others may lend it values files.
 func (r *renderer) source(s source, all []source) memo.Build {
 	if s.unresolved() && !isSet(r.owner.Parent()) {
-		return memo.Unknown("%s holds a placeholder that is filled in outside git", s.field)
+		return memo.Unknown(repograph.GapOutsideGit, "%s holds a placeholder that is filled in outside git", s.field)
 	}
 	if s.isChart() {
 		return r.doubt(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
 	}
-	at, gap := r.checkout(s.RepoURL, s.TargetRevision)
-	r.owner.Pin = cmp.Or(r.owner.Pin, at.Pin)
+	at, gap := r.checkout(s.RepoURL, s.TargetRevision, s.Path)
+	r.learned.Pin = cmp.Or(r.learned.Pin, at.Pin)
+	if at.repository != nil {
+		r.learned.Paths = append(r.learned.Paths, at.repository.Path(controller.LiteralDir(s.Path)))
+	}
 	if gap != nil {
 		gap.Key += " " + s.Path
 		return memo.Build{Gaps: []repograph.Gap{*gap}}
@@ -43,7 +47,7 @@ func (r *renderer) source(s source, all []source) memo.Build {
 	view := at.view(r.rev)
 	build, used := r.folder(at, view, s, all)
 	if err := view.Unreadable(); err != nil {
-		return memo.Unknown("%v", err)
+		return memo.Unknown(repograph.GapUnreadable, "%v", err)
 	}
 	if at.Pin == "" {
 		build.Inputs = slices.Concat(build.Inputs, view.Inputs())
@@ -159,7 +163,7 @@ func detectTool(view *tree.View, dir string) tool {
 
 // plugin takes every file of the directory for an input, since any of them may be one.
 func plugin(at checkout, dir string, s source) memo.Build {
-	build := memo.Unknown("%s renders %s", strings.TrimSpace("the plugin "+s.Plugin.Name), dir)
+	build := memo.Unknown(repograph.GapPlugin, "%s renders %s", strings.TrimSpace("the plugin "+s.Plugin.Name), dir)
 	if at.Pin == "" {
 		for _, file := range at.files.Under(dir) {
 			build.Inputs = append(build.Inputs, file.Source)
@@ -178,7 +182,7 @@ func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
 	if set := r.owner.Parent(); isSet(set) && hasLiteralSources(set.Object.Manifest) {
 		return build
 	}
-	gap := memo.Unknown("with the settings that git holds, %s", failure.Message)
+	gap := memo.Unknown(repograph.GapOutsideGit, "with the settings that git holds, %s", failure.Message)
 	gap.Inputs = build.Inputs
 	return gap
 }

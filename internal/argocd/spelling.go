@@ -23,10 +23,10 @@ var syncOptions = func() []string {
 	return all
 }()
 
-var knownAnnotations = []string{syncOptionsAnnotation, hookAnnotation, deletePolicyAnnotation, waveAnnotation, GeneratePaths, annotationPrefix + "compare-options"}
+var knownAnnotations = []string{syncOptionsAnnotation, hookAnnotation, deletePolicyAnnotation, waveAnnotation, generatePaths, annotationPrefix + "compare-options"}
 
-// Misspellings gives the hooks, delete policies, sync options and waves of an object that Argo CD ignores.
-func Misspellings(object *repograph.Object) []repograph.Mistake {
+// misspellings gives the hooks, delete policies, sync options and waves of an object that Argo CD ignores.
+func misspellings(object *repograph.Object) []repograph.Mistake {
 	s := speller{object: object}
 	switch {
 	case isSet(object.Owner):
@@ -51,7 +51,7 @@ type speller struct {
 }
 
 func (s *speller) report(field, word, consequence, help string) {
-	if !unresolved(word) {
+	if !repograph.HasPlaceholder(word) {
 		s.found = append(s.found, repograph.Mistake{At: s.object.Ref(field).Narrow(word), Message: consequence, Help: help})
 	}
 }

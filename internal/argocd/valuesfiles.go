@@ -102,13 +102,13 @@ func (v *valuesFinder) find(written string, file valuesFile) []valuesFile {
 	first, rest, _ := strings.Cut(written, "/")
 	if lender := slices.IndexFunc(v.sources, func(s source) bool { return s.Ref != "" && first == "$"+s.Ref }); lender >= 0 {
 		var gap *repograph.Gap
-		if at, gap = v.checkout(v.sources[lender].RepoURL, v.sources[lender].TargetRevision); gap != nil {
+		if at, gap = v.checkout(v.sources[lender].RepoURL, v.sources[lender].TargetRevision, "."); gap != nil {
 			gap.Reason, gap.Key = "its values are unknown: "+gap.Reason, ""
 			v.trouble.Gaps = append(v.trouble.Gaps, *gap)
 			return nil
 		}
 		dir, written, file.InChart = ".", rest, false
-	} else if strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !unresolved(first) && len(v.sources) > 1 {
+	} else if strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !repograph.HasPlaceholder(first) && len(v.sources) > 1 {
 		v.fail(file, "no source has ref: "+first[1:])
 		return nil
 	}
@@ -136,7 +136,7 @@ func (v *valuesFinder) matches(at checkout, file valuesFile) []valuesFile {
 		files = append(files, file)
 	}
 	if view != nil && view.Unreadable() != nil {
-		v.trouble = memo.Unknown("%v", view.Unreadable())
+		v.trouble = memo.Unknown(repograph.GapUnreadable, "%v", view.Unreadable())
 	} else if view != nil && at.Pin == "" {
 		v.inputs = append(v.inputs, view.Inputs()...)
 	}
@@ -146,7 +146,7 @@ func (v *valuesFinder) matches(at checkout, file valuesFile) []valuesFile {
 func (v *valuesFinder) download(url string, file valuesFile) []valuesFile {
 	scheme, _, _ := strings.Cut(url, "://")
 	if scheme != "https" && scheme != "http" {
-		add(&v.trouble, memo.Unknown("the Helm plugin for %s:// reads its values", scheme))
+		add(&v.trouble, memo.Unknown(repograph.GapPlugin, "the Helm plugin for %s:// reads its values", scheme))
 		return nil
 	}
 	remote := repograph.Remote{Kind: repograph.RemoteFile, URL: url}
@@ -156,7 +156,7 @@ func (v *valuesFinder) download(url string, file valuesFile) []valuesFile {
 		data, err = view.ReadFile(path.Join(view.List(".")...))
 	}
 	if err != nil {
-		v.trouble.Gaps = append(v.trouble.Gaps, repograph.Gap{Reason: fmt.Sprintf("values file %s: %v", tree.WithoutCredentials(url), err), Remote: &remote})
+		v.trouble.Gaps = append(v.trouble.Gaps, repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("values file %s: %v", tree.WithoutCredentials(url), err), Remote: &remote})
 		return nil
 	}
 	file.Path, file.Content = tree.WithoutCredentials(url), append([]byte{}, data...)

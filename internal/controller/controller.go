@@ -2,6 +2,8 @@
 package controller
 
 import (
+	"context"
+
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -10,31 +12,19 @@ import (
 // One value serves every revision, from several goroutines.
 type Controller interface {
 	Engine() repograph.Engine
-	// Roots finds the owners that nothing in the repository applies, besides those that the user
-	// declared. Walk renders some roots and all below them, to show what they reach.
-	Roots(rev *Revision, declared []DeclaredRoot, walk func([]Root) *repograph.Graph) []Root
+	// SourceUses returns each place where the files, as they are written, name a source.
+	SourceUses(rev *Revision) []SourceUse
+	// Offer returns what may be a root, starting with the roots that the user declared.
+	Offer(rev *Revision, declared []DeclaredRoot) Offer
 	// Owns reports whether objects of a type are owners of this engine.
 	Owns(repograph.GroupKind) bool
-	// Render gives what an owner applies. It reads only the owner's ID, Object and Assumed, and
-	// those of its ancestors, and sets its Prunes, Decrypts, Guard, ReplaceJob, Pin and References.
-	Render(rev *Revision, live Live, owner *repograph.Owner) Output
+	// Render returns what an owner applies. Of the owner it reads only the ID, Object and Assumed,
+	// and it changes nothing.
+	Render(ctx context.Context, rev *Revision, live Live, owner *repograph.Owner) Output
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict
-}
-
-// Root is where a walk starts. Roots with one Cluster share their objects.
-type Root struct {
-	Cluster string
-	// Manifest declares the owner. Its Origin.Path is the file that findings about it point at.
-	Manifest *repograph.Manifest
-	// Assumed is set where the manifest is a guess.
-	Assumed bool
-	// Dir is the directory that an assumed root applies. If only one revision shows that it is a
-	// root and the other has the directory, it is a root in both.
-	Dir string
-	// Context holds objects that exist beside the root although no owner applies them,
-	// such as the source that a FluxInstance generates. Live finds them.
-	Context []*repograph.Manifest
+	// Review adds what it has to say about a finished graph. Deletion tells what deleting an object would take.
+	Review(g *repograph.Graph, review *repograph.Review, deletion func(*repograph.Object) repograph.Fates)
 }
 
 // Live finds the objects that a render would read from the cluster. The loader repeats a
@@ -47,6 +37,9 @@ type Live interface {
 // Output is a build and how its manifests are applied.
 type Output struct {
 	memo.Build
+	// Owner holds what the render learns about the owner itself, such as Prunes, Guard and References.
+	// The loader fills in the owner's identity, its objects, and the fields that Build has.
+	Owner repograph.Owner
 	// Cluster is where the objects go. Empty means the owner's own cluster.
 	Cluster string
 	// Namespace is given to namespaced objects that have none.
@@ -154,6 +147,11 @@ type Hanger interface {
 	// Hangs says why the deletion of a base owner never ends, with the remedy, or gives no evidence.
 	// The fates are those of all objects, as if nothing hung. Stale is as in a Handover.
 	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) (why []repograph.Evidence, remedy string)
+}
+
+// Reinstaller is a Controller that makes some changes to an owner by uninstalling it.
+type Reinstaller interface {
+	Reinstall(base, head *repograph.Graph, owner repograph.ID) (repograph.Reinstall, bool)
 }
 
 // SelfManaged is a Controller that can recognise its own workload.

@@ -2,13 +2,12 @@ package controller
 
 import (
 	"iter"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -17,12 +16,16 @@ import (
 type Revision struct {
 	Files *tree.Tree
 	*Repo
+	// Sources is set by discovery, before anything is rendered.
+	Sources Sources
 
 	shared memo.Cache
 }
 
 // Repo is what all revisions have in common.
 type Repo struct {
+	// Name is empty for the repository under check, and its URL for one given with --with.
+	Name string
 	// URLs are the repository's remotes and the other URLs that the config lists.
 	URLs []string
 	// Branch is the branch that the change deploys to, and DefaultBranch the one that HEAD names.
@@ -32,6 +35,8 @@ type Repo struct {
 	AtRef func(ref string) *tree.Tree
 	// Excluded reports whether the config keeps roots and findings out of a path.
 	Excluded func(path string) bool
+	// Skips reports whether a file lies among archives, examples or fixtures.
+	Skips func(path string) bool
 	// Versions holds the controllers' versions from the config, such as "2.9". Absent means the newest.
 	Versions map[repograph.Engine]string
 	// KubernetesVersion is the clusters' MAJOR.MINOR from the config, or empty.
@@ -58,37 +63,28 @@ func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Valu
 	return memo.Value(&rev.shared, key, compute)
 }
 
-// Survey yields the path and the facts of each YAML file that is not excluded. See memo.FileFacts.
-func Survey[Facts any](rev *Revision, interpret func(name string, data []byte) Facts) iter.Seq2[string, Facts] {
+// Survey yields the path and the facts of each YAML or JSON file that is not excluded. The interpreter
+// gets the text as UTF-8. See memo.FileFacts.
+func Survey[Facts any](rev *Revision, interpret func(name string, text []byte) Facts) iter.Seq2[string, Facts] {
+	decoded := func(name string, data []byte) Facts { return interpret(name, manifest.Text(data)) }
 	return func(yield func(string, Facts) bool) {
 		for _, file := range rev.Files.Files() {
-			if ext := path.Ext(file.Path); ext != ".yaml" && ext != ".yml" || file.Symlink || rev.Excluded(file.Path) {
+			if !manifest.HasExtension(file.Path) || file.Symlink || rev.Excluded(file.Path) {
 				continue
 			}
-			if !yield(file.Path, memo.FileFacts(rev.Cache, rev.Files, file, interpret)) {
+			if !yield(file.Path, memo.FileFacts(rev.Cache, rev.Files, file, decoded)) {
 				return
 			}
 		}
 	}
 }
 
-// IsOwnURL reports whether a URL is one of the repository's, in any spelling.
-func (r *Repo) IsOwnURL(url string) bool {
-	url = NormalURL(url)
-	return url != "" && slices.ContainsFunc(r.URLs, func(own string) bool { return NormalURL(own) == url })
-}
-
-// NormalURL reduces a git URL to host/path, without its scheme, user, port and .git.
-func NormalURL(url string) string {
-	url = strings.ToLower(strings.TrimSpace(url))
-	_, rest, hasScheme := strings.Cut(url, "://")
-	if !hasScheme {
-		rest = strings.Replace(url, ":", "/", 1)
+// Path returns the model's name for a path of this repository.
+func (r *Repo) Path(name string) string {
+	if r.Name == "" {
+		return name
 	}
-	host, repo, _ := strings.Cut(rest, "/")
-	host = host[strings.LastIndexByte(host, '@')+1:]
-	host, _, _ = strings.Cut(host, ":")
-	return strings.TrimSuffix(strings.Trim(host+"/"+strings.TrimLeft(repo, "/"), "/"), ".git")
+	return repograph.InRepository(r.Name, name)
 }
 
 // Follows reports whether a source's ref is the branch that the change deploys to. An empty ref

@@ -3,6 +3,7 @@ package flux
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -18,8 +19,8 @@ const (
 )
 
 var (
-	kustomizationKind = repograph.GroupKind{Group: kustomizeGroup, Kind: "Kustomization"}
-	resourceSetKind   = repograph.GroupKind{Group: operatorGroup, Kind: "ResourceSet"}
+	kustomizationKind = repograph.Kustomization
+	resourceSetKind   = repograph.ResourceSet
 	instanceKind      = repograph.GroupKind{Group: operatorGroup, Kind: "FluxInstance"}
 )
 
@@ -38,7 +39,7 @@ func (*Flux) Owns(kind repograph.GroupKind) bool {
 }
 
 // Render gives what an owner applies.
-func (f *Flux) Render(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+func (f *Flux) Render(_ context.Context, rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	switch owner.ID.GroupKind() {
 	case repograph.HelmRelease:
 		return f.renderRelease(rev, live, owner)
@@ -57,6 +58,21 @@ func (*Flux) Decide(h controller.Handover) controller.Verdict {
 		return decideResourceSet(h)
 	}
 	return decideKustomization(h)
+}
+
+// Review adds the guards that Flux does not honour.
+func (*Flux) Review(g *repograph.Graph, review *repograph.Review, _ func(*repograph.Object) repograph.Fates) {
+	for object := range g.Objects() {
+		for _, mistake := range ineffectiveGuards(object) {
+			remark := repograph.Remark{Mistake: mistake, Subjects: []repograph.ID{object.ID}, Cause: object.ID.String() + " " + mistake.At.Field}
+			review.IneffectiveGuards = append(review.IneffectiveGuards, remark)
+		}
+	}
+}
+
+// Reinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
+func (*Flux) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
+	return findReinstall(base, head, id)
 }
 
 // IsController reports whether an object installs Flux itself.
@@ -91,5 +107,3 @@ func marked(m *repograph.Manifest, marker repograph.Annotation) string {
 	}
 	return ""
 }
-
-func unresolved(text string) bool { return strings.Contains(text, "${") }

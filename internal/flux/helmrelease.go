@@ -63,11 +63,13 @@ type releaseRecipe struct {
 func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	spec := releaseSpecOf(owner)
 	target := spec.target(owner.ID)
-	owner.Prunes, owner.Guard, owner.ReplaceJob = true, helmKeepMarker, upgradeHook
-	owner.References = spec.references(live, owner.ID)
 	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: target.namespace, Handle: spec.handle}
+	out.Owner = repograph.Owner{
+		Prunes: true, Guard: helmKeepMarker, ReplaceJob: upgradeHook, References: spec.references(live, owner.ID),
+	}
 	location, source := spec.findChart(rev, live, owner)
-	if owner.Pin = source.pin; source.files == nil {
+	source.describe(&out.Owner, location.Path)
+	if source.files == nil {
 		out.Gaps = []repograph.Gap{source.gap}
 		return out
 	}
@@ -90,7 +92,6 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 		},
 	}
 	out.Build = source.qualify(rev.Cache.Build(rev.View(source.files), r, r.render))
-	owner.Chart = out.Chart
 	return out
 }
 
@@ -123,7 +124,7 @@ func (r releaseRecipe) render(view *tree.View) memo.Build {
 		return build
 	}
 	if r.holdsUnknown() {
-		return memo.Unknown("its chart does not render without the values that are not in git")
+		return memo.Unknown(repograph.GapOutsideGit, "its chart does not render without the values that are not in git")
 	}
 	if build.Failure.Path == "" {
 		build.Failure.Field = cmp.Or(build.Failure.Field, r.Chart.Field)
@@ -144,12 +145,12 @@ func (r releaseRecipe) postRender(build memo.Build) memo.Build {
 	for i, renderer := range r.PostRenderers {
 		k := renderer.Kustomize
 		if len(k.PatchesStrategicMerge)+len(k.PatchesJSON6902) > 0 {
-			return memo.Unknown("its post-renderer uses a field that helm.toolkit.fluxcd.io/v2 no longer has")
+			return memo.Unknown(repograph.GapUnsupported, "its post-renderer uses a field that helm.toolkit.fluxcd.io/v2 no longer has")
 		}
 		patched := kustomize.Transform(manifests, types.Kustomization{Patches: k.Patches, Images: k.Images})
 		switch {
 		case patched.Failure != nil && len(build.Gaps) > 0:
-			return memo.Build{Gaps: append(build.Gaps, repograph.Gap{Reason: "its post-renderer fails on a part of the chart"})}
+			return memo.Build{Gaps: append(build.Gaps, repograph.Gap{Kind: repograph.GapRemote, Reason: "its post-renderer fails on a part of the chart"})}
 		case patched.Failure != nil:
 			return memo.Failed(repograph.Failure{Message: "its post-renderer fails: " + patched.Failure.Message, Field: fmt.Sprintf("spec.postRenderers[%d]", i)})
 		}

@@ -71,7 +71,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	switch {
 	case id.Name == "":
 		return location, noArtifact("its chart is not in git")
-	case unresolved(chart.Chart):
+	case repograph.HasPlaceholder(chart.Chart):
 		return location, noArtifact("its chart %s holds a variable whose value is not in git", chart.Chart)
 	case id.Kind != helmRepository && id.Kind != ociRepository:
 		location.Path, _ = tree.Join(".", path.Clean("/"+chart.Chart))
@@ -88,7 +88,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 		remote.Version = string(cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"))
 	}
 	switch {
-	case unresolved(remote.URL + remote.Version):
+	case repograph.HasPlaceholder(remote.URL + remote.Version):
 		return location, noArtifact("the address or version of its chart holds a variable whose value is not in git")
 	case ref.SemverFilter != "" && ref.Digest == "":
 		return location, noArtifact("%s chooses its tag with semverFilter", id.Title())

@@ -47,7 +47,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 func decideRelease(h controller.Handover) controller.Verdict {
 	owner, m := h.Object.Owner, h.Object.Manifest
 	var why repograph.Evidence
-	switch reinstall, reinstalls := Reinstalls(h.Base, h.Head, owner.ID); {
+	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner.ID); {
 	case h.OwnerFate.Lost() && !releaseSpecOf(owner).Suspend:
 		why = repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")}
 	case h.OwnerFate.Lost() || h.Successor == nil || releaseSpecOf(h.Successor).Suspend:
@@ -83,28 +83,17 @@ func (s releaseSpec) target(id repograph.ID) releaseTarget {
 	if s.TargetNamespace != "" {
 		name = s.TargetNamespace + "-" + name
 	}
-	if name = cmp.Or(s.ReleaseName, name); len(name) > longest && !unresolved(name) {
+	if name = cmp.Or(s.ReleaseName, name); len(name) > longest && !repograph.HasPlaceholder(name) {
 		name = fmt.Sprintf("%s-%x", name[:longest-hashed-1], sha256.Sum256([]byte(name)))[:longest]
 	}
 	return releaseTarget{name, cmp.Or(s.TargetNamespace, id.Namespace), cmp.Or(s.StorageNamespace, id.Namespace)}
 }
 
-// Reinstall is a change to a HelmRelease that helm-controller makes by uninstalling it.
-type Reinstall struct {
-	// What changes From one value To another, At a field of head.
-	What, From, To string
-	At             repograph.Ref
-	// Remedy avoids the uninstall.
-	Remedy string
-	// Certain is false for a suspended release, and for a chart whose name is guessed from its address.
-	Certain bool
-}
-
-// Reinstalls reports whether a HelmRelease that is in both revisions is uninstalled on the way.
-func Reinstalls(base, head *repograph.Graph, id repograph.ID) (Reinstall, bool) {
+// findReinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
+func findReinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
 	before, after := base.Owner(id), head.Owner(id)
 	if before == nil || after == nil || id.GroupKind() != repograph.HelmRelease || sameRelease(base, head, before, after) {
-		return Reinstall{}, false
+		return repograph.Reinstall{}, false
 	}
 	was, is := releaseSpecOf(before), releaseSpecOf(after)
 	from, to := was.target(id), is.target(id)
@@ -112,28 +101,32 @@ func Reinstalls(base, head *repograph.Graph, id repograph.ID) (Reinstall, bool) 
 	if is.ReleaseName == "" && was.TargetNamespace != is.TargetNamespace {
 		nameField = "spec.targetNamespace"
 	}
-	changes := []Reinstall{
-		{"storage namespace", from.storage, to.storage, after.Ref("spec.storageNamespace"), "keep `storageNamespace: " + from.storage + "`", true},
-		{"target namespace", from.namespace, to.namespace, after.Ref("spec.targetNamespace"), "keep the release in " + from.namespace + ", or move its data first", true},
-		{"release name", from.name, to.name, after.Ref(nameField), "set `releaseName: " + from.name + "`", true},
+	changeOf := func(what, from, to, field, remedy string) repograph.Reinstall {
+		return repograph.Reinstall{What: what, From: from, To: to, At: after.Ref(field), Remedy: remedy, Certain: true}
+	}
+	changes := []repograph.Reinstall{
+		changeOf("storage namespace", from.storage, to.storage, "spec.storageNamespace", "keep `storageNamespace: "+from.storage+"`"),
+		changeOf("target namespace", from.namespace, to.namespace, "spec.targetNamespace", "keep the release in "+from.namespace+", or move its data first"),
+		changeOf("release name", from.name, to.name, nameField, "set `releaseName: "+from.name+"`"),
 	}
 	if is.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate" {
 		old, current := was.chartName(base, before), is.chartName(head, after)
 		// An address that stays the same holds the same chart, whichever side was downloaded.
 		if old.guess != current.guess || old.known != "" && current.known != "" {
-			changes = append(changes, Reinstall{
-				"chart name", cmp.Or(old.known, old.guess), cmp.Or(current.known, current.guess), current.at,
-				"set `upgrade.chartNameChangeStrategy: InPlaceUpdate` (helm-controller 1.6 or later)", old.known != "" && current.known != "",
+			changes = append(changes, repograph.Reinstall{
+				What: "chart name", From: cmp.Or(old.known, old.guess), To: cmp.Or(current.known, current.guess), At: current.at,
+				Remedy:  "set `upgrade.chartNameChangeStrategy: InPlaceUpdate` (helm-controller 1.6 or later)",
+				Certain: old.known != "" && current.known != "",
 			})
 		}
 	}
 	for _, change := range changes {
-		if change.From != change.To && change.From != "" && change.To != "" && !unresolved(change.From+change.To) {
+		if change.From != change.To && change.From != "" && change.To != "" && !repograph.HasPlaceholder(change.From+change.To) {
 			change.Certain = change.Certain && !is.Suspend
 			return change, true
 		}
 	}
-	return Reinstall{}, false
+	return repograph.Reinstall{}, false
 }
 
 // sameRelease reports whether nothing that names a release or its chart has changed.

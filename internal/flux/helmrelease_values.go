@@ -28,7 +28,7 @@ type valuesSource struct {
 // then, as on a failure, it gives the build instead.
 func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline helm.Values) (helm.Values, *memo.Build) {
 	if owner.Object.Manifest.Encrypted {
-		return nil, new(memo.Unknown("its values are encrypted"))
+		return nil, new(memo.Unknown(repograph.GapEncrypted, "its values are encrypted"))
 	}
 	values := helm.Values{}
 	for i, from := range s.ValuesFrom {
@@ -42,7 +42,7 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 		text, present := data[key]
 		switch {
 		case !known && from.TargetPath == "":
-			return nil, new(memo.Unknown("its values come from %s, whose content is secret or not in git", id.Title()))
+			return nil, new(memo.Unknown(repograph.GapOutsideGit, "its values come from %s, whose content is secret or not in git", id.Title()))
 		case !known:
 			text, from.Literal = scalar(placeholder(id.Name+"."+key)), true
 		case !present && from.Optional:
@@ -59,8 +59,8 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 			continue
 		}
 		more, err := helm.ParseValues([]byte(text))
-		if err != nil && unresolved(string(text)) {
-			return nil, new(memo.Unknown("the values in %s hold a variable whose value is not in git", id.Title()))
+		if err != nil && anyUnknown.MatchString(string(text)) {
+			return nil, new(memo.Unknown(repograph.GapOutsideGit, "the values in %s hold a variable whose value is not in git", id.Title()))
 		} else if err != nil {
 			return failed(fmt.Sprintf("can't be read at line %d: %s", err.Line, err.Message))
 		}
@@ -128,7 +128,7 @@ func (r releaseRecipe) withoutGuesses(view *tree.View, build memo.Build) memo.Bu
 	})
 	if len(doubtful) > 0 {
 		names := strings.Join(doubtful, ", ")
-		build.Gaps = append(build.Gaps, repograph.Gap{Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
+		build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
 	}
 	return build
 }

@@ -2,8 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -35,10 +33,14 @@ func instanceIn(m *repograph.Manifest) (sync instance) {
 	return sync
 }
 
-func (i instance) isGit() bool { return i.Kind == "" || i.Kind == gitRepository }
+func (i instance) name() string { return cmp.Or(i.Name, i.Namespace) }
+
+func (i instance) kind() string { return cmp.Or(i.Kind, gitRepository) }
+
+func (i instance) source() sourceSpec { return sourceSpec{URL: i.URL, Ref: gitRef{Name: i.Ref}} }
 
 func (i instance) root(dir string) controller.Root {
-	name, kind := cmp.Or(i.Name, i.Namespace), cmp.Or(i.Kind, gitRepository)
+	name, kind := i.name(), i.kind()
 	m := newObject(kustomizationKind, i.Namespace, name, manifest.Fields{
 		"path": i.Path, "prune": true, "sourceRef": manifest.Fields{"kind": kind, "name": name},
 		// The instance's patches may add it, and they are not traced.
@@ -48,35 +50,5 @@ func (i instance) root(dir string) controller.Root {
 		"url": i.URL, "ref": manifest.Fields{"name": i.Ref},
 	})
 	m.Origin, source.Origin = i.Origin, i.Origin
-	return controller.Root{Cluster: dir, Manifest: m, Context: []*repograph.Manifest{source}}
-}
-
-// FollowedRefs gives the refs that the sources of this repository follow, with "" for the default branch.
-func FollowedRefs(rev *controller.Revision) []string {
-	var refs []string
-	declared := map[string]bool{}
-	for _, i := range scan(rev).Instances {
-		if declared[cmp.Or(i.Name, i.Namespace)] = true; i.isGit() {
-			refs = append(refs, gitRef{Name: i.Ref}.String())
-		}
-	}
-	for _, m := range scan(rev).Sources {
-		if m.Kind != gitRepository {
-			continue
-		}
-		declared[m.Name] = true
-		spec := sourceSpecOf(m)
-		ours := rev.IsOwnURL(spec.URL) || namedLikeOurs(rev, spec.URL) || strings.HasSuffix(m.Origin.Path, "gotk-sync.yaml")
-		if ours || m.Name == systemName {
-			refs = append(refs, spec.Ref.String())
-		}
-	}
-	// The source that bootstrap makes is not always in git, and then follows the default branch.
-	if !declared[systemName] && slices.ContainsFunc(scan(rev).Kustomizations, func(m *repograph.Manifest) bool {
-		return manifest.Spec[sourceUse](m).SourceRef.Name == systemName
-	}) {
-		refs = append(refs, "")
-	}
-	slices.Sort(refs)
-	return slices.Compact(refs)
+	return controller.Root{Dir: dir, Manifest: m, Context: []*repograph.Manifest{source}}
 }

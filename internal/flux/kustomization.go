@@ -80,21 +80,22 @@ type recipe struct {
 
 func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	spec := specOf(owner.Object.Manifest)
-	owner.Prunes, owner.Decrypts = spec.Prune, spec.Decryption != nil || owner.Assumed
-	owner.Guard, owner.ReplaceJob = guardMarker, forceMarker
 	out := controller.Output{
 		Cluster: spec.KubeConfig.cluster(owner.ID),
 		Handle:  func(object *repograph.Object) repograph.Handling { return handle(spec, object) },
 	}
-	owner.References = spec.references(live, owner, out.Cluster)
+	out.Owner = repograph.Owner{
+		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker,
+		References: spec.references(live, owner, out.Cluster),
+	}
 	source := findArtifact(rev, live, owner, spec.SourceRef, spec.Path)
-	owner.Pin = source.pin
 	dir, _ := tree.Join(".", path.Clean("/"+spec.Path))
+	source.describe(&out.Owner, dir)
 	switch {
 	case source.files == nil:
 		out.Gaps = []repograph.Gap{source.gap}
-	case unresolved(spec.Path):
-		out.Build = memo.Unknown("its path %s holds a variable whose value is not in git", spec.Path)
+	case repograph.HasPlaceholder(spec.Path):
+		out.Build = memo.Unknown(repograph.GapOutsideGit, "its path %s holds a variable whose value is not in git", spec.Path)
 	default:
 		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
 		out.Build = rev.Cache.Build(rev.View(source.files), r, func(view *tree.View) memo.Build { return r.render(rev.Cache, view) })
@@ -118,8 +119,8 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		return memo.Failed(missingPath(view, dir))
 	}
 	built := cache.Step(view, r.Kustomize, func(view *tree.View) memo.Build { return kustomize.Build(view, r.Kustomize) })
-	if built.Failure != nil && unresolved(built.Failure.Missing) {
-		return memo.Unknown("%s holds a variable whose value is not in git", built.Failure.Missing)
+	if built.Failure != nil && repograph.HasPlaceholder(built.Failure.Missing) {
+		return memo.Unknown(repograph.GapOutsideGit, "%s holds a variable whose value is not in git", built.Failure.Missing)
 	}
 	out := built
 	out.Manifests = make([]*repograph.Manifest, 0, len(built.Manifests))
@@ -128,7 +129,7 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 			continue
 		}
 		if m.Encrypted && strings.HasPrefix(m.Kind, "ENC[") { // Flux decrypts after the build, so this works
-			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{Reason: "it has a SOPS document whose kind and name are encrypted"})
+			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{Kind: repograph.GapEncrypted, Reason: "it has a SOPS document whose kind and name are encrypted"})
 			continue
 		}
 		if m.APIVersion == "" {

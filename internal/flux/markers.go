@@ -50,8 +50,8 @@ func handle(spec kustomizationSpec, object *repograph.Object) repograph.Handling
 	return h
 }
 
-// IneffectiveGuards finds the protections on an object that Flux does not honour as they are written.
-func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
+// ineffectiveGuards finds the protections on an object that Flux does not honour as they are written.
+func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 	m, owner := object.Manifest, object.Owner
 	var mistakes []repograph.Mistake
 	add := func(field, message, help string) {
@@ -70,7 +70,7 @@ func IneffectiveGuards(object *repograph.Object) []repograph.Mistake {
 		}
 		return mistakes
 	}
-	if value, field := written(m, guardMarker.Key); exposed && !strings.EqualFold(value, "enabled") && !unresolved(value) {
+	if value, field := written(m, guardMarker.Key); exposed && !strings.EqualFold(value, "enabled") && !repograph.HasPlaceholder(value) {
 		if skip := neverApplied(m); skip != "" && marked(m, guardMarker) != "" {
 			add(skip, fmt.Sprintf("the guard on %s can't go live: this marker stops Flux from applying it", title),
 				"merge the guard first, and add this marker once it has reconciled")

@@ -49,11 +49,10 @@ func renderResourceSet(rev *controller.Revision, live controller.Live, owner *re
 	var document struct{ Spec resourceSetSpec }
 	owner.Object.Manifest.Decode(&document)
 	spec := document.Spec
-	owner.Prunes, owner.Decrypts, owner.Guard, owner.ReplaceJob = true, false, setGuard, setForce
-	out := controller.Output{Handle: handleSetObject}
+	out := controller.Output{Handle: handleSetObject, Owner: repograph.Owner{Prunes: true, Guard: setGuard, ReplaceJob: setForce}}
 	inputs, complete := spec.inputs(live, owner.ID)
 	if !complete || spec.InputStrategy.Name == "Permute" {
-		out.Build = memo.Unknown("its inputs are worked out in the cluster")
+		out.Build = memo.Unknown(repograph.GapOutsideGit, "its inputs are worked out in the cluster")
 		return out
 	}
 	r := setRecipe{Templates: spec.list("spec"), Inputs: inputs, Metadata: spec.CommonMetadata}

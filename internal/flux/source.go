@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -28,7 +27,7 @@ type gitRef struct{ Branch, Tag, SemVer, Name, Commit string }
 
 // String gives the field that wins. A ref that is not in git is taken for the default branch.
 func (r gitRef) String() string {
-	if ref := cmp.Or(r.Commit, r.Name, r.SemVer, r.Tag, r.Branch); !unresolved(ref) {
+	if ref := cmp.Or(r.Commit, r.Name, r.SemVer, r.Tag, r.Branch); !repograph.HasPlaceholder(ref) {
 		return strings.TrimPrefix(ref, "refs/heads/")
 	}
 	return ""
@@ -40,6 +39,8 @@ func sourceSpecOf(m *repograph.Manifest) sourceSpec { return *manifest.Spec[sour
 type artifact struct {
 	files *tree.Tree
 	gap   repograph.Gap
+	// location is empty unless the source is a repository that is at hand.
+	location controller.Location
 	// pin is the other ref or repository that the files come from.
 	pin string
 	// lacks says what is missing from the files, if they are not the whole artifact.
@@ -47,57 +48,106 @@ type artifact struct {
 }
 
 func noArtifact(format string, args ...any) artifact {
-	return artifact{gap: repograph.Gap{Reason: fmt.Sprintf(format, args...)}}
+	return artifact{gap: repograph.Gap{Kind: repograph.GapOutsideGit, Reason: fmt.Sprintf(format, args...)}}
 }
 
 // qualify keeps a build from claiming more than the artifact shows.
 func (a artifact) qualify(build memo.Build) memo.Build {
 	if build.Failure != nil && a.lacks != "" {
-		return memo.Unknown("it does not build without %s", a.lacks)
+		return memo.Unknown(repograph.GapUnsupported, "it does not build without %s", a.lacks)
 	}
 	if a.pin == "" {
 		return build
 	}
 	if build.Failure != nil {
-		return memo.Unknown("it does not build at %s: %s", a.pin, build.Failure.Message)
+		return memo.Unknown(repograph.GapFailedBuild, "it does not build at %s: %s", a.pin, build.Failure.Message)
 	}
 	build.Inputs, build.PatchFiles, build.Patches = nil, nil, nil
 	return build
 }
 
-// findArtifact gives the files of the source that an owner names. Wanted is the path that the
+// describe records where an owner's files come from. Dir is the directory that it reads in the artifact.
+func (a artifact) describe(owner *repograph.Owner, dir string) {
+	owner.Pin, owner.Assumptions = a.pin, a.location.Assumptions
+	if a.location.Revision != nil {
+		owner.Paths = []string{a.location.Path(controller.LiteralDir(dir))}
+	}
+}
+
+// findArtifact returns the files of the source that an owner names. Wanted is the path that the
 // owner reads there, which helps to tell whether the source is this repository.
 func findArtifact(rev *controller.Revision, live controller.Live, owner *repograph.Owner, ref objectRef, wanted string) artifact {
 	id := ref.from(owner.ID, sourceGroup)
 	if generated, ok := findGenerated(live, id); ok {
 		return generated.assemble(rev, live, owner)
 	}
+	if owner.Assumed {
+		rev = rev.Sources.Holding(owner.Object.Manifest.Origin.Path)
+		return artifact{files: pack(rev, rev.Files, ".", sourceSpec{}), location: controller.Location{Revision: rev, Top: "."}}
+	}
 	m := live.Find(id)
 	spec := sourceSpecOf(m)
-	if owner.Assumed {
-		return artifact{files: pack(rev, rev.Files, ".", sourceSpec{})}
-	}
-	top, local := identify(rev, live, use{owner, id, wanted}, m)
+	location := locate(rev, owner, id, spec, wanted)
 	switch {
-	case local:
-		return localArtifact(rev, id, top, spec)
+	case location.Revision != nil:
+		a := localArtifact(location.Revision, id, location.Top, spec)
+		a.location = location
+		return a
 	case m == nil:
 		return noArtifact("its source %s is not in git, and %s is not in this repository", id.Title(), cmp.Or(wanted, "its path"))
-	case id.Kind == gitRepository && !unresolved(spec.URL):
+	case id.Kind == gitRepository && !repograph.HasPlaceholder(spec.URL):
 		return remoteArtifact(rev, spec)
 	}
 	return noArtifact("its source %s is not built from this repository", id.Title())
+}
+
+// locate asks which repository a source is. The Kustomizations beside the owner count as evidence.
+func locate(rev *controller.Revision, owner *repograph.Owner, source repograph.ID, spec sourceSpec, wanted string) controller.Location {
+	file := owner.Root().Object.Manifest.Origin.Path
+	use := newSourceUse(source.Kind, source.Name, spec, wanted, file)
+	return rev.Sources.Locate(use, func() []controller.SourceUse {
+		var uses []controller.SourceUse
+		for above := owner.Parent(); above != nil; above = above.Parent() {
+			for _, object := range append([]*repograph.Object{above.Object}, above.Objects...) {
+				if object.ID.GroupKind() != kustomizationKind {
+					continue
+				}
+				sibling := manifest.Spec[sourcePath](object.Manifest)
+				if sibling.SourceRef.from(object.ID, sourceGroup) == source {
+					uses = append(uses, newSourceUse(source.Kind, source.Name, spec, sibling.Path, file))
+				}
+			}
+		}
+		return uses
+	})
+}
+
+// sourcePath is the part of a Kustomization's spec that says where its files are.
+type sourcePath struct {
+	Path      string    `json:"path"`
+	SourceRef objectRef `json:"sourceRef"`
+}
+
+func newSourceUse(kind, name string, spec sourceSpec, dir, file string) controller.SourceUse {
+	return controller.SourceUse{
+		URL: spec.URL, Name: kind + " " + name, Ref: spec.Ref.String(), Dir: controller.LiteralDir(path.Clean("/" + dir)),
+		File: file, IsArchive: kind != gitRepository,
+	}
 }
 
 func localArtifact(rev *controller.Revision, id repograph.ID, top string, spec sourceSpec) artifact {
 	a, files := artifact{}, rev.Files
 	if id.Kind == gitRepository {
 		var pinned bool
-		if files, pinned = rev.FilesAt(spec.Ref.String()); files == nil {
+		files, pinned = rev.FilesAt(spec.Ref.String())
+		if files == nil {
 			a = remoteArtifact(rev, spec)
-			a.gap.Reason = fmt.Sprintf("its source follows %s, which this clone does not have", spec.Ref)
+			a.pin = cmp.Or(spec.Ref.String(), rev.DefaultBranch)
+			a.gap.Kind = repograph.GapMissingRef
+			a.gap.Reason = fmt.Sprintf("its source follows %s, which this clone does not have", a.pin)
 			return a
-		} else if pinned {
+		}
+		if pinned {
 			a.pin = cmp.Or(spec.Ref.String(), rev.DefaultBranch)
 		}
 	}
@@ -119,114 +169,6 @@ func remoteArtifact(rev *controller.Revision, spec sourceSpec) artifact {
 			return a
 		}
 	}
-	a.gap = repograph.Gap{Reason: fmt.Sprintf("its source is another repository, %s: %v", address, err), Remote: &remote}
+	a.gap = repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("its source is another repository, %s: %v", address, err), Remote: &remote}
 	return a
-}
-
-// use is one owner's reading of a path in a source.
-type use struct {
-	owner  *repograph.Owner
-	source repograph.ID
-	path   string
-}
-
-// sourceUse is the part of a Kustomization's spec that says where its files are.
-type sourceUse struct {
-	Path      string
-	SourceRef objectRef
-}
-
-func useOf(object *repograph.Object) use {
-	spec := manifest.Spec[sourceUse](object.Manifest)
-	return use{object.Owner, spec.SourceRef.from(object.ID, sourceGroup), spec.Path}
-}
-
-// identify tells whether a source is this repository, and which directory is the top of its artifact.
-func identify(rev *controller.Revision, live controller.Live, u use, source *repograph.Manifest) (top string, local bool) {
-	url := sourceSpecOf(source).URL
-	if u.source.Kind == gitRepository && rev.IsOwnURL(url) {
-		return ".", true
-	}
-	root := u.owner
-	for root.Parent() != nil {
-		root = root.Parent()
-	}
-	rootUse := useOf(root.Object)
-	tops := []string{"."}
-	if u.source.Kind != gitRepository {
-		tops = dirsAbove(root.Object.Manifest.Origin.Path)
-	}
-	sharesRoot := u.source == rootUse.source || url != "" && url == sourceSpecOf(live.Find(rootUse.source)).URL
-	if sharesRoot && !root.Assumed && root.Engine == repograph.Flux {
-		if top, found := findTop(rev.Files, tops, rootUse.path); found {
-			return top, true
-		}
-		return ".", u.source.Kind == gitRepository
-	}
-	if !sharesRoot && source != nil && !namedLikeOurs(rev, url) && hasOwnSource(root, rootUse) {
-		// A stranger's repository may well have a deploy or an apps directory too.
-		if u.source.Kind == gitRepository || !strings.Contains(path.Clean(u.path), "/") {
-			return "", false
-		}
-	}
-	if top, found := findTop(rev.Files, tops, u.path); found {
-		return top, true
-	}
-	return topOfSiblings(rev, tops, u)
-}
-
-// hasOwnSource reports whether the source that stands for this repository is known from the root.
-func hasOwnSource(root *repograph.Owner, rootUse use) bool {
-	return !root.Assumed || slices.ContainsFunc(root.Objects, func(object *repograph.Object) bool {
-		return object.ID.GroupKind() == kustomizationKind && useOf(object).source == rootUse.source
-	})
-}
-
-func namedLikeOurs(rev *controller.Revision, url string) bool {
-	name := path.Base(controller.NormalURL(url))
-	return slices.ContainsFunc(rev.URLs, func(own string) bool { return path.Base(controller.NormalURL(own)) == name })
-}
-
-// topOfSiblings judges a source whose path is absent by what the owner's parent and siblings read from it.
-func topOfSiblings(rev *controller.Revision, tops []string, u use) (top string, local bool) {
-	parent := u.owner.Parent()
-	if parent == nil {
-		return "", false
-	}
-	balance := 0
-	for _, object := range append([]*repograph.Object{parent.Object}, parent.Objects...) {
-		if object.ID.GroupKind() != kustomizationKind || object == u.owner.Object {
-			continue
-		}
-		if sibling := useOf(object); sibling.source == u.source {
-			if found, ok := findTop(rev.Files, tops, sibling.path); !ok {
-				balance--
-			} else if balance++; object != parent.Object || top == "" {
-				top = found
-			}
-		}
-	}
-	return top, balance > 0
-}
-
-// findTop gives the first directory that holds a path. The top of an artifact fits any, so it tells nothing.
-func findTop(files *tree.Tree, tops []string, written string) (string, bool) {
-	dir, _ := tree.Join(".", path.Clean("/"+written))
-	for _, top := range tops {
-		if dir != "." && files.Exists(path.Join(top, dir)) {
-			return top, true
-		}
-	}
-	return "", false
-}
-
-// dirsAbove gives the directories that hold a file, from the top down.
-func dirsAbove(file string) []string {
-	dirs := []string{"."}
-	for i, c := range file {
-		if c == '/' {
-			dirs = append(dirs, file[:i])
-		}
-	}
-	return dirs
 }

@@ -41,10 +41,10 @@ func executeForEach(text string, inputs []manifest.Fields) ([]string, error) {
 
 func templateFault(field string, err error) memo.Build {
 	if sandbox.IsLimit(err) {
-		return memo.Unknown("its template %v", err)
+		return memo.Unknown(repograph.GapLimit, "its template %v", err)
 	}
 	if strings.Contains(err.Error(), "not defined") { // a later operator may have the function
-		return memo.Unknown("its template can't be run: %v", err)
+		return memo.Unknown(repograph.GapUnsupported, "its template can't be run: %v", err)
 	}
 	return memo.Failed(repograph.Failure{Message: "its template fails: " + err.Error(), Field: field})
 }

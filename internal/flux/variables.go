@@ -104,7 +104,7 @@ func (v variables) substitute(m *repograph.Manifest) (out *repograph.Manifest, u
 		out, err = reread(text)
 	}
 	switch {
-	case err != nil && (!v.Runs || unresolved(text)):
+	case err != nil && (!v.Runs || strings.Contains(text, "${")):
 		return m, nil, nil
 	case err != nil:
 		return nil, nil, err

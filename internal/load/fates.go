@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -13,8 +14,8 @@ import (
 // decider works out the fates. A fate only ever gets worse, and each time that it does, what
 // depends on the object is decided again.
 type decider struct {
+	*Loader
 	change *repograph.Change
-	head   *walker
 	fates  map[repograph.ID]*repograph.Fate
 	// order has every fate ever recorded, so causes come before their effects.
 	order   repograph.Fates
@@ -24,25 +25,34 @@ type decider struct {
 	members func() map[repograph.ID][]*repograph.Object
 	// headClusters are those that still have a root.
 	headClusters map[string]bool
+	// renderAtHead renders a base owner on the head files.
+	renderAtHead func(*repograph.Owner) *repograph.Owner
 }
 
-func decideFates(change *repograph.Change, head *walker) repograph.Fates {
+func decideFates(ctx context.Context, change *repograph.Change, head *walker) repograph.Fates {
 	d := &decider{
-		change: change, head: head, pending: slices.Clone(change.Base.Owners),
+		Loader: head.Loader, change: change, pending: slices.Clone(change.Base.Owners),
 		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
 		members:      sync.OnceValue(func() map[repograph.ID][]*repograph.Object { return byNamespace(change.Base) }),
 		headClusters: map[string]bool{},
+		renderAtHead: func(owner *repograph.Owner) *repograph.Owner {
+			return head.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, cluster{current: change.Base}).owner
+		},
 	}
-	for _, root := range head.roots {
+	for _, root := range head.layout.Roots {
 		d.headClusters[root.Cluster] = true
 	}
-	for ; len(d.pending) > 0; d.pending = d.pending[1:] {
-		d.decideOwner(d.pending[0])
-	}
-	change.Fates = d.order.Where(func(f *repograph.Fate) bool { return d.fates[f.Object.ID] == f })
+	d.decidePending()
 	d.markStuck()
 	d.markControllers()
 	return append(change.Fates, d.claimFates()...)
+}
+
+func (d *decider) decidePending() {
+	for ; len(d.pending) > 0; d.pending = d.pending[1:] {
+		d.decideOwner(d.pending[0])
+	}
+	d.change.Fates = d.order.Where(func(f *repograph.Fate) bool { return d.fates[f.Object.ID] == f })
 }
 
 func (d *decider) decideOwner(owner *repograph.Owner) {
@@ -79,14 +89,10 @@ func (d *decider) ask(question controller.Handover) controller.Verdict {
 	if question.Successor == nil && question.OwnerFate == repograph.Unknown {
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	root := owner
-	for root.Parent() != nil {
-		root = root.Parent()
-	}
-	if !d.headClusters[root.ID.Cluster] {
+	if !d.headClusters[owner.Root().ID.Cluster] {
 		return controller.Verdict{} // a cluster that leaves git is taken to be retired with it
 	}
-	return d.head.controllerOf(owner.ID.GroupKind()).Decide(question)
+	return d.controllerOf(owner.ID.GroupKind()).Decide(question)
 }
 
 // next finds an object at head, under the same owner if possible.
@@ -178,7 +184,7 @@ func byNamespace(g *repograph.Graph) map[repograph.ID][]*repograph.Object {
 func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
 	if d.stale[owner] == nil {
 		d.stale[owner] = sync.OnceValue(func() *controller.Rendering {
-			return d.rendering(owner, d.head.render(owner.Object, owner.Assumed, cluster{current: d.change.Base}).owner)
+			return d.rendering(owner, d.renderAtHead(owner))
 		})
 	}
 	return d.stale[owner]
@@ -210,7 +216,7 @@ func (d *decider) markStuck() {
 		if owner == nil || !fate.Outcome.Lost() {
 			continue
 		}
-		if hanger, ok := d.head.controllerOf(owner.ID.GroupKind()).(controller.Hanger); ok {
+		if hanger, ok := d.controllerOf(owner.ID.GroupKind()).(controller.Hanger); ok {
 			if why, remedy := hanger.Hangs(d.change, owner, d.staleOf(owner)); len(why) > 0 {
 				hangs = append(hangs, hang{fate, why, remedy})
 			}
@@ -222,7 +228,7 @@ func (d *decider) markStuck() {
 }
 
 func (d *decider) markControllers() {
-	for _, c := range d.head.Controllers {
+	for _, c := range d.Controllers {
 		self, ok := c.(controller.SelfManaged)
 		if !ok {
 			continue
@@ -243,4 +249,16 @@ func (d *decider) installedAnew(self controller.SelfManaged, cluster string) boo
 		}
 	}
 	return false
+}
+
+func (l *Loader) findReinstalls(change *repograph.Change) map[repograph.ID]repograph.Reinstall {
+	found := map[repograph.ID]repograph.Reinstall{}
+	for _, owner := range change.Head.Owners {
+		if c, ok := l.controllerOf(owner.ID.GroupKind()).(controller.Reinstaller); ok {
+			if reinstall, happens := c.Reinstall(change.Base, change.Head, owner.ID); happens {
+				found[owner.ID] = reinstall
+			}
+		}
+	}
+	return found
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -44,12 +43,13 @@ func findUnlisted(change *repograph.Change, base *tree.Tree, head *controller.Re
 			continue
 		}
 		list, beside := kustomize.File(view, path.Dir(file.Path))
-		if _, used := read()[file.Path]; !beside || used || !read()[list] {
+		if _, used := read()[file.Path]; !beside || kustomize.IsFile(file.Path) || used || !read()[list] {
 			continue
 		}
 		listText, _ := view.ReadFile(list)
+		holdsObjects, _ := holdsManifests(view, file.Path) // the coverage names a file that can't be read
 		commentedOut := bytes.Contains(listText, []byte(path.Base(file.Path)))
-		if !commentedOut && holdsObjects(view, file.Path) && !wasUnlisted(change, readAtBase(), file.Path) {
+		if !commentedOut && holdsObjects && !wasUnlisted(change, readAtBase(), file.Path) {
 			unlisted = append(unlisted, repograph.UnlistedFile{Path: file.Path, Kustomization: list})
 		}
 	}
@@ -70,14 +70,6 @@ func readersOf(g *repograph.Graph) readers {
 		}
 	}
 	return read
-}
-
-func holdsObjects(view *tree.View, file string) bool {
-	data, _ := view.ReadFile(file)
-	manifests, _ := manifest.Parse(data)
-	return slices.ContainsFunc(manifests, func(m *repograph.Manifest) bool {
-		return m.APIVersion != "" && m.Name != "" && !strings.HasSuffix(manifest.Group(m.APIVersion), "config.k8s.io")
-	})
 }
 
 // wasUnlisted reports whether the file is only a move of one that nothing read at base either.

@@ -1,12 +1,14 @@
-// Package load turns two revisions into a change: it finds the roots, walks the owners, and asks
+// Package load turns two revisions into a change: it walks the owners from their roots, and asks
 // each controller what becomes of every object.
 package load
 
 import (
+	"context"
 	"maps"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -20,66 +22,61 @@ type Loader struct {
 	Stateful []repograph.GroupKind
 	// Provided holds globs of the objects that are made outside git.
 	Provided []string
-	// Previous, if it is set, holds the head of the comparison before, which saves a walk when that is the next base.
-	Previous *Previous
-}
-
-// Previous is a walk that is kept between comparisons. Its graph changes when it is used again.
-type Previous struct{ walker *walker }
-
-// take gives the kept walk, as base, if it is of these files.
-func (p *Previous) take(files *tree.Tree, branch string) *walker {
-	if p == nil || p.walker == nil || p.walker.rev.Files != files || p.walker.Repo.Branch != branch {
-		return nil
-	}
-	w := p.walker
-	w.revision, w.graph.Revision = repograph.Base, repograph.Base
-	for _, object := range w.rootObjects {
-		object.Revision = repograph.Base
-	}
-	for _, r := range w.renders {
-		for _, object := range r.owner.Objects {
-			object.Revision = repograph.Base
-		}
-	}
-	return w
+	// Others are the clones of further repositories. They are the same in base and head.
+	Others []*controller.Revision
 }
 
 // Graph renders one revision, as head.
-func (l *Loader) Graph(files *tree.Tree) *repograph.Graph {
-	w := l.newWalker(files, repograph.Head)
-	w.load()
+func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
+	rev := l.revision(files)
+	w := l.newWalker(rev, repograph.Head)
+	w.load(ctx, discover.Find(l.discovery(ctx, rev), l.Others))
+	l.review(w.graph)
 	return w.graph
 }
 
 // Compare renders both revisions, and works out what the controllers do between them.
-func (l *Loader) Compare(baseFiles, headFiles *tree.Tree) *repograph.Change {
-	base, head := l.newWalker(baseFiles, repograph.Base), l.newWalker(headFiles, repograph.Head)
+func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *repograph.Change {
+	base, head := l.newWalker(l.revision(baseFiles), repograph.Base), l.newWalker(l.revision(headFiles), repograph.Head)
+	baseLayout, headLayout := discover.FindPair(l.discovery(ctx, base.rev), l.discovery(ctx, head.rev), l.Others)
 	var group sync.WaitGroup
-	if kept := l.Previous.take(baseFiles, l.Repo.Branch); kept != nil {
-		base = kept
-	} else {
-		group.Go(base.load)
-	}
-	head.load()
+	group.Go(func() { base.load(ctx, baseLayout) })
+	head.load(ctx, headLayout)
 	group.Wait()
-	ownRoots := len(head.roots)
-	pairClusters(base, head)
-	if l.Previous != nil && len(head.roots) == ownRoots {
-		l.Previous.walker = head
-	}
 	// An object must have one identity on both sides, even if only one of them has its CRD.
 	scopes := maps.Clone(base.scopes)
 	maps.Copy(scopes, head.scopes)
 	for _, w := range []*walker{base, head} {
 		if w.learn(scopes) {
-			w.settle()
+			w.settle(ctx)
 		}
 	}
+	group.Go(func() { l.review(base.graph) })
+	l.review(head.graph)
+	group.Wait()
 	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: diff(baseFiles, headFiles)}
-	change.Fates = decideFates(change, head)
+	change.Fates = decideFates(ctx, change, head)
 	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
+	change.Reinstalls = l.findReinstalls(change)
+	change.Coverage = findCoverage(change, base.rev, head.rev)
 	return change
+}
+
+func (l *Loader) revision(files *tree.Tree) *controller.Revision {
+	l.Repo.Skips = discover.Skips
+	for _, other := range l.Others {
+		other.Skips = discover.Skips
+	}
+	return &controller.Revision{Files: files, Repo: l.Repo}
+}
+
+func (l *Loader) discovery(ctx context.Context, rev *controller.Revision) discover.Input {
+	walk := func(roots []controller.Root) *repograph.Graph {
+		w := l.newWalker(rev, repograph.Head)
+		w.load(ctx, discover.Layout{Roots: roots})
+		return w.graph
+	}
+	return discover.Input{Revision: rev, Controllers: l.Controllers, Declared: l.Declared, Walk: walk}
 }
 
 func (l *Loader) controllerOf(kind repograph.GroupKind) controller.Controller {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"slices"
@@ -8,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -19,7 +20,7 @@ const (
 	maxOwnerDepth = 32
 	maxOwners     = 100_000
 	// maxPasses ends a walk whose variables or sources keep changing each other.
-	maxPasses = 8
+	maxPasses = 32
 )
 
 // walker renders one revision.
@@ -27,7 +28,7 @@ type walker struct {
 	*Loader
 	rev      *controller.Revision
 	revision repograph.Revision
-	roots    []controller.Root
+	layout   discover.Layout
 	graph    *repograph.Graph
 	scopes   map[repograph.GroupKind]bool
 	// rootObjects and renders let a later pass keep all that still holds.
@@ -46,50 +47,48 @@ type render struct {
 	lookups *lookups
 }
 
-func (l *Loader) newWalker(files *tree.Tree, revision repograph.Revision) *walker {
+func (l *Loader) newWalker(rev *controller.Revision, revision repograph.Revision) *walker {
 	return &walker{
-		Loader: l, rev: &controller.Revision{Files: files, Repo: l.Repo}, revision: revision,
-		scopes:      map[repograph.GroupKind]bool{},
+		Loader: l, rev: rev, revision: revision, scopes: map[repograph.GroupKind]bool{},
 		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
 	}
 }
 
-// load finds the roots and renders all below them.
-func (w *walker) load() {
-	var roots []controller.Root
-	for _, c := range w.Controllers {
-		declared := slices.DeleteFunc(slices.Clone(w.Declared), func(d controller.DeclaredRoot) bool { return d.Engine != c.Engine() })
-		roots = append(roots, c.Roots(w.rev, declared, func(candidates []controller.Root) *repograph.Graph {
-			w.roots, w.graph = candidates, nil
-			w.settle()
-			return w.graph
-		})...)
-	}
-	w.roots, w.graph = roots, nil
-	w.settle()
+// load renders all below the roots of a layout.
+func (w *walker) load(ctx context.Context, layout discover.Layout) {
+	w.layout = layout
+	w.settle(ctx)
 }
 
 // settle walks until every render has seen the cluster as the walk leaves it.
-func (w *walker) settle() {
+func (w *walker) settle(ctx context.Context) {
+	var unsettled []*repograph.Owner
 	for range maxPasses {
-		w.graph = w.walk(w.graph)
+		w.graph = w.walk(ctx, w.graph)
 		final := cluster{w.graph, nil}
 		outdated := w.learn(definedScopes(w.graph))
-		if !outdated && !slices.ContainsFunc(w.graph.Owners, func(owner *repograph.Owner) bool {
-			return !w.renders[owner.Object].lookups.hold(final)
-		}) {
+		unsettled = slices.DeleteFunc(slices.Clone(w.graph.Owners), func(owner *repograph.Owner) bool {
+			r := w.renders[owner.Object]
+			return r != nil && r.lookups.hold(final)
+		})
+		if !outdated && len(unsettled) == 0 {
 			return
 		}
+	}
+	for _, owner := range unsettled {
+		reason := fmt.Sprintf("its variables or sources still change after %d passes", maxPasses)
+		owner.Gaps = append(slices.Clip(owner.Gaps), repograph.Gap{Kind: repograph.GapLimit, Reason: reason})
 	}
 }
 
 // walk renders the owners in waves, parents first. What it has not reached yet, it takes from the pass before.
-func (w *walker) walk(previous *repograph.Graph) *repograph.Graph {
+func (w *walker) walk(ctx context.Context, previous *repograph.Graph) *repograph.Graph {
 	g := &repograph.Graph{
 		Revision: w.revision, ExtraStateful: w.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
 		KubernetesVersion: w.Repo.KubernetesVersion, Provided: w.Provided,
+		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs,
 	}
-	wave, assumed := w.start(g)
+	wave, roots := w.start(g)
 	claimed := map[repograph.ID]bool{}
 	var copies []*repograph.Object
 	for depth := 0; len(wave) > 0; depth++ {
@@ -107,7 +106,7 @@ func (w *walker) walk(previous *repograph.Graph) *repograph.Graph {
 				renders[i] = w.refuse(object)
 			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
 				group.Go(func() error {
-					renders[i] = w.render(object, assumed[object], live)
+					renders[i] = w.render(ctx, object, roots[object], live)
 					return nil
 				})
 			}
@@ -121,17 +120,17 @@ func (w *walker) walk(previous *repograph.Graph) *repograph.Graph {
 	return g
 }
 
-func (w *walker) start(g *repograph.Graph) (wave []*repograph.Object, assumed map[*repograph.Object]bool) {
-	assumed = map[*repograph.Object]bool{}
-	for _, root := range w.roots {
+func (w *walker) start(g *repograph.Graph) (wave []*repograph.Object, roots map[*repograph.Object]controller.Root) {
+	roots = map[*repograph.Object]controller.Root{}
+	for _, root := range w.layout.Roots {
 		for _, m := range root.Context {
 			object := w.rootObject(root.Cluster, m)
 			g.Context[object.ID] = object
 		}
 		object := w.rootObject(root.Cluster, root.Manifest)
-		wave, assumed[object] = append(wave, object), root.Assumed
+		wave, roots[object] = append(wave, object), root
 	}
-	return wave, assumed
+	return wave, roots
 }
 
 func (w *walker) rootObject(cluster string, m *repograph.Manifest) *repograph.Object {
@@ -163,16 +162,20 @@ func (w *walker) newOwner(object *repograph.Object) *repograph.Owner {
 
 func (w *walker) refuse(object *repograph.Object) *render {
 	owner := w.newOwner(object)
-	owner.Gaps = []repograph.Gap{{Reason: fmt.Sprintf("owners nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
+	owner.Gaps = []repograph.Gap{{Kind: repograph.GapLimit, Reason: fmt.Sprintf("owners nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
 	return &render{owner, &lookups{}}
 }
 
-func (w *walker) render(object *repograph.Object, assumed bool, live cluster) *render {
+// render renders one owner. Root is empty unless the owner is a root.
+func (w *walker) render(ctx context.Context, object *repograph.Object, root controller.Root, live cluster) *render {
 	owner, asked := w.newOwner(object), &lookups{cluster: live}
-	owner.Assumed = assumed
-	out := w.output(owner, asked)
-	owner.Inputs, owner.PatchFiles, owner.Patches = out.Inputs, out.PatchFiles, out.Patches
+	owner.Assumed = root.Assumed
+	out := w.output(ctx, owner, asked)
+	out.Owner.ID, out.Owner.Object, out.Owner.Engine, out.Owner.Assumed = owner.ID, object, owner.Engine, root.Assumed
+	*owner = out.Owner
+	owner.Inputs, owner.PatchFiles, owner.Patches, owner.Chart = out.Inputs, out.PatchFiles, out.Patches, out.Chart
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
+	owner.Assumptions = slices.Concat(root.Assumptions, out.Owner.Assumptions, out.Assumptions)
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster
 	}
@@ -194,11 +197,14 @@ func (w *walker) render(object *repograph.Object, assumed bool, live cluster) *r
 	return &render{owner, asked}
 }
 
-func (w *walker) output(owner *repograph.Owner, live controller.Live) (out controller.Output) {
+func (w *walker) output(ctx context.Context, owner *repograph.Owner, live controller.Live) (out controller.Output) {
 	defer func() {
-		if recover() != nil {
-			out = controller.Output{Build: memo.Unknown("the renderer crashed on its manifest")}
+		if problem := recover(); problem != nil {
+			out = controller.Output{Build: w.Repo.Cache.Crashed(problem)}
 		}
 	}()
-	return w.controllerOf(owner.ID.GroupKind()).Render(w.rev, live, owner)
+	if err := ctx.Err(); err != nil {
+		return controller.Output{Build: memo.Unknown(repograph.GapLimit, "the run was stopped: %v", err)}
+	}
+	return w.controllerOf(owner.ID.GroupKind()).Render(ctx, w.rev, live, owner)
 }

@@ -1,18 +1,16 @@
 package vet
 
 import (
-	"cmp"
+	"context"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
-	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
 // Replay checks a commit against its first parent, as if it were the only one pushed, and leaves the
 // session at that commit. Commits share their builds, and the config that the session was opened with.
-func (s *Session) Replay(commit git.Commit) (*lint.Result, error) {
+func (s *Session) Replay(ctx context.Context, commit git.Commit) (*lint.Result, error) {
 	s.builds.Disk = nil // old builds would only push out those that a hook needs
-	s.previous = cmp.Or(s.previous, &load.Previous{})
 	request := s.options.Request
 	request.Followed = s.followedRefs
 	pair, err := s.Pair.Step(request, commit)
@@ -20,6 +18,6 @@ func (s *Session) Replay(commit git.Commit) (*lint.Result, error) {
 		return nil, err
 	}
 	s.Pair = pair
-	result, _, err := s.Check()
+	result, _, err := s.Check(ctx)
 	return result, err
 }

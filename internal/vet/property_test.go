@@ -129,7 +129,7 @@ func check(t *testing.T, base, head, cache string) *lint.Result {
 		t.Fatal(err)
 	}
 	defer session.Close()
-	result, _, err := session.Check()
+	result, _, err := session.Check(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

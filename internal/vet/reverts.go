@@ -1,6 +1,7 @@
 package vet
 
 import (
+	"context"
 	"maps"
 	"strings"
 
@@ -14,7 +15,7 @@ const recentCommits, maxEdits = 300, 3
 
 // findReverts finds where base may not be live: an edit of an immutable field fails to apply, so
 // the change that takes it back is the cure.
-func (s *Session) findReverts(change *repograph.Change) map[repograph.ID]repograph.Commit {
+func (s *Session) findReverts(ctx context.Context, change *repograph.Change) map[repograph.ID]repograph.Commit {
 	refused := map[repograph.ID]*repograph.Object{}
 	for before, after := range change.Updates() {
 		if after.Handling.Update == repograph.Patched && apiserver.ImmutableChange(before, after) != "" {
@@ -30,7 +31,7 @@ func (s *Session) findReverts(change *repograph.Change) map[repograph.ID]repogra
 		if err != nil || len(refused) == 0 {
 			break
 		}
-		earlier := s.loader().Graph(files)
+		earlier := s.loader().Graph(ctx, files)
 		maps.DeleteFunc(refused, func(id repograph.ID, after *repograph.Object) bool {
 			old := earlier.Object(id)
 			if old != nil && apiserver.ImmutableChange(old, after) == "" {

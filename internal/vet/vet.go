@@ -2,16 +2,20 @@
 package vet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
@@ -35,6 +39,8 @@ type Options struct {
 	// ConfigFile replaces the repository's own config.
 	ConfigFile string
 	Roots      []controller.DeclaredRoot
+	// With holds the directories of clones of other repositories.
+	With []string
 	// Allow holds waivers, each as RULE SUBJECT reason.
 	Allow          []string
 	PolicyFromBase bool
@@ -43,6 +49,8 @@ type Options struct {
 	NoCache  bool
 	// Program identifies this build of the program, so that it ignores the builds that another one cached.
 	Program string
+	// Log hears what is found and built. It may be nil.
+	Log *slog.Logger
 }
 
 // Session is one pair of revisions, ready to be rendered.
@@ -61,13 +69,13 @@ type shared struct {
 	controllers []controller.Controller
 	builds      *memo.Cache
 	mentions    mention.Cache
-	previous    *load.Previous
 	allowed     []lint.Waiver
+	others      []otherRepository
 }
 
 // Open chooses the revisions and reads the config. Its errors give the cause and the remedy.
 func Open(ctx context.Context, options Options) (*Session, error) {
-	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{}}}
+	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{Log: options.Log}}}
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
 	}
@@ -89,7 +97,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	if s.Config, err = s.readConfig(); err == nil {
-		err = s.checkRoots()
+		err = cmp.Or(s.checkRoots(), s.openOthers(ctx))
 	}
 	if err != nil {
 		s.Close()
@@ -102,6 +110,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 func (s *Session) Close() {
 	s.Pair.Close()
 	s.builds.Close()
+	for _, other := range s.others {
+		other.Close()
+	}
 }
 
 func (s *shared) ruleNames() []string {
@@ -152,9 +163,9 @@ func (s *Session) checkRoots() error {
 
 func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
 	settings, _ := s.configIn(head) // Open reports a bad config
-	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: settings.Excluded, Cache: s.builds}
+	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: settings.Excluded, Skips: discover.Skips, Cache: s.builds}
 	rev := &controller.Revision{Files: head, Repo: repo}
-	return slices.Concat(flux.FollowedRefs(rev), argocd.FollowedRefs(rev))
+	return discover.FollowedRefs(s.controllers, rev)
 }
 
 func (s *Session) loader() *load.Loader {
@@ -166,49 +177,70 @@ func (s *Session) loader() *load.Loader {
 	if s.Remotes != nil {
 		repo.Remotes = s.Remotes
 	}
+	var others []*controller.Revision
+	for _, other := range s.others {
+		others = append(others, other.revision(*repo))
+	}
 	return &load.Loader{
-		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful, Previous: s.previous,
-		Provided: s.Config.Provided,
+		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful,
+		Provided: s.Config.Provided, Others: others,
 	}
 }
 
 // Head renders head alone.
-func (s *Session) Head() (*repograph.Graph, error) {
-	graph := s.loader().Graph(s.Pair.Head)
+func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
+	graph := s.loader().Graph(ctx, s.Pair.Head)
 	if len(graph.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
-	return graph, nil
+	return graph, ctx.Err()
 }
 
 // Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
-func (s *Session) Change() (*repograph.Change, error) {
-	change := s.loader().Compare(s.Pair.Base, s.Pair.Head)
+func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
+	start := time.Now()
+	change := s.loader().Compare(ctx, s.Pair.Base, s.Pair.Head)
+	built, reused := s.builds.Counts()
+	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
 	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
-	return change, nil
-}
-
-// Check runs the rules on the change.
-func (s *Session) Check() (*lint.Result, *repograph.Change, error) {
-	change, err := s.Change()
-	if err != nil {
-		return nil, nil, err
-	}
-	change.Reverts = s.findReverts(change)
+	change.Reverts = s.findReverts(ctx, change)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,
 		Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Cache: &s.mentions,
 	})
+	s.builds.Logger().Info("searched scripts and history", "took", time.Since(start))
+	return change, ctx.Err()
+}
+
+// Check runs the rules on the change.
+func (s *Session) Check(ctx context.Context) (*lint.Result, *repograph.Change, error) {
+	change, err := s.Change(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	waivers := slices.Concat(s.Config.Ignore, s.allowed)
 	if !s.options.PolicyFromBase {
 		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, s.ruleNames())...)
 	}
 	result := lint.Check(lint.Input{
-		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, Rules: s.options.Rules, Options: s.Config.Rules,
+		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: allFiles{s.Pair.Head, s.others}, Rules: s.options.Rules, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
 	})
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
+	result.Caveats = s.caveats()
 	return result, change, nil
+}
+
+// caveats says why the base may not be what is deployed.
+func (s *Session) caveats() []string {
+	var caveats []string
+	if s.Pair.MissingBase != nil {
+		caveats = append(caveats, s.Pair.MissingBase.Error())
+	}
+	if branch := s.Pair.IgnoredBranch; branch != "" {
+		caveats = append(caveats, fmt.Sprintf("this change points its sources at %s, which is not taken for the deployed branch; if it is, pass --branch", branch))
+	}
+	return caveats
 }

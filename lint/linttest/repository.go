@@ -57,7 +57,7 @@ func (c *testCase) check(t *testing.T, rules []*lint.Analyzer, spell spelling) *
 		t.Fatal(err)
 	}
 	defer session.Close()
-	result, _, err := session.Check()
+	result, _, err := session.Check(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

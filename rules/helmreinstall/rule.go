@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 
-	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -18,7 +17,7 @@ var Analyzer = &lint.Analyzer{Name: "helm-reinstall", Doc: doc, Severity: lint.E
 
 func run(pass *lint.Pass) {
 	for _, release := range pass.Graph.Owners {
-		change, reinstalls := flux.Reinstalls(pass.Change.Base, pass.Graph, release.ID)
+		change, reinstalls := pass.Change.Reinstalls[release.ID]
 		if !reinstalls {
 			continue
 		}

@@ -4,9 +4,8 @@ package invalidannotation
 import (
 	_ "embed"
 
-	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/remark"
 )
 
 //go:embed doc.md
@@ -15,22 +14,4 @@ var doc string
 // Analyzer is the rule.
 var Analyzer = &lint.Analyzer{Name: "invalid-annotation", Doc: doc, Severity: lint.Warning, Run: run}
 
-func run(pass *lint.Pass) {
-	for object := range pass.Graph.Objects() {
-		check(pass, object)
-	}
-	for _, owner := range pass.Graph.Owners {
-		if owner.Parent() == nil {
-			check(pass, owner.Object)
-		}
-	}
-}
-
-func check(pass *lint.Pass, object *repograph.Object) {
-	for _, m := range argocd.Misspellings(object) {
-		pass.Report(lint.Diagnostic{
-			At: m.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + m.At.Text,
-			Message: m.Message, Help: m.Help,
-		})
-	}
-}
+func run(pass *lint.Pass) { remark.Report(pass, pass.Graph.Review.IgnoredSettings) }

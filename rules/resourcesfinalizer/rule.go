@@ -8,9 +8,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
 )
 
 //go:embed doc.md
@@ -20,35 +20,21 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "resources-finalizer", Doc: doc, Severity: lint.Note, Run: run}
 
 func run(pass *lint.Pass) {
-	for _, cluster := range pass.Graph.Clusters() {
-		for _, project := range pass.Graph.OfKind(cluster, argocd.AppProject) {
-			reportMisspelt(pass, project, project.ID.Title(), argocd.Finalizers(project))
+	for _, cascade := range pass.Graph.Review.Cascades {
+		if cascade.OfApplications {
+			check(pass, cascade)
+		} else {
+			reportMisspelt(pass, cascade.Object, cascade.Object.ID.Title(), cascade.Finalizers)
 		}
 	}
-	for _, owner := range pass.Graph.Owners {
-		switch kind := owner.ID.GroupKind(); {
-		case owner.Assumed:
-		case kind == argocd.ApplicationSet:
-			reportMisspelt(pass, owner.Object, owner.ID.Title(), argocd.Finalizers(owner.Object))
-			check(pass, owner, "an Application of "+owner.ID.Title(), argocd.TemplateFinalizers(owner.Object), generated(owner))
-		case kind == argocd.Application && argocd.Author(owner) == owner:
-			check(pass, owner, owner.ID.Title(), argocd.Finalizers(owner.Object), []*repograph.Owner{owner})
-		}
-	}
-}
-
-func generated(set *repograph.Owner) []*repograph.Owner {
-	var apps []*repograph.Owner
-	for _, object := range set.Objects {
-		if object.Owns != nil {
-			apps = append(apps, object.Owns)
-		}
-	}
-	return apps
 }
 
 // check reports the worst that there is to say about the Applications that one manifest makes.
-func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []argocd.Finalizer, apps []*repograph.Owner) {
+func check(pass *lint.Pass, cascade repograph.Cascade) {
+	author, finalizers, title := cascade.Object.Owns, cascade.Finalizers, cascade.Object.ID.Title()
+	if author.ID.GroupKind() == repograph.ApplicationSet {
+		title = "an Application of " + title
+	}
 	policy := policyFor(pass.Options, author)
 	d := lint.Diagnostic{Severity: lint.Error, At: author.Ref("metadata.name"), Subjects: []repograph.ID{author.ID}}
 	if len(finalizers) > 0 {
@@ -64,7 +50,7 @@ func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []
 		d.Help = "list `resources-finalizer.argocd.argoproj.io/foreground` in the Application's `metadata.finalizers`"
 	case len(finalizers) == 0:
 		return
-	case warnOfLoss(pass.Graph, &d, title, apps):
+	case warnOfLoss(pass.Graph, &d, title, cascade.Losses):
 		d.Help += ", or " + removal(finalizers[0])
 	case finalizers[0].Implicit || policy == "require":
 		return
@@ -75,7 +61,7 @@ func check(pass *lint.Pass, author *repograph.Owner, title string, finalizers []
 	pass.Report(d)
 }
 
-func removal(f argocd.Finalizer) string {
+func removal(f repograph.Finalizer) string {
 	if f.Implicit {
 		return "set `spec.syncPolicy.preserveResourcesOnDeletion: true`, so that the ApplicationSet adds no finalizer"
 	}
@@ -92,7 +78,7 @@ func policyFor(options lint.Options, owner *repograph.Owner) string {
 	return options.Policy
 }
 
-func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, finalizers []argocd.Finalizer) (reported bool) {
+func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, finalizers []repograph.Finalizer) (reported bool) {
 	for _, f := range finalizers {
 		if f.Right == "" {
 			continue
@@ -102,7 +88,7 @@ func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, fin
 			Message: fmt.Sprintf("deleting %s will hang for ever: Argo CD never removes the finalizer %s from it", title, f.Name),
 			Help:    "write `" + f.Right + "`, or remove it",
 		}
-		if !slices.ContainsFunc(finalizers, func(other argocd.Finalizer) bool { return other.Name == f.Right }) {
+		if !slices.ContainsFunc(finalizers, func(other repograph.Finalizer) bool { return other.Name == f.Right }) {
 			d.Fix = []lint.Edit{{At: f.At, NewText: f.Right}}
 		}
 		pass.Report(d)
@@ -112,13 +98,16 @@ func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, fin
 }
 
 // warnOfLoss words a cascade that reaches data or Argo CD itself, if there is one.
-func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, apps []*repograph.Owner) bool {
+func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses []repograph.Fates) bool {
 	var stateful []*repograph.Object
 	takesArgo := false
-	for _, app := range apps {
-		objects, itself := argocd.Casualties(graph, app)
-		if stateful, takesArgo = append(stateful, objects...), takesArgo || itself; (itself || len(objects) > 0) && app.ID != d.Subjects[0] {
-			d.Subjects = append(d.Subjects, app.ID)
+	for _, fates := range losses {
+		harmful := fates.Where(func(fate *repograph.Fate) bool { return loss.Matters(graph, fate) })
+		if app := fates[0].Object.ID; len(harmful) > 0 && app != d.Subjects[0] {
+			d.Subjects = append(d.Subjects, app)
+		}
+		for _, fate := range harmful {
+			stateful, takesArgo = append(stateful, fate.Object), takesArgo || fate.Controller && fate.Object.ID.Cluster == d.Subjects[0].Cluster
 		}
 	}
 	d.Severity = lint.Warning

@@ -178,3 +178,14 @@ func Join(dir, written string) (string, bool) {
 func Within(name, dir string) bool {
 	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 }
+
+// DirsAbove returns the directories that hold a file, from the top down.
+func DirsAbove(file string) []string {
+	dirs := []string{"."}
+	for i, c := range file {
+		if c == '/' {
+			dirs = append(dirs, file[:i])
+		}
+	}
+	return dirs
+}

@@ -1,7 +1,9 @@
 package tree
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -135,6 +137,9 @@ func (v *View) resolve(name string) (resolved, kind string) {
 func (v *View) read(name string) ([]byte, error) {
 	v.ask(Question{Op: OpRead, Path: name})
 	data, err := v.tree.ReadFile(name)
+	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
+		data, err = nil, fmt.Errorf("%s %w: git-crypt has encrypted it", name, ErrUnreadable)
+	}
 	if errors.Is(err, ErrUnreadable) {
 		*v.unreadable = err
 	}
@@ -148,6 +153,12 @@ func (v *View) ReadFile(name string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	return v.read(resolved)
+}
+
+// ID returns a value that changes whenever a file's content does.
+func (v *View) ID(name string) string {
+	resolved, _ := v.resolve(name)
+	return v.ask(Question{Op: OpRead, Path: resolved})
 }
 
 // IsFile reports whether a file exists.

@@ -8,9 +8,21 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Anchor gives a place at head that stands for one at base, for the tools that can only show head.
+// Anchor gives a place at head that stands for one at base or in another repository, for the tools that can only show head.
 // It prefers the same line, then the edit that took the object away, then what is left of its owners.
 func (l *Locator) Anchor(ref repograph.Ref, place Place) Place {
+	if anchor := l.anchorAtHead(ref, place); !isForeign(anchor.Path) {
+		return anchor
+	}
+	return l.lastResort(ref, place)
+}
+
+func isForeign(file string) bool {
+	repository, _ := repograph.SplitRepository(file)
+	return repository != ""
+}
+
+func (l *Locator) anchorAtHead(ref repograph.Ref, place Place) Place {
 	if place.Revision != repograph.Base {
 		return place
 	}
@@ -39,7 +51,7 @@ func (l *Locator) Anchor(ref repograph.Ref, place Place) Place {
 func (l *Locator) lastResort(ref repograph.Ref, place Place) Place {
 	for object := ref.Object; object != nil; object = parentOf(object) {
 		if next := l.change.Head.Object(object.ID); next != nil {
-			if found := l.Find(next.Ref("")); l.head.file(found.Path).exists {
+			if found := l.Find(next.Ref("")); l.head.file(found.Path).exists && !isForeign(found.Path) {
 				return found
 			}
 		}
@@ -48,7 +60,7 @@ func (l *Locator) lastResort(ref repograph.Ref, place Place) Place {
 		return l.firstDifference(l.change.Files[i].Path)
 	}
 	for _, owner := range l.change.Head.Owners {
-		if len(owner.Inputs) > 0 {
+		if len(owner.Inputs) > 0 && !isForeign(owner.Inputs[0]) {
 			return l.head.file(owner.Inputs[0]).place(1, 0, 0)
 		}
 	}

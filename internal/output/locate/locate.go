@@ -32,12 +32,14 @@ type Locator struct {
 	change     *repograph.Change
 	base, head *revision
 	edited     map[*repograph.Owner][]string
+	// placing has the objects whose owners are being searched.
+	placing map[*repograph.Object]bool
 }
 
 // New makes a locator. Either set of files may be nil.
 func New(change *repograph.Change, base, head Files) *Locator {
 	return &Locator{
-		change: change, edited: map[*repograph.Owner][]string{},
+		change: change, edited: map[*repograph.Owner][]string{}, placing: map[*repograph.Object]bool{},
 		base: newRevision(repograph.Base, change.Base, base), head: newRevision(repograph.Head, change.Head, head),
 	}
 }
@@ -68,6 +70,11 @@ func (l *Locator) Find(ref repograph.Ref) Place {
 	case object.Owner == nil:
 		return rev.file(cmp.Or(object.ID.Cluster, ".")).place(1, 0, 0)
 	}
+	if l.placing[object] { // a pinned root leads back to the source that it applies itself
+		return l.Find(object.Owner.Root().Ref(""))
+	}
+	l.placing[object] = true
+	defer delete(l.placing, object)
 	place := l.placeInOwner(rev, object)
 	place.Exact, place.Template = false, cmp.Or(origin.Template, place.Template)
 	return place

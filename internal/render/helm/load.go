@@ -212,7 +212,7 @@ func (c *chartFiles) loadVendored(view *tree.View, name string, files []string) 
 	data, _ := view.ReadFile(name) // as in read
 	if bytes.HasPrefix(data, []byte("version https://git-lfs")) {
 		return c.standIn(strings.TrimSuffix(path.Base(name), ".tgz"),
-			repograph.Gap{Reason: shown(view, name) + " is stored in Git LFS", Key: "lfs " + tree.Digest(data)}), nil
+			repograph.Gap{Kind: repograph.GapUnreadable, Reason: shown(view, name) + " is stored in Git LFS", Key: "lfs " + tree.Digest(data)}), nil
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(data))
 	if err != nil {

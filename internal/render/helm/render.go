@@ -68,7 +68,7 @@ func Unfetched(remote repograph.Remote, err error) repograph.Gap {
 		name += "/" + remote.Name
 	}
 	name = strings.TrimSpace(tree.WithoutCredentials(name) + " " + remote.Version)
-	return repograph.Gap{Reason: fmt.Sprintf("chart %s: %v", name, err), Key: "chart " + name, Remote: &remote}
+	return repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("chart %s: %v", name, err), Key: "chart " + name, Remote: &remote}
 }
 
 // Hooks gives the events of a Helm hook, and nothing for an ordinary object.
@@ -112,16 +112,16 @@ func (c *chartFiles) render(release Release) memo.Build {
 			build.Manifests = manifests
 			return build
 		case fault.limit:
-			return memo.Unknown("chart %s %s", c.Name(), fault.message)
+			return memo.Unknown(repograph.GapLimit, "chart %s %s", c.Name(), fault.message)
 		case !fault.syntax && c.needsAbsent(fault) && c.drop(fault.template):
 			where := c.templates[fault.template].origin
 			name := cmp.Or(where.Path, where.Template)
 			build.Gaps = append(build.Gaps, repograph.Gap{
-				Reason: name + " needs a dependency that is not downloaded", Key: "template " + name, Remote: c.gaps[0].Remote,
+				Kind: c.gaps[0].Kind, Reason: name + " needs a dependency that is not downloaded", Key: "template " + name, Remote: c.gaps[0].Remote,
 			})
 		case !fault.syntax && run.assumeAPIs(c):
 		case !fault.syntax && release.Installed && run.lookedUp:
-			build.Gaps = append(build.Gaps, repograph.Gap{Reason: fmt.Sprintf("chart %s reads the cluster with lookup, and fails without it", c.Name())})
+			build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: fmt.Sprintf("chart %s reads the cluster with lookup, and fails without it", c.Name())})
 			return build
 		default:
 			return memo.Failed(c.failure(fault, release.Values))

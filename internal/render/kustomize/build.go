@@ -84,6 +84,9 @@ func (p *plan) build() memo.Build {
 	if err != nil && len(p.gaps) > 0 {
 		p.loosen()
 		outputs, err = p.run()
+		for err != nil && p.dropUnmatchedGenerator(err) {
+			outputs, err = p.run()
+		}
 	}
 	if err != nil {
 		return p.explain(err)
@@ -96,7 +99,7 @@ func (p *plan) build() memo.Build {
 			}
 			manifests, err := decode(object)
 			if err != nil {
-				return memo.Unknown("%s %s: %v", object.GetKind(), object.GetName(), err)
+				return memo.Unknown(repograph.GapLimit, "%s %s: %v", object.GetKind(), object.GetName(), err)
 			}
 			build.Manifests = append(build.Manifests, manifests...)
 		}

@@ -59,7 +59,7 @@ func (c *inflation) build() memo.Build {
 	case c.Name == "":
 		return memo.Failed(repograph.Failure{Message: "an entry of helmCharts has no name", Text: "helmCharts"})
 	case strings.Contains(c.NameTemplate, "{{"):
-		return memo.Unknown("the release name of chart %s is a template", c.Name)
+		return memo.Unknown(repograph.GapUnsupported, "the release name of chart %s is a template", c.Name)
 	}
 	chart, chartDir, failure := c.locate()
 	if failure != nil {
@@ -93,7 +93,7 @@ func (c *inflation) locate() (*tree.View, string, *repograph.Failure) {
 			Missing: c.view.Source(local), Text: c.Name,
 		}
 	case c.Repo == "":
-		c.gaps = append(c.gaps, repograph.Gap{Reason: "chart " + c.Name + " lies outside the repository", Key: written})
+		c.gaps = append(c.gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "chart " + c.Name + " lies outside the repository", Key: written})
 		return nil, "", nil
 	}
 	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: c.Repo, Name: c.Name, Version: c.Version}
@@ -179,5 +179,5 @@ func mergeNodes(under, over helm.Values) helm.Values {
 }
 
 func remoteGap(entry string, remote repograph.Remote, err error) repograph.Gap {
-	return repograph.Gap{Reason: fmt.Sprintf("%s is remote: %v", tree.WithoutCredentials(entry), err), Key: entry, Remote: &remote}
+	return repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("%s is remote: %v", tree.WithoutCredentials(entry), err), Key: entry, Remote: &remote}
 }

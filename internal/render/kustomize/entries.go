@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -77,7 +79,13 @@ func (e *entries) file(entry string) string {
 	if path.IsAbs(entry) || !e.files.Exists(path.Join(e.layer.dir, entry)) {
 		return e.fail(e.missing(entry))
 	}
-	data, _ := e.files.ReadFile(path.Join(e.layer.dir, entry)) // a directory has none
+	full := path.Join(e.layer.dir, entry)
+	data, err := e.files.ReadFile(full) // a directory has none
+	if errors.Is(err, tree.ErrUnreadable) {
+		view, name := e.files.locate(full)
+		e.gaps = append(e.gaps, memo.Unreadable(view, name, err))
+		return ""
+	}
 	e.measure(entry, data)
 	return entry
 }
@@ -96,7 +104,7 @@ func (e *entries) resource(entry string) string {
 	}
 	full := path.Join(e.layer.dir, entry)
 	if !e.files.IsDir(full) {
-		data, _ := e.files.ReadFile(full) // an unreadable file makes the whole build a gap
+		data, _ := e.files.ReadFile(full) // it was read above
 		e.resources = append(e.resources, full)
 		e.count(1+bytes.Count(data, []byte("\n---")), 0)
 		return entry
@@ -161,7 +169,7 @@ func (e *entries) plugin(entry string) string {
 		if c.APIVersion == "builtin" && c.Kind != "HelmChartInflationGenerator" {
 			continue
 		}
-		gap := repograph.Gap{Reason: fmt.Sprintf("%s needs the plugin %s, which is not run", name, c.Kind)}
+		gap := repograph.Gap{Kind: repograph.GapPlugin, Reason: fmt.Sprintf("%s needs the plugin %s, which is not run", name, c.Kind)}
 		if slices.Contains(e.layer.Generators, entry) {
 			gap.Key = tree.Digest(c.JSON)
 		}

@@ -45,11 +45,11 @@ func (p *plan) explain(err error) memo.Build {
 	summary := mountedAt.ReplaceAllString(dump.ReplaceAllString(wrapping.ReplaceAllString(plugins.ReplaceAllString(text, ""), ""), ""), "$1")
 	switch {
 	case strings.Contains(text, ErrOffline.Error()):
-		return memo.Unknown("a plugin's settings name a URL, which is not downloaded")
+		return memo.Unknown(repograph.GapUnsupported, "a plugin's settings name a URL, which is not downloaded")
 	case strings.Contains(text, "external plugins disabled"):
-		return memo.Unknown("it needs a kustomize plugin, which is not run")
+		return memo.Unknown(repograph.GapPlugin, "it needs a kustomize plugin, which is not run")
 	case len(p.gaps) > 0:
-		gap := repograph.Gap{Reason: "it does not build without its missing parts: " + summary}
+		gap := repograph.Gap{Kind: p.gaps[0].Kind, Reason: "it does not build without its missing parts: " + summary}
 		return memo.Build{Gaps: append(p.gaps, gap)}
 	}
 	failure := repograph.Failure{Message: strings.TrimRight(summary, `"`)}

@@ -27,7 +27,7 @@ func (p *plan) measure(name string, data []byte) {
 	nodes, _ := manifest.Nodes(data) // kustomize reports a syntax error
 	for _, node := range nodes {
 		if _, err := manifest.Value(node); errors.Is(err, manifest.ErrTooLarge) {
-			p.refusal = &repograph.Gap{Reason: fmt.Sprintf("%s: %v", path.Base(name), err)}
+			p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("%s: %v", path.Base(name), err)}
 		}
 	}
 }
@@ -38,6 +38,6 @@ func (p *plan) checkSize(split bool) {
 		limit = maxDocuments
 	}
 	if p.layers[0].documents > limit || p.layers[0].inclusions > maxWholeDocuments*4 {
-		p.refusal = &repograph.Gap{Reason: fmt.Sprintf("its build has more than %d documents, or includes its bases too often", limit)}
+		p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("its build has more than %d documents, or includes its bases too often", limit)}
 	}
 }

@@ -92,6 +92,33 @@ func (p *plan) loosen() {
 	}
 }
 
+// dropUnmatchedGenerator leaves out the generator that an error names, which changes an object in a gap.
+// It reports whether there was one.
+func (p *plan) dropUnmatchedGenerator(err error) bool {
+	found := unmatchedGenerator.FindStringSubmatch(err.Error())
+	if found == nil {
+		return false
+	}
+	dropped := false
+	isUnmatched := func(generator types.GeneratorArgs) bool {
+		changesAnother := generator.Behavior == "merge" || generator.Behavior == "replace"
+		matches := changesAnother && generator.Name == found[1]
+		dropped = dropped || matches
+		return matches
+	}
+	for _, l := range p.layers {
+		l.ConfigMapGenerator = slices.DeleteFunc(l.ConfigMapGenerator, func(g types.ConfigMapArgs) bool {
+			return isUnmatched(g.GeneratorArgs)
+		})
+		l.SecretGenerator = slices.DeleteFunc(l.SecretGenerator, func(g types.SecretArgs) bool {
+			return isUnmatched(g.GeneratorArgs)
+		})
+	}
+	return dropped
+}
+
+var unmatchedGenerator = regexp.MustCompile(`Name:\\*"([^"\\]*)\\*", Namespace:[^}]*\} does not exist; cannot merge or replace`)
+
 func (p *plan) targeted(l *layer, patch types.Patch) []types.Patch {
 	if patch.Target != nil {
 		return []types.Patch{patch}

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -92,7 +93,11 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 	}
 	l := &layer{dir: dir, file: path.Join(dir, path.Base(name))}
 	data, err := view.ReadFile(name)
-	if p.measure(name, data); p.refusal != nil {
+	if errors.Is(err, tree.ErrUnreadable) {
+		p.refusal = &repograph.Gap{Kind: repograph.GapUnreadable, Reason: err.Error()}
+	}
+	p.measure(name, data)
+	if p.refusal != nil {
 		return l, nil
 	}
 	if err == nil && lenient {

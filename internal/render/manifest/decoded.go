@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"runtime"
 	"sync"
 	"weak"
@@ -15,17 +16,29 @@ type decoding[Document any] struct {
 	of weak.Pointer[repograph.Manifest]
 }
 
-// Decoded gives a manifest as a struct, decoded once. It is shared, and must not be changed.
-func Decoded[Document any](m *repograph.Manifest) *Document {
+type decoded[Document any] struct {
+	document Document
+	err      error
+}
+
+func decodeOnce[Document any](m *repograph.Manifest) *decoded[Document] {
 	key := decoding[Document]{weak.Make(m)}
-	if document, known := decodings.Load(key); known {
-		return document.(*Document)
+	if result, known := decodings.Load(key); known {
+		return result.(*decoded[Document])
 	}
-	document := new(Document)
-	m.Decode(document)
-	decodings.Store(key, document)
+	result := &decoded[Document]{}
+	result.err = json.Unmarshal(m.JSON, &result.document)
+	decodings.Store(key, result)
 	runtime.AddCleanup(m, func(key decoding[Document]) { decodings.Delete(key) }, key)
-	return document
+	return result
+}
+
+// Decoded returns a manifest as a struct, decoded once. It is shared, and must not be changed.
+// A field of the wrong type is left empty.
+func Decoded[Document any](m *repograph.Manifest) *Document { return &decodeOnce[Document](m).document }
+
+type withSpec[T any] struct {
+	Spec T `json:"spec"`
 }
 
 // Spec is Decoded for a manifest's spec. That of a nil manifest is empty.
@@ -33,5 +46,8 @@ func Spec[T any](m *repograph.Manifest) *T {
 	if m == nil {
 		return new(T)
 	}
-	return &Decoded[struct{ Spec T }](m).Spec
+	return &Decoded[withSpec[T]](m).Spec
 }
+
+// SpecError says which field of a spec has the wrong type, or returns nil.
+func SpecError[T any](m *repograph.Manifest) error { return decodeOnce[withSpec[T]](m).err }

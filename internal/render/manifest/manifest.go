@@ -138,3 +138,11 @@ func WithOrigin(m *repograph.Manifest) []byte {
 	data, _ := json.Marshal(fields) // it was decoded from JSON
 	return data
 }
+
+// InNamespace returns a manifest with a namespace, unless it has one already.
+func InNamespace(m *repograph.Manifest, namespace string) *repograph.Manifest {
+	if m.Namespace != "" {
+		return m
+	}
+	return Edit(m, func(fields Fields) { Child(fields, "metadata")["namespace"] = namespace })
+}

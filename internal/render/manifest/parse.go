@@ -5,9 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	sigsyaml "sigs.k8s.io/yaml"
 
 	"go.yaml.in/yaml/v3"
 
@@ -57,12 +62,25 @@ func Nodes(data []byte) ([]*yaml.Node, *SyntaxError) {
 	}
 }
 
-// Parse reads the documents of a YAML or JSON file, with Lists flattened. It does not ask for
-// a kind or a name. With an error, it also gives the manifests before it.
+// HasExtension reports whether a file's name is that of a YAML or JSON file.
+func HasExtension(name string) bool {
+	ext := path.Ext(name)
+	return ext == ".yaml" || ext == ".yml" || ext == ".json"
+}
+
+// Text returns a file as UTF-8 with no byte order mark. kubectl and Argo CD accept UTF-16 too.
+func Text(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // a decoder replaces what is invalid
+	return text
+}
+
+// Parse reads the documents of a YAML or JSON file as kubectl, Helm and Argo CD do, with Lists flattened.
+// It does not ask for a kind or a name. With an error, it also returns the manifests before it.
 func Parse(data []byte) ([]*repograph.Manifest, *SyntaxError) {
 	nodes, syntaxErr := Nodes(data)
 	var manifests []*repograph.Manifest
 	for _, node := range nodes {
+		AsYAML11(node)
 		found, err := FromNode(node)
 		if err != nil {
 			return manifests, &SyntaxError{node.Line, err.Error()}
@@ -70,6 +88,22 @@ func Parse(data []byte) ([]*repograph.Manifest, *SyntaxError) {
 		manifests = append(manifests, found...)
 	}
 	return manifests, syntaxErr
+}
+
+// AsYAML11 turns the words that sigs.k8s.io/yaml reads as booleans, such as yes and off, into true and false.
+// Only kustomize reads them as strings.
+func AsYAML11(node *yaml.Node) {
+	for _, child := range node.Content {
+		AsYAML11(child)
+	}
+	isShortWord := node.Kind == yaml.ScalarNode && node.Style == 0 && node.Tag == "!!str" && len(node.Value) <= len("yes")
+	if !isShortWord || !strings.ContainsAny(node.Value[:min(1, len(node.Value))], "yYnNoO") {
+		return
+	}
+	value, _ := sigsyaml.YAMLToJSON([]byte(node.Value)) // what fails is no boolean
+	if word := string(value); word == "true" || word == "false" {
+		node.Tag, node.Value = "!!bool", word
+	}
 }
 
 // FromNode makes the manifests of one document: one, or the items of a List.

@@ -45,10 +45,10 @@ func (d *Disk) load(key string) (entries []entry) {
 }
 
 func (d *Disk) store(key string, entries []entry) {
-	if d == nil || entries[0].passing {
+	if d == nil || entries[0].memoryOnly {
 		return
 	}
-	lasting := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.passing })
+	lasting := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.memoryOnly })
 	d.write(key, lasting[:min(len(lasting), maxDiskEntries)])
 }
 

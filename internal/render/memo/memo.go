@@ -5,9 +5,12 @@ package memo
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -19,6 +22,8 @@ type Build struct {
 	Manifests []*repograph.Manifest
 	Gaps      []repograph.Gap
 	Failure   *repograph.Failure
+	// Assumptions are the guesses that the render made.
+	Assumptions []repograph.Assumption
 	// Inputs are the repository's files that it read. The cache fills them in.
 	Inputs     []string
 	PatchFiles []string
@@ -34,8 +39,13 @@ type Build struct {
 func Failed(failure repograph.Failure) Build { return Build{Failure: &failure} }
 
 // Unknown makes a build of which nothing is known.
-func Unknown(format string, args ...any) Build {
-	return Build{Gaps: []repograph.Gap{{Reason: fmt.Sprintf(format, args...)}}}
+func Unknown(kind repograph.GapKind, format string, args ...any) Build {
+	return Build{Gaps: []repograph.Gap{{Kind: kind, Reason: fmt.Sprintf(format, args...)}}}
+}
+
+// Unreadable returns the gap for one file of manifests that can't be read. The rest of its build still counts.
+func Unreadable(view *tree.View, name string, err error) repograph.Gap {
+	return repograph.Gap{Kind: repograph.GapUnreadable, Reason: err.Error(), Key: "unreadable " + view.ID(name)}
 }
 
 // Cache remembers builds. The zero value is ready, and is safe for concurrent use.
@@ -44,10 +54,14 @@ type Cache struct {
 	Disk *Disk
 	// Repository keeps the facts about one repository's files from pushing out those of another.
 	Repository string
+	// Log hears what is built, and the stack of a panic. It may be nil.
+	Log *slog.Logger
 
 	savers sync.Map
 	slots  sync.Map
 	values sync.Map
+
+	built, reused atomic.Int64
 }
 
 // Value computes a value once for each distinct key, and keeps it in memory for all revisions.
@@ -72,9 +86,8 @@ const maxEntries = 8
 type entry struct {
 	Reads []tree.Read
 	Build Build
-	// passing keeps a result off the disk: the next run may have the file or the time that this one
-	// lacked, and a URL may hold a password.
-	passing bool
+	// memoryOnly keeps a result off the disk.
+	memoryOnly bool
 }
 
 // Build gives the output of render, with the values of Secrets removed. Settings must hold, as
@@ -96,7 +109,7 @@ func (c *Cache) Step(view *tree.View, settings any, render func(*tree.View) Buil
 func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, render func(*tree.View) Build) Build {
 	encoded, err := json.Marshal(settings)
 	if err != nil {
-		return Unknown("its settings can't be read: %v", err)
+		return Unknown(repograph.GapCrash, "its settings can't be read: %v", err)
 	}
 	key := tree.Digest(fmt.Appendf(nil, "%s %T %s", class, settings, encoded))
 	found, _ := c.slots.LoadOrStore(key, &slot{})
@@ -110,31 +123,64 @@ func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, 
 		if view.Replay(e.Reads) {
 			copy(s.entries[1:i+1], s.entries[:i])
 			s.entries[0] = e
+			c.reused.Add(1)
 			return e.Build
 		}
 	}
-	e := run(view.Fork(), render)
+	c.built.Add(1)
+	e := c.run(view.Fork(), render)
 	s.entries = append([]entry{e}, s.entries[:min(len(s.entries), maxEntries-1)]...)
 	disk.store(key, s.entries)
 	view.Replay(e.Reads)
 	return e.Build
 }
 
-func run(view *tree.View, render func(*tree.View) Build) (e entry) {
-	start := time.Now()
+func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
 	defer func() {
-		crashed := recover() != nil
-		if crashed {
-			e.Build = Unknown("the renderer crashed on its files")
+		if problem := recover(); problem != nil {
+			e.Build = c.Crashed(problem)
 		}
-		if err := view.Unreadable(); err != nil {
-			e.Build = Unknown("%v", err)
-		}
-		e.passing = crashed || view.Unreadable() != nil || slices.ContainsFunc(e.Build.Gaps, func(gap repograph.Gap) bool {
-			mayBeTimeLimit := gap.Key == "" && time.Since(start) > time.Second
-			return mayBeTimeLimit || gap.Remote != nil && gap.Remote.URL != tree.WithoutCredentials(gap.Remote.URL)
+		isRecorded := slices.ContainsFunc(e.Build.Gaps, func(gap repograph.Gap) bool {
+			return gap.Kind == repograph.GapUnreadable
 		})
+		if err := view.Unreadable(); err != nil && !isRecorded {
+			e.Build = Unknown(repograph.GapUnreadable, "%v", err)
+		}
+		e.memoryOnly = slices.ContainsFunc(e.Build.Gaps, mustStayInMemory)
 		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
 	}()
 	return entry{Build: render(view)}
 }
+
+// mustStayInMemory reports whether the next run may have the file or the time that this one lacked,
+// or the gap's URL holds a password.
+func mustStayInMemory(gap repograph.Gap) bool {
+	switch gap.Kind {
+	case repograph.GapUnreadable, repograph.GapLimit, repograph.GapCrash:
+		return true
+	default:
+		return gap.Remote != nil && gap.Remote.URL != tree.WithoutCredentials(gap.Remote.URL)
+	}
+}
+
+// Crashed logs a recovered panic with its stack, and returns the gap that stands for it.
+// Only a runtime error is quoted, since any other value may hold a part of a Secret.
+func (c *Cache) Crashed(problem any) Build {
+	cause := fmt.Sprintf("%T", problem)
+	if err, isBug := problem.(runtime.Error); isBug {
+		cause = err.Error()
+	}
+	c.Logger().Error("a renderer crashed", "cause", cause, "stack", string(debug.Stack()))
+	return Unknown(repograph.GapCrash, "the renderer crashed; --verbose shows where")
+}
+
+// Logger returns Log, or a logger that discards everything.
+func (c *Cache) Logger() *slog.Logger {
+	if c.Log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return c.Log
+}
+
+// Counts returns how many renders ran, and how many were found in the cache.
+func (c *Cache) Counts() (built, reused int64) { return c.built.Load(), c.reused.Load() }

@@ -1,0 +1,133 @@
+package discover
+
+import (
+	"path"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// hold is how surely one entry shows that another is no root.
+type hold int
+
+const (
+	noHold hold = iota
+	// leavesOut means that the other's file lies among those that it applies, so it was left out on purpose.
+	leavesOut
+	applies
+)
+
+type entrySet map[*entry]bool
+
+func addTo(index map[string]entrySet, key string, e *entry) {
+	if index[key] == nil {
+		index[key] = entrySet{}
+	}
+	index[key][e] = true
+}
+
+// reachIndex tells which walked entries read a file, and in which directories they choose what to apply.
+type reachIndex struct {
+	readers map[string]entrySet
+	// beside is for the files directly in a directory, and below for all files under it.
+	// around is for its subdirectories, and counts only against an entry that applies no other owner.
+	beside, below, around map[string]entrySet
+}
+
+func newReachIndex() reachIndex {
+	return reachIndex{map[string]entrySet{}, map[string]entrySet{}, map[string]entrySet{}, map[string]entrySet{}}
+}
+
+func (r reachIndex) add(e *entry) {
+	for _, input := range e.inputs {
+		if e.chart == "" {
+			addTo(r.beside, path.Dir(input), e)
+		}
+	}
+	for _, owner := range e.graph.Owners {
+		if isStandIn(owner, e) {
+			continue
+		}
+		isParent := appliesOwners(owner)
+		e.hasChildren = e.hasChildren || isParent
+		for _, input := range owner.Inputs {
+			addTo(r.readers, input, e)
+			if dir := path.Dir(input); isParent {
+				addTo(r.below, dir, e)
+				addTo(r.around, path.Dir(dir), e)
+			} else if kustomize.IsFile(input) {
+				addTo(r.beside, dir, e)
+			}
+		}
+		if len(owner.Objects) == 0 && !owner.Complete() {
+			for _, dir := range owner.Paths { // what lies there would be its children, if it could be rendered
+				addTo(r.below, dir, e)
+			}
+		}
+	}
+}
+
+// isStandIn reports whether an owner only stands for something whose settings are not in git, and so shows nothing.
+func isStandIn(owner *repograph.Owner, e *entry) bool {
+	if e.Basis != controller.Written || len(owner.Objects) > 0 {
+		return false
+	}
+	return owner.Assumed || e.chart != "" && owner.Parent() == nil &&
+		slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Kind == repograph.GapOutsideGit })
+}
+
+// appliesOwners reports whether an owner applies other owners of its own engine from files, as an app of apps does.
+func appliesOwners(owner *repograph.Owner) bool {
+	return owner.ID.GroupKind() != repograph.ApplicationSet && slices.ContainsFunc(owner.Objects, func(object *repograph.Object) bool {
+		kind := object.ID.GroupKind()
+		return object.Owns != nil && object.Owns != owner.Root() && kind != repograph.HelmRelease && object.Owns.Engine == owner.Engine
+	})
+}
+
+// choosers returns the entries that choose what to apply in the place where an entry lies.
+// Only an owner that is merely written there can be left out in this way.
+func (r reachIndex) choosers(e *entry) []entrySet {
+	if e.Basis != controller.Written {
+		return nil
+	}
+	dir := path.Dir(e.file)
+	sets := []entrySet{r.beside[dir]}
+	isLeaf := e.chart == "" && !e.hasChildren
+	for ; dir != "."; dir = path.Dir(dir) {
+		sets = append(sets, r.below[dir])
+		if parent := path.Dir(dir); isLeaf && parent != "." {
+			sets = append(sets, r.around[parent])
+		}
+	}
+	return sets
+}
+
+func (r reachIndex) hold(holder, held *entry) hold {
+	switch {
+	case r.readers[held.file][holder]:
+		return applies
+	case holder.engine == held.engine && slices.ContainsFunc(r.choosers(held), func(set entrySet) bool { return set[holder] }):
+		return leavesOut
+	}
+	return noHold
+}
+
+// outranker returns the first entry whose hold on e is stronger than e's hold on it, or nil.
+// Of two that apply each other, the one with the better evidence wins.
+func (r reachIndex) outranker(e *entry) (first *entry, strongest hold) {
+	for _, set := range append(r.choosers(e), r.readers[e.file]) {
+		for other := range set {
+			if other == e || len(other.roots) == 0 {
+				continue
+			}
+			theirs := r.hold(other, e)
+			wins := theirs > r.hold(e, other) || theirs == applies && other.order < e.order
+			if wins && (theirs > strongest || theirs == strongest && other.order < first.order) {
+				first, strongest = other, theirs
+			}
+		}
+	}
+	return first, strongest
+}

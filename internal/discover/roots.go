@@ -1,0 +1,143 @@
+package discover
+
+import (
+	"path"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// chooseRoots walks the entries, the best evidence first, and keeps those that no other one applies or leaves out.
+func (f *finder) chooseRoots(entries []*entry) {
+	slices.SortStableFunc(entries, func(a, b *entry) int { return int(a.Basis - b.Basis) })
+	for i, e := range entries {
+		e.order = i
+	}
+	f.chooseAmong(entries, func(e *entry) bool { return e.Basis <= controller.Written })
+	f.chooseAmong(entries, func(e *entry) bool { return e.Basis == controller.ClusterDirectory })
+	hasRoot := map[repograph.Engine]bool{}
+	for _, e := range f.kept {
+		hasRoot[e.engine] = true
+	}
+	f.chooseAmong(entries, func(e *entry) bool { return e.Basis == controller.LastResort && !hasRoot[e.engine] })
+}
+
+func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
+	var entries []*entry
+	for _, e := range all {
+		if !wanted(e) {
+			continue
+		}
+		if dir := SkippedDirectory(e.File); dir != "" && !e.isProven() && !readsOwnFile(e) {
+			f.skip(e, "it lies under "+dir)
+			f.assumptions[len(f.assumptions)-1].Weak = e.namesLiveDirectory()
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	// Most entries are children of a few. Walking those few first spares the walk of the rest.
+	outer, inner := splitNested(entries)
+	f.walkUnread(outer)
+	f.walkUnread(inner)
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return len(e.roots) == 0 })
+	for _, e := range f.dropUnusedCharts(entries) {
+		switch other, hold := f.reached.outranker(e); {
+		case other == nil || e.Basis == controller.Declared:
+			e.explain()
+			f.kept = append(f.kept, e)
+			e.rev.Cache.Logger().Info("found a root", "file", e.file, "evidence", e.Evidence)
+		case hold == leavesOut:
+			f.skip(e, "it lies among what "+other.file+" applies, which leaves it out")
+		}
+	}
+}
+
+// readsOwnFile reports whether an entry names a directory that holds it. The top of the repository proves nothing.
+func readsOwnFile(e *entry) bool {
+	return slices.ContainsFunc(e.Reads, func(dir string) bool { return dir != "." && tree.Within(e.File, dir) && Skips(dir+"/") })
+}
+
+// namesLiveDirectory reports whether an entry names a directory that exists and is not put aside.
+func (e *entry) namesLiveDirectory() bool {
+	return slices.ContainsFunc(e.Reads, func(dir string) bool { return dir != "." && e.rev.Files.IsDir(dir) && !Skips(dir+"/") })
+}
+
+func (f *finder) skip(e *entry, evidence string) {
+	e.rev.Cache.Logger().Info("skipped a possible root", "file", e.file, "evidence", evidence)
+	f.assumptions = append(f.assumptions, repograph.Assumption{
+		Kind: repograph.AssumedSkipped, Subject: e.file, Config: e.configLine(),
+		Message: "nothing applies " + e.rev.Path(e.Path), Evidence: evidence,
+	})
+}
+
+// splitNested sets apart the entries that lie in a directory that another one names.
+func splitNested(entries []*entry) (outer, inner []*entry) {
+	namedBy := map[string]entrySet{}
+	for _, e := range entries {
+		for _, dir := range e.Reads {
+			addTo(namedBy, e.rev.Path(dir), e)
+		}
+	}
+	for _, e := range entries {
+		nested := false
+		for dir := path.Dir(e.file); dir != "." && !nested; dir = path.Dir(dir) {
+			nested = len(namedBy[dir]) > 1 || len(namedBy[dir]) == 1 && !namedBy[dir][e]
+		}
+		if nested && e.Basis != controller.Declared {
+			inner = append(inner, e)
+		} else {
+			outer = append(outer, e)
+		}
+	}
+	return outer, inner
+}
+
+// walkUnread walks the entries whose files no earlier walk has read.
+func (f *finder) walkUnread(entries []*entry) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, e := range entries {
+		if len(f.reached.readers[e.file]) == 0 || e.Basis == controller.Declared {
+			group.Go(func() error {
+				e.walk(f.Walk)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // a fault is part of its graph
+	for _, e := range entries {
+		if e.graph != nil {
+			f.reached.add(e)
+		}
+	}
+}
+
+// dropUnusedCharts takes out the ways of installing a chart that nobody seems to use. One that applies itself is
+// in use. Otherwise a chart that no owner renders is installed with each of its other values files, or with its own.
+func (f *finder) dropUnusedCharts(entries []*entry) []*entry {
+	var used, unused []*entry
+	for _, e := range entries {
+		switch {
+		case e.chart == "" || e.appliesItself && f.reached.readers[e.file][e]:
+			used = append(used, e)
+		case e.IsUnlikely:
+			unused = append(unused, e)
+		case len(f.reached.readers[e.chart]) > 0:
+			unused = append(unused, e)
+			if len(f.reached.readers[e.file]) == 0 {
+				f.skip(e, "its chart is installed with other values")
+			}
+		default:
+			used = append(used, e)
+		}
+	}
+	for _, e := range unused {
+		e.roots = nil
+	}
+	return used
+}

@@ -1,0 +1,178 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/discover"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// auditUnread records the changed manifests that no owner reads, one entry for each reason.
+func (a *auditor) auditUnread() {
+	type cause struct {
+		owner          *repograph.Owner
+		reason, remedy string
+		likelyUnused   bool
+	}
+	position := map[cause]int{}
+	for _, file := range a.change.Files {
+		if a.read[file.Path] || a.named[file.Path] || a.head.Excluded(file.Path) || a.isMovedAside(file) {
+			continue
+		}
+		u, isManifest := a.explainUnread(file)
+		if !isManifest {
+			continue
+		}
+		key := cause{u.Owner, u.Reason, u.Remedy, u.LikelyUnused}
+		if _, known := position[key]; !known {
+			position[key] = len(a.coverage.Unchecked)
+			a.add(u)
+		}
+		entry := &a.coverage.Unchecked[position[key]]
+		entry.Paths = append(entry.Paths, file.Path)
+	}
+}
+
+// isMovedAside reports whether a file only arrives in an archive, from a place that this change deletes.
+func (a *auditor) isMovedAside(file repograph.FileChange) bool {
+	return file.Added && discover.Skips(file.Path) && slices.ContainsFunc(a.change.Files, func(old repograph.FileChange) bool {
+		return old.Deleted && path.Base(old.Path) == path.Base(file.Path) && a.read[old.Path]
+	})
+}
+
+const declareRoot = "if something outside git applies it, name it under `roots:` in .gitopsvet.yaml; if nothing does, list it under `exclude:`"
+
+func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecked, isManifest bool) {
+	rev := a.head
+	if file.Deleted {
+		rev = a.base
+	}
+	view := rev.View(rev.Files)
+	skipped, isSkippedRoot := a.skippedRoot(file.Path)
+	chart := chartAbove(view, file.Path)
+	holdsObjects, err := holdsManifests(view, file.Path)
+	switch {
+	case err != nil:
+		return repograph.Unchecked{Reason: err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]}, true
+	case !holdsObjects && !isSkippedRoot && (chart == "" || a.read[chart] || !shapesChart(file.Path, chart)):
+		return u, false
+	case isSkippedRoot:
+		remedy := "if something does apply it, add `" + skipped.Config + "` to .gitopsvet.yaml"
+		return repograph.Unchecked{Reason: "it is taken for unused, as " + skipped.Evidence, Remedy: remedy, LikelyUnused: !skipped.Weak || file.Deleted}, true
+	}
+	u = repograph.Unchecked{Reason: "no owner that could be found reads it", Remedy: declareRoot, LikelyUnused: true}
+	if dir := discover.SkippedDirectory(file.Path); dir != "" {
+		u.Reason = "it is taken for unused, as it lies under " + dir
+	} else if list := a.commentedOutIn(view, file.Path); list != "" {
+		u.Reason, u.Remedy = "it is commented out in "+list, "it is checked when it is listed again"
+	} else if owner := a.pinnedOwnerOf(file.Path); owner != nil {
+		u.Reason, u.Remedy = fmt.Sprintf("%s reads it only at %s", owner.ID.Title(), owner.Pin), "it is checked when that source moves on"
+	} else if owner := a.hidingOwner(); owner != nil {
+		u = repograph.Unchecked{Owner: owner, Reason: "no owner that could be rendered reads the file, and " + whyHidden(owner), Remedy: "fix that first; otherwise, " + declareRoot}
+	} else if chart != "" {
+		u.Reason = "no owner that could be found renders the chart " + path.Dir(chart)
+	} else {
+		u.LikelyUnused = file.Deleted
+	}
+	return u, true
+}
+
+func (a *auditor) skippedRoot(file string) (repograph.Assumption, bool) {
+	for _, assumption := range slices.Concat(a.change.Head.Assumptions, a.change.Base.Assumptions) {
+		if assumption.Kind == repograph.AssumedSkipped && assumption.Subject == file {
+			return assumption, true
+		}
+	}
+	return repograph.Assumption{}, false
+}
+
+// toolGroup matches the API groups of files that configure a tool, and that no cluster gets.
+var toolGroup = regexp.MustCompile(`(^|\.)(config\.k8s\.io|kind\.x-k8s\.io|kubeadm\.k8s\.io|k3d\.io|eksctl\.io|k0sproject\.io|` +
+	`backstage\.io|kuttl\.dev|chainsaw\.kyverno\.io|cli\.kyverno\.io|audit\.k8s\.io|kpt\.dev|tanka\.dev)$|^skaffold$`)
+
+// holdsManifests reports whether a file is a kustomization or holds objects for a cluster. The error is for one that can't be read.
+func holdsManifests(view *tree.View, file string) (bool, error) {
+	isHidden := slices.ContainsFunc(strings.Split(file, "/"), func(name string) bool { return name[0] == '.' })
+	if !manifest.HasExtension(file) || isHidden {
+		return false, nil
+	}
+	data, err := view.ReadFile(file)
+	if errors.Is(err, tree.ErrUnreadable) {
+		return false, err
+	}
+	if data = manifest.Text(data); kustomize.IsFile(file) || !bytes.Contains(data, []byte("apiVersion")) {
+		return kustomize.IsFile(file), nil
+	}
+	manifests, syntaxErr := manifest.Parse(data)
+	if syntaxErr != nil && !bytes.Contains(data, []byte("{{")) && bytes.Contains(data, []byte("\nmetadata:")) {
+		return true, nil
+	}
+	return slices.ContainsFunc(manifests, func(m *repograph.Manifest) bool {
+		hasAPI := m.APIVersion == "v1" || strings.Contains(m.APIVersion, "/")
+		return hasAPI && m.Kind != "" && m.Name != "" && !toolGroup.MatchString(manifest.Group(m.APIVersion))
+	}), nil
+}
+
+// chartAbove returns the Chart.yaml of the chart that holds a file, or "".
+func chartAbove(view *tree.View, file string) string {
+	for _, dir := range tree.DirsAbove(file) {
+		if chart := path.Join(dir, "Chart.yaml"); view.IsFile(chart) {
+			return chart
+		}
+	}
+	return ""
+}
+
+func shapesChart(file, chart string) bool {
+	return file == chart || path.Base(file) == "values.yaml" || tree.Within(file, path.Join(path.Dir(chart), "templates"))
+}
+
+// commentedOutIn returns the kustomization file above a file that has it, or its directory, in a comment.
+func (a *auditor) commentedOutIn(view *tree.View, file string) string {
+	for _, dir := range slices.Backward(tree.DirsAbove(file)) {
+		list, found := kustomize.File(view, dir)
+		if !found {
+			continue
+		}
+		name, _, _ := strings.Cut(strings.TrimPrefix(file, dir+"/"), "/")
+		text, _ := view.ReadFile(list) // one that can't be read has no comment
+		for line := range strings.Lines(string(text)) {
+			if _, comment, _ := strings.Cut(line, "#"); strings.Contains(comment, name) {
+				return list
+			}
+		}
+	}
+	return ""
+}
+
+func (a *auditor) pinnedOwnerOf(file string) *repograph.Owner {
+	for _, owner := range a.change.Head.Owners {
+		if owner.Pin != "" && namesDirectoryOf(owner, file) {
+			return owner
+		}
+	}
+	return nil
+}
+
+// hidingOwner returns a root that renders nothing, and so may hide the owner of any file.
+func (a *auditor) hidingOwner() *repograph.Owner {
+	for _, owner := range slices.Concat(a.change.Head.Owners, a.change.Base.Owners) {
+		if owner.Parent() == nil && len(owner.Objects) == 0 && owner.Failure != nil {
+			return owner
+		}
+	}
+	return nil
+}
+
+func whyHidden(owner *repograph.Owner) string {
+	return "this root does not build (" + owner.Failure.Message + ")"
+}

@@ -1,0 +1,58 @@
+package repograph
+
+// Assumption is a guess that stands in for something that git does not say.
+type Assumption struct {
+	Kind AssumptionKind
+	// Subject is the path, URL or name that the guess is about.
+	Subject string
+	// Message states the guess, and Evidence why it was made.
+	Message, Evidence string
+	// Config is the line for .gitopsvet.yaml that settles it, if there is one.
+	Config string
+	// Weak is set when the evidence is thin. A finding that rests on a weak guess does not block.
+	Weak bool
+	// Object is set for a guess that one object exists in the cluster.
+	Object ID
+}
+
+// AssumptionKind says what a guess is about.
+type AssumptionKind string
+
+// The kinds of guess, spelt as in the JSON report.
+const (
+	// AssumedRoot says that something outside the repository applies a path.
+	AssumedRoot AssumptionKind = "root"
+	// AssumedSkipped says that nothing applies a path that could be a root.
+	AssumedSkipped AssumptionKind = "skipped"
+	// AssumedCluster says which cluster some roots are in, or that a cluster is retired.
+	AssumedCluster AssumptionKind = "cluster"
+	// AssumedSource says that a URL means this repository.
+	AssumedSource AssumptionKind = "source"
+	// AssumedObject says that an object is in the cluster although no owner applies it.
+	AssumedObject AssumptionKind = "object"
+	// AssumedPlugin says how a plugin renders.
+	AssumedPlugin AssumptionKind = "plugin"
+	// AssumedSetting says what a value, version or flag outside git is.
+	AssumedSetting AssumptionKind = "setting"
+)
+
+// WeakAssumption returns the weak guess that an object's presence rests on, if there is one.
+func (g *Graph) WeakAssumption(object *Object) (Assumption, bool) {
+	for _, assumption := range g.Assumptions {
+		if assumption.Weak && assumption.Object == object.ID && object.Owner == nil {
+			return assumption, true
+		}
+	}
+	owner := object.Owner
+	if owner == nil {
+		owner = object.Owns
+	}
+	for ; owner != nil; owner = owner.Parent() {
+		for _, assumption := range owner.Assumptions {
+			if assumption.Weak {
+				return assumption, true
+			}
+		}
+	}
+	return Assumption{}, false
+}

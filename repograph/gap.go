@@ -1,0 +1,61 @@
+package repograph
+
+// Gap is something that can't be rendered. No finding rests on its contents.
+type Gap struct {
+	Kind   GapKind
+	Reason string
+	// Key identifies what is missing. While an owner gains no new key, its unknown part holds
+	// nothing new, so an object that left the known part is really gone. With no key, the gap
+	// may hold anything.
+	Key string
+	// Remote is set when a download would close the gap.
+	Remote *Remote
+}
+
+// GapKind says why something can't be rendered, which decides the remedy.
+type GapKind string
+
+// The kinds of gap, spelt as in the JSON report.
+const (
+	// GapRemote is content that has not been downloaded.
+	GapRemote GapKind = "remote"
+	// GapOutsideGit depends on a value or an object that only the cluster or an installer has.
+	GapOutsideGit GapKind = "outside-git"
+	// GapMissingRef is a branch or tag of this repository that the clone lacks.
+	GapMissingRef GapKind = "missing-ref"
+	// GapPlugin is the output of a program, which is never run.
+	GapPlugin GapKind = "plugin"
+	// GapEncrypted is hidden by encryption.
+	GapEncrypted GapKind = "encrypted"
+	// GapUnreadable is a file whose content the clone does not have.
+	GapUnreadable GapKind = "unreadable"
+	// GapLimit is past one of gitopsvet's own limits.
+	GapLimit GapKind = "limit"
+	// GapUnsupported uses a feature that gitopsvet does not model.
+	GapUnsupported GapKind = "unsupported"
+	// GapFailedBuild is hidden by a build that fails for a reason that the change did not cause.
+	GapFailedBuild GapKind = "failed-build"
+	// GapCrash is a bug in gitopsvet or in a library.
+	GapCrash GapKind = "crash"
+)
+
+// Remote is content that lies outside the repository.
+type Remote struct {
+	Kind RemoteKind
+	// URL is a chart repository (https or oci), a git repository or a file.
+	URL string
+	// Name is a chart's name. It is empty where an oci URL already ends in it.
+	Name string
+	// Version is a chart's version, range or digest, or a git ref. Empty means the newest.
+	Version string
+}
+
+// RemoteKind says how remote content is fetched.
+type RemoteKind string
+
+// The kinds of remote content.
+const (
+	RemoteChart RemoteKind = "chart"
+	RemoteGit   RemoteKind = "git"
+	RemoteFile  RemoteKind = "file"
+)

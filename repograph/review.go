@@ -1,0 +1,66 @@
+package repograph
+
+// Review is what the controllers have to say about the settings of one revision.
+type Review struct {
+	// IneffectiveGuards are protections that do nothing as they are written or placed.
+	IneffectiveGuards []Remark
+	// IgnoredSettings are hooks, options and waves that are misspelt.
+	IgnoredSettings []Remark
+	// ProjectViolations are the things that an Application's project forbids.
+	ProjectViolations []Remark
+	// UnwatchedInputs are the files whose commits do not make a controller render anew.
+	UnwatchedInputs []UnwatchedInputs
+	// Cascades has an entry for each manifest that can hold a resources finalizer.
+	Cascades []Cascade
+}
+
+// Remark is a Mistake with the objects that it is about.
+type Remark struct {
+	Mistake
+	Subjects []ID
+	// Cause is the same wherever the same mistake shows, in any cluster.
+	Cause   string
+	Related []Evidence
+}
+
+// UnwatchedInputs is what one written manifest-generate-paths misses, in all the Applications that have it.
+type UnwatchedInputs struct {
+	Apps []*Owner
+	// Missed is sorted.
+	Missed []string
+	// Written is the annotation's value At its place, and Complete a value that misses nothing.
+	Written, Complete string
+	At                Ref
+}
+
+// Cascade is the resources finalizers of one manifest, and what they would delete.
+type Cascade struct {
+	// Object is an Application, an ApplicationSet or an AppProject.
+	Object     *Object
+	Finalizers []Finalizer
+	// OfApplications is set where the finalizers are those of Applications: the object itself, or those that it generates.
+	OfApplications bool
+	// Losses holds, for each such Application, what its deletion would take.
+	Losses []Fates
+}
+
+// Finalizer is one use of Argo CD's resources finalizer, in any spelling.
+type Finalizer struct {
+	Name string
+	At   Ref
+	// Right is the spelling to use, where Argo CD never removes this one.
+	Right string
+	// Implicit is set where an ApplicationSet adds it, and no manifest has it.
+	Implicit bool
+}
+
+// Reinstall is a change to a HelmRelease that helm-controller makes by uninstalling it.
+type Reinstall struct {
+	// What changes From one value To another, At a field of head.
+	What, From, To string
+	At             Ref
+	// Remedy avoids the uninstall.
+	Remedy string
+	// Certain is false for a suspended release, and for a chart whose name is guessed from its address.
+	Certain bool
+}

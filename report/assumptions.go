@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fatih/color"
+
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/lint"
+)
+
+// listedAssumptions returns the guesses that a report for people names: those that the change touches, the weak ones first.
+func listedAssumptions(result *lint.Result) []lint.Assumption {
+	listed := filter(result.Assumptions, func(a lint.Assumption) bool { return a.Touched })
+	return slices.Concat(filter(listed, func(a lint.Assumption) bool { return a.Weak }), filter(listed, func(a lint.Assumption) bool { return !a.Weak }))
+}
+
+func assumptionText(a lint.Assumption) string {
+	if a.Weak {
+		return fmt.Sprintf("%s (%s; a weak guess, so nothing that rests on it blocks)", a.Message, a.Evidence)
+	}
+	return fmt.Sprintf("%s (%s)", a.Message, a.Evidence)
+}
+
+func (s *screen) assumptions(assumptions []lint.Assumption) {
+	if len(assumptions) == 0 {
+		return
+	}
+	s.line(s.paint("Assumed:", color.Bold))
+	for i, a := range assumptions {
+		if i == maxNotes && len(assumptions) > i+1 {
+			s.line(fmt.Sprintf("  and %d more; gitopsvet init lists them", len(assumptions)-i))
+			break
+		}
+		s.line("  ", s.paint(assumptionText(a)))
+		if a.Config != "" {
+			s.line("    ", s.paint("to settle it: "+a.Config, color.Faint))
+		}
+	}
+	s.line()
+}
+
+func assumptionSection(assumptions []lint.Assumption) string {
+	if len(assumptions) == 0 {
+		return ""
+	}
+	return folded("Assumed: "+count(len(assumptions), "thing"), fit(each(assumptions, func(a lint.Assumption) string {
+		if a.Config == "" {
+			return "- " + sentence(assumptionText(a)) + "\n"
+		}
+		return "- " + sentence(assumptionText(a)) + " To settle it: " + escape.Code(a.Config) + "\n"
+	}), maxFolded, "- and %d more\n"))
+}
