@@ -38,24 +38,3 @@ const (
 	// GapCrash is a bug in gitopsvet or in a library.
 	GapCrash GapKind = "crash"
 )
-
-// Remote is content that lies outside the repository.
-type Remote struct {
-	Kind RemoteKind
-	// URL is a chart repository (https or oci), a git repository or a file.
-	URL string
-	// Name is a chart's name. It is empty where an oci URL already ends in it.
-	Name string
-	// Version is a chart's version, range or digest, or a git ref. Empty means the newest.
-	Version string
-}
-
-// RemoteKind says how remote content is fetched.
-type RemoteKind string
-
-// The kinds of remote content.
-const (
-	RemoteChart RemoteKind = "chart"
-	RemoteGit   RemoteKind = "git"
-	RemoteFile  RemoteKind = "file"
-)

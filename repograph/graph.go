@@ -25,6 +25,8 @@ type Graph struct {
 	// AppliedByHand holds the files of the overlays and charts from which the roots were made.
 	AppliedByHand []string
 	Review        Review
+	// MissingArtifacts are the charts, git refs and images that fetch proved not to exist.
+	MissingArtifacts []MissingArtifact
 
 	owners map[ID]*Owner
 	byID   map[ID][]*Object

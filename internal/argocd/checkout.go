@@ -70,11 +70,14 @@ func (r *renderer) locate(url, dir string) controller.Location {
 const thisRepository = "."
 
 func (r *renderer) chartCheckout(s source) checkout {
-	url := s.RepoURL
-	if !strings.Contains(url, "://") {
-		url = "oci://" + url
+	remote := &repograph.Remote{Kind: repograph.RemoteChart, URL: s.RepoURL, Name: s.Chart, Version: s.TargetRevision}
+	switch {
+	case strings.HasPrefix(s.RepoURL, "oci://"):
+		remote.Name = "" // With this scheme the URL is the whole artifact, and Argo CD ignores the chart field.
+	case !strings.Contains(s.RepoURL, "://"):
+		remote.URL = "oci://" + s.RepoURL
 	}
-	return checkout{files: r.rev.Files, Remote: &repograph.Remote{Kind: repograph.RemoteChart, URL: url, Name: s.Chart, Version: s.TargetRevision}}
+	return checkout{files: r.rev.Files, Remote: remote}
 }
 
 // view starts a recording on a checkout that has no gap.

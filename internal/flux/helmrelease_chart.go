@@ -86,6 +86,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: address.URL, Name: chart.Chart, Version: string(chart.Version)}
 	if id.Kind == ociRepository {
 		remote.Version = string(cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"))
+		remote.Match = versionMatch(ref.Digest == "" && ref.SemVer != "")
 	}
 	switch {
 	case repograph.HasPlaceholder(remote.URL + remote.Version):

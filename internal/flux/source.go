@@ -33,6 +33,14 @@ func (r gitRef) String() string {
 	return ""
 }
 
+// versionMatch tells ref.semver from the other fields of a ref, which never fall back on a range.
+func versionMatch(isSemver bool) repograph.VersionMatch {
+	if isSemver {
+		return repograph.MatchRange
+	}
+	return repograph.MatchName
+}
+
 func sourceSpecOf(m *repograph.Manifest) sourceSpec { return *manifest.Spec[sourceSpec](m) }
 
 // artifact is the files that a source hands to an owner. Without files, gap says why.
@@ -160,6 +168,7 @@ func localArtifact(rev *controller.Revision, id repograph.ID, top string, spec s
 
 func remoteArtifact(rev *controller.Revision, spec sourceSpec) artifact {
 	remote := repograph.Remote{Kind: repograph.RemoteGit, URL: spec.URL, Version: spec.Ref.String()}
+	remote.Match = versionMatch(spec.Ref.Commit == "" && spec.Ref.Name == "" && spec.Ref.SemVer != "")
 	address := tree.WithoutCredentials(spec.URL)
 	a, err := artifact{pin: address}, tree.ErrNotFetched
 	if rev.Remotes != nil {

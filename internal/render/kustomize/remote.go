@@ -35,7 +35,7 @@ func parseRemote(entry string) (remote repograph.Remote, below string) {
 		host = "https://github.com/"
 	}
 	repo, below := splitRepo(rest)
-	return repograph.Remote{Kind: repograph.RemoteGit, URL: host + repo, Version: ref}, below
+	return repograph.Remote{Kind: repograph.RemoteGit, URL: host + repo, Version: ref, Match: repograph.MatchName}, below
 }
 
 // repoPaths are the ways in which a URL's path shows where the repository ends, in kustomize's order.
