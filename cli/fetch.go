@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/downloads"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
@@ -23,8 +24,8 @@ const maxFetchDepth = 10
 var userPath = os.Getenv("PATH")
 
 type fetchFlags struct {
-	dryRun, changed, refresh, strict bool
-	allowHosts                       []string
+	dryRun, changed, refresh, update, images, strict bool
+	allowHosts                                       []string
 }
 
 func (a *app) fetchCommand() *cobra.Command {
@@ -61,6 +62,8 @@ Logins come from your own Helm, Docker and git settings.`,
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list what is missing, and download nothing")
 	flags.BoolVar(&f.changed, "changed", false, "take only what the change touches")
 	flags.BoolVar(&f.refresh, "refresh", false, "download again what is cached, so that ranges and branches move on")
+	flags.BoolVar(&f.update, "update", false, "download again only the ranges, branches and floating tags")
+	flags.BoolVar(&f.images, "images", false, "also ask the registries whether the images that the change adds exist")
 	flags.BoolVar(&f.strict, "strict", false, "exit 1 if a source fails")
 	flags.StringSliceVar(&f.allowHosts, "allow-host", nil, "contact only this `HOST`; repeats, and takes * and :PORT")
 	return cmd
@@ -72,7 +75,9 @@ func (a *app) fetch(ctx context.Context, session *vet.Session, flags fetchFlags)
 		return errors.New("there is no cache folder: set GITOPSVET_CACHE")
 	}
 	if flags.refresh {
-		session.Remotes.Distrust()
+		session.Remotes.Refresh()
+	} else if flags.update {
+		session.Remotes.Update()
 	}
 	fetcher := remote.NewFetcher(session.Remotes, remote.Options{Mirrors: session.Config.Mirrors, AllowHosts: flags.allowHosts})
 	tried, failed := map[repograph.Remote]bool{}, 0
@@ -81,7 +86,7 @@ func (a *app) fetch(ctx context.Context, session *vet.Session, flags fetchFlags)
 		if err != nil {
 			return err
 		}
-		wanted := slices.DeleteFunc(remote.Wanted(change, flags.changed), func(source repograph.Remote) bool { return tried[source] })
+		wanted := slices.DeleteFunc(wantedBy(change, flags), func(source repograph.Remote) bool { return tried[source] })
 		if len(wanted) == 0 {
 			return a.summarizeFetch(len(tried)-failed, failed, flags.strict)
 		}
@@ -106,6 +111,20 @@ func (a *app) fetch(ctx context.Context, session *vet.Session, flags fetchFlags)
 			fmt.Fprintln(a.stdout, escape.Line(result.String()))
 		}
 	}
+}
+
+// wantedBy returns the sources to ask for. What was missing before is asked for again.
+func wantedBy(change *repograph.Change, flags fetchFlags) []repograph.Remote {
+	wanted := downloads.Wanted(change, flags.changed)
+	if flags.images {
+		return append(wanted, downloads.AddedImages(change)...)
+	}
+	for _, missing := range change.Head.MissingArtifacts {
+		if missing.Remote.Kind == repograph.RemoteImage && !slices.Contains(wanted, missing.Remote) {
+			wanted = append(wanted, missing.Remote)
+		}
+	}
+	return wanted
 }
 
 // download fetches one round of sources, with a progress bar on a terminal. Nothing renders meanwhile.

@@ -330,7 +330,44 @@ func TestFetchFlags(t *testing.T) {
 	if got := u.run(0, "fetch"); got != "" {
 		t.Errorf("a range was resolved again:\n%s", got)
 	}
-	u.says(u.run(0, "fetch", "--refresh"), "steady 1.x (1.1.0)")
+	if got, want := u.run(0, "fetch", "--update"), "fetched chart "+server+"/steady 1.x (1.1.0)\n"; got != want {
+		t.Errorf("--update printed\n%swant\n%s", got, want)
+	}
+	u.says(u.run(0, "fetch", "--refresh"), "steady 1.x (1.1.0)", "db 1.0.0")
+}
+
+func TestWhatIsMissingIsAnErrorUntilItIsPublished(t *testing.T) {
+	var current atomic.Pointer[http.Handler]
+	publish := func(charts ...remotetest.Chart) {
+		handler, _ := remotetest.Registry(t, charts...)
+		current.Store(&handler)
+	}
+	host := strings.TrimPrefix(remotetest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/steady/") {
+			t.Errorf("%s is not added by the change", r.URL.Path)
+		}
+		(*current.Load()).ServeHTTP(w, r)
+	})), "http://")
+	u := newUpgrade(t, strings.NewReplacer("HOST", host), underFlux(
+		fluxSource("HelmRepository", "charts", "{type: oci, url: 'oci://HOST/charts'}")+helmRelease("db", fromRepository)+`---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: default}
+spec: {containers: [{name: a, image: "HOST/charts/web:VERSION"}, {name: b, image: "HOST/steady/proxy:1"}]}
+`))
+	charts := dbCharts(nil)
+	publish(charts[0])
+	u.says(u.run(1, "fetch", "--strict"), "missing chart oci://"+host+"/charts/db 2.0.0: ")
+	u.says(u.run(1, "check"), "missing-artifact", "the newest is 1.0.0")
+	publish(charts...)
+	u.run(0, "fetch", "--strict")
+	u.run(0, "check")
+
+	u.says(u.run(0, "fetch", "--images"), "missing image "+host+"/charts/web:2.0.0: ")
+	u.says(u.run(1, "check"), "Pod default/web will not start")
+	publish(remotetest.Chart{Name: "web", Version: "2.0.0"})
+	u.says(u.run(0, "fetch"), "found   image")
+	u.run(0, "check")
 }
 
 func TestAKilledFetchLeavesTheCacheValid(t *testing.T) {

@@ -29,7 +29,7 @@ func (c *checker) gaps(findings []Finding) []Gap {
 		for _, gap := range own {
 			gaps = append(gaps, Gap{
 				Owner: c.name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster},
-				Kind: gap.Kind, Touched: touched || isUnchecked[owner.ID], Fetchable: gap.Remote != nil,
+				Kind: gap.Kind, Touched: touched || isUnchecked[owner.ID], Fetchable: c.isFetchable(gap),
 			})
 		}
 	}
@@ -52,4 +52,10 @@ func (c *checker) failsUnreported(owner *repograph.Owner, findings []Finding) bo
 	before := c.Change.Base.Owner(owner.ID)
 	return !c.All && owner.Failure != nil && before != nil && before != owner && before.Failure != nil &&
 		!slices.ContainsFunc(findings, func(f Finding) bool { return slices.Contains(f.Subjects, c.name(owner.ID)) })
+}
+
+// isFetchable reports whether fetch could close a gap.
+func (c *checker) isFetchable(gap repograph.Gap) bool {
+	isMissing := func(missing repograph.MissingArtifact) bool { return missing.Remote == *gap.Remote }
+	return gap.Remote != nil && !slices.ContainsFunc(c.Change.Head.MissingArtifacts, isMissing)
 }

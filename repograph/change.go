@@ -94,6 +94,8 @@ type Fate struct {
 	Remedy string
 	// Controller is set when the object is the controller itself.
 	Controller bool
+	// TakesUnknown is set for an owner whose deletion takes its objects along, if those could not be rendered.
+	TakesUnknown bool
 }
 
 // First gives the fate that starts the cascade.

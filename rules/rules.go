@@ -3,6 +3,7 @@ package rules
 
 import (
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/rules/applyorder"
 	"github.com/gitopsvet/gitopsvet/rules/buildfailed"
 	"github.com/gitopsvet/gitopsvet/rules/danglingreference"
 	"github.com/gitopsvet/gitopsvet/rules/dependencycycle"
@@ -15,8 +16,10 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/ineffectiveguard"
 	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
+	"github.com/gitopsvet/gitopsvet/rules/missingartifact"
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
 	"github.com/gitopsvet/gitopsvet/rules/missingpruneguard"
+	"github.com/gitopsvet/gitopsvet/rules/missingresource"
 	"github.com/gitopsvet/gitopsvet/rules/projectviolation"
 	"github.com/gitopsvet/gitopsvet/rules/resourcesfinalizer"
 	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
@@ -34,6 +37,7 @@ import (
 // All gives every built-in rule.
 func All() []*lint.Analyzer {
 	return []*lint.Analyzer{
+		applyorder.Analyzer,
 		buildfailed.Analyzer,
 		danglingreference.Analyzer,
 		dependencycycle.Analyzer,
@@ -46,8 +50,10 @@ func All() []*lint.Analyzer {
 		ineffectiveguard.Analyzer,
 		invalidannotation.Analyzer,
 		jobrerunloop.Analyzer,
+		missingartifact.Analyzer,
 		missingnamespace.Analyzer,
 		missingpruneguard.Analyzer,
+		missingresource.Analyzer,
 		projectviolation.Analyzer,
 		resourcesfinalizer.Analyzer,
 		sopsnotdecrypted.Analyzer,

@@ -71,6 +71,10 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	}
 	steady := cause == nil && question.Successor != nil && question.Successor.Object.Manifest.Equal(owner.Object.Manifest) &&
 		question.Successor.Chart == owner.Chart
+	if cause != nil && len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, isLasting) {
+		question.Object = &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base}
+		cause.TakesUnknown = d.ask(question).Action >= controller.Race
+	}
 	for _, object := range owner.Objects {
 		question.Object, question.Next = object, d.next(object, question.Successor)
 		neverApplied := d.change.Base.LacksNamespace(object)
@@ -83,6 +87,9 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		d.record(fateOf(question, d.ask(question), cause))
 	}
 }
+
+// isLasting reports whether a gap is one that fetch can't close.
+func isLasting(gap repograph.Gap) bool { return gap.Remote == nil }
 
 func (d *decider) ask(question controller.Handover) controller.Verdict {
 	owner := question.Object.Owner

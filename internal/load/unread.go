@@ -81,9 +81,23 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	} else if chart != "" {
 		u.Reason = "no owner that could be found renders the chart " + path.Dir(chart)
 	} else {
-		u.LikelyUnused = file.Deleted
+		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || !file.Added && a.liesInRenderedSource(file.Path)
 	}
 	return u, true
+}
+
+// isOnlyMoved reports whether a new file has the content of one that the change deletes, and that nothing read either.
+func (a *auditor) isOnlyMoved(file repograph.FileChange) bool {
+	moved, _ := a.head.Files.File(file.Path)
+	return slices.ContainsFunc(a.change.Files, func(old repograph.FileChange) bool {
+		before, _ := a.base.Files.File(old.Path)
+		return old.Deleted && before.ID == moved.ID && !a.read[old.Path]
+	})
+}
+
+// liesInRenderedSource reports whether an owner renders a directory above a file in full, and so leaves the file out.
+func (a *auditor) liesInRenderedSource(file string) bool {
+	return slices.ContainsFunc(a.change.Head.Owners, func(owner *repograph.Owner) bool { return owner.Complete() && namesDirectoryOf(owner, file) })
 }
 
 func (a *auditor) skippedRoot(file string) (repograph.Assumption, bool) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -286,4 +287,31 @@ func mayName(object *repograph.Object, id repograph.ID) bool {
 		return true // its values may build the name from that of the release
 	}
 	return bytes.Contains(object.Manifest.JSON, []byte(id.Name))
+}
+
+// DefinedKind returns the kind that a CustomResourceDefinition defines.
+func DefinedKind(definition *repograph.Object) repograph.GroupKind {
+	return manifest.DefinitionOf(definition.Manifest).Kind
+}
+
+// Dependants returns the objects that can't exist or run without one: its users, or the objects of the kind that it defines.
+func (x *Index) Dependants(object *repograph.Object) []Use {
+	if object.ID.GroupKind() != repograph.CRD {
+		return slices.DeleteFunc(x.Users(object.ID), func(use Use) bool { return use.Need == Optional || use.Form == ShortHost })
+	}
+	var uses []Use
+	for _, instance := range x.graph.OfKind(object.ID.Cluster, DefinedKind(object)) {
+		uses = append(uses, Use{By: instance, Target: object.ID, At: instance.Ref("kind"), Form: Placement})
+	}
+	return uses
+}
+
+// Definition returns the CustomResourceDefinition of an object's kind in its cluster, or nil.
+func (x *Index) Definition(id repograph.ID) *repograph.Object {
+	for _, definition := range x.graph.OfKind(id.Cluster, repograph.CRD) {
+		if strings.HasSuffix(definition.ID.Name, "."+id.Group) && DefinedKind(definition) == id.GroupKind() {
+			return definition
+		}
+	}
+	return nil
 }

@@ -109,3 +109,26 @@ func (x *Index) TargetPorts(service *repograph.Object) []TargetPort {
 	}
 	return ports
 }
+
+// Image is the image of one container.
+type Image struct {
+	Name      string
+	Container string
+	At        repograph.Ref
+	// IsPulled is false where the image must be on the node already.
+	IsPulled bool
+}
+
+// Images returns the images of a workload's containers. For any other object, it returns none.
+func (x *Index) Images(workload *repograph.Object) []Image {
+	var images []Image
+	for _, container := range containersOf(x.podTemplate(workload).at("spec")) {
+		if image := container.child("image"); image.String() != "" {
+			images = append(images, Image{
+				Name: image.String(), Container: container.text("name"), At: workload.Ref(image.path),
+				IsPulled: container.text("imagePullPolicy") != "Never",
+			})
+		}
+	}
+	return images
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/discover"
+	"github.com/gitopsvet/gitopsvet/internal/downloads"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
@@ -205,6 +206,8 @@ func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
+	change.Base.MissingArtifacts = downloads.Missing(change.Base, s.Pair.Base, s.Remotes)
+	change.Head.MissingArtifacts = downloads.Missing(change.Head, s.Pair.Head, s.Remotes)
 	change.Reverts = s.findReverts(ctx, change)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,

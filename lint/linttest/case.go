@@ -21,7 +21,9 @@ type files = map[string]string
 type testCase struct {
 	past, base, head, fixed files
 	args, trailers, gaps    []string
-	wants, nevers           []pattern
+	// proofs holds what fetch said of each source that does not exist.
+	proofs        map[string]string
+	wants, nevers []pattern
 	// quiet forbids unwanted warnings, and exact any unwanted finding of the rule under test.
 	quiet, exact bool
 }
@@ -37,6 +39,7 @@ var (
 
 func parseCase(data []byte) (*testCase, error) {
 	archive, c := txtar.Parse(data), newCase()
+	c.proofs = proofsIn(string(archive.Comment))
 	for _, found := range directive.FindAllStringSubmatch(string(archive.Comment), -1) {
 		if err := c.addDirective(found[1], found[2]); err != nil {
 			return nil, err

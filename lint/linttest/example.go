@@ -34,6 +34,7 @@ func parseExamples(rule *lint.Analyzer) (map[string]*testCase, error) {
 	if err := wrong.addRoot(engine); err != nil {
 		return nil, err
 	}
+	wrong.proofs, right.proofs = proofsIn(found[1]), proofsIn(found[1])
 	wrongHasFiles := wrong.addBlocks(found[1])
 	right.base, right.head = maps.Clone(wrong.base), maps.Clone(wrong.head)
 	if !right.addBlocks(found[2]) || !wrongHasFiles {

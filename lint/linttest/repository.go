@@ -52,6 +52,7 @@ func (c *testCase) check(t *testing.T, rules []*lint.Analyzer, spell spelling) *
 	if err := applyArgs(&options, c.args); err != nil {
 		t.Fatal(err)
 	}
+	options.CacheDir = c.fetchedCache(t, options)
 	session, err := vet.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 
+	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -27,7 +28,7 @@ type dangling struct {
 }
 
 func run(pass *lint.Pass) {
-	world := &world{Pass: pass}
+	world := &world{Pass: pass, index: refs.NewIndex(pass.Graph)}
 	for _, owner := range pass.Graph.Owners {
 		for _, reference := range owner.References {
 			ref := dangling{reference, owner}
@@ -59,8 +60,8 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	}
 	if meant := w.meant(ref); meant != nil {
 		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
-		if w.cluster(ref).blind && meant.Owner != ref.from {
-			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which nothing that could be rendered makes"
+		if w.cluster(ref).hasUnrenderedOwner && meant.Owner != ref.from {
+			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which was not found (part of the repository could not be rendered)"
 		}
 		return pointAt(w, ref, meant, d), true
 	}

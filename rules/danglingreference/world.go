@@ -1,10 +1,9 @@
 package danglingreference
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -12,6 +11,7 @@ import (
 // world tells what else may make a target. It indexes a graph only once a reference dangles.
 type world struct {
 	*lint.Pass
+	index    *refs.Index
 	clusters map[string]*cluster
 	fates    map[repograph.ID]repograph.Outcome
 }
@@ -23,19 +23,15 @@ type cluster struct {
 	// lookalikes is keyed by outline, and added, the objects that base lacks, by placeOf.
 	lookalikes map[repograph.ID][]*repograph.Object
 	added      map[repograph.ID][]repograph.ID
-	// blurred holds the types of which an object has a name that is not known.
-	blurred map[repograph.GroupKind]bool
-	// operatorMade holds the namespaces and names of the Secrets and ConfigMaps that an operator may make.
-	operatorMade map[[2]string]bool
 	// bootstrapped holds what the roots name, which exists before anything is applied.
 	bootstrapped map[repograph.ID]bool
 	// keptInGit holds the types for which some reference finds its target.
 	keptInGit map[repograph.GroupKind]bool
-	// blind is set when an owner that may apply anything can't be rendered, and newlyBlind when base could.
-	blind, newlyBlind bool
-	// gapped and newlyGapped also count charts and remote bases, which hold workloads.
-	gapped, newlyGapped bool
-	failed              bool
+	// hasUnrenderedOwner is set when an owner that may apply anything can't be rendered, and hasNewUnrenderedOwner when base could.
+	hasUnrenderedOwner, hasNewUnrenderedOwner bool
+	// hasPartialOwner and hasNewPartialOwner also count charts and remote bases, which hold workloads.
+	hasPartialOwner, hasNewPartialOwner bool
+	failed                              bool
 }
 
 func (w *world) cluster(ref dangling) *cluster {
@@ -59,7 +55,6 @@ func (w *world) named(name string) *cluster {
 		w.clusters[name] = &cluster{
 			byName: map[string][]*repograph.Object{}, written: map[repograph.GroupKind]map[string][]*repograph.Object{},
 			lookalikes: map[repograph.ID][]*repograph.Object{}, added: map[repograph.ID][]repograph.ID{},
-			blurred: map[repograph.GroupKind]bool{}, operatorMade: map[[2]string]bool{},
 			bootstrapped: map[repograph.ID]bool{}, keptInGit: map[repograph.GroupKind]bool{},
 		}
 	}
@@ -81,18 +76,11 @@ func (c *cluster) addOwner(pass *lint.Pass, owner *repograph.Owner) {
 	isNew := before == nil || before.Failure == nil && (owner.Failure != nil || len(owner.Gaps) > len(before.Gaps))
 	isChart := owner.ID.GroupKind() == repograph.HelmRelease ||
 		slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Remote != nil && gap.Remote.Kind == repograph.RemoteChart })
-	c.gapped, c.newlyGapped = true, c.newlyGapped || isNew
+	c.hasPartialOwner, c.hasNewPartialOwner = true, c.hasNewPartialOwner || isNew
 	if !isChart && len(owner.Objects) == 0 {
-		c.blind, c.newlyBlind, c.failed = true, c.newlyBlind || isNew, c.failed || owner.Failure != nil
+		c.hasUnrenderedOwner, c.hasNewUnrenderedOwner, c.failed = true, c.hasNewUnrenderedOwner || isNew, c.failed || owner.Failure != nil
 	}
 }
-
-var (
-	// makerKind matches the types whose operators make or copy Secrets and ConfigMaps.
-	makerKind  = regexp.MustCompile(`.Secret|Secret.|Policy$|^(Certificate|Bundle|OnePasswordItem|Terraform|ObjectBucketClaim|Password)$`)
-	jsonName   = regexp.MustCompile(`"([a-z0-9][a-z0-9.-]*)"[,}\]]`)
-	copierMark = regexp.MustCompile(`reflector|replicat|kubed\.`)
-)
 
 func (c *cluster) addObject(base *repograph.Graph, object *repograph.Object) {
 	id := object.ID
@@ -100,20 +88,6 @@ func (c *cluster) addObject(base *repograph.Graph, object *repograph.Object) {
 	c.lookalikes[outline(id)] = append(c.lookalikes[outline(id)], object)
 	if base.Object(id) == nil {
 		c.added[placeOf(id)] = append(c.added[placeOf(id)], id)
-	}
-	if id.Unresolved() {
-		c.blurred[id.GroupKind()] = true
-	}
-	if isConfig(id) {
-		for key := range object.Manifest.Annotations {
-			if copierMark.MatchString(key) {
-				c.operatorMade[[2]string{"", id.Name}] = true
-			}
-		}
-	} else if id.Group != "" && !strings.Contains(id.Kind, "NetworkPolicy") && makerKind.MatchString(id.Kind) {
-		for _, name := range jsonName.FindAllSubmatch(object.Manifest.JSON, -1) {
-			c.operatorMade[[2]string{id.Namespace, string(name[1])}] = true
-		}
 	}
 }
 
@@ -132,48 +106,31 @@ func (w *world) madeUnseen(ref dangling) bool {
 	switch {
 	case ref.Role == repograph.Project && target.Name == "default":
 		return true
-	case isConfig(target) && (c.operatorMade[[2]string{target.Namespace, target.Name}] || c.operatorMade[[2]string{"", target.Name}]):
-		return true
 	case c.bootstrapped[target] && len(w.Change.Base.Copies(target)) == 0:
 		return true
 	}
-	return c.blurred[target.GroupKind()] && slices.ContainsFunc(w.Graph.OfKind(target.Cluster, target.GroupKind()), func(o *repograph.Object) bool {
-		return o.ID.Unresolved() && mayBe(o.ID.Name, target.Name) && mayBe(o.ID.Namespace, target.Namespace)
-	})
-}
-
-// mayBe reports whether a name that may hold variables can turn out as another.
-func mayBe(written, name string) bool {
-	prefix, rest, hasVariable := strings.Cut(written, "${")
-	if !hasVariable {
-		return written == name
-	}
-	return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, rest[strings.LastIndexByte(rest, '}')+1:])
+	return w.index.Exists(target)
 }
 
 // oftenOutsideGit reports whether a target of which git shows no trace is likely to exist all the same.
 func (w *world) oftenOutsideGit(ref dangling) bool {
 	c, kind := w.cluster(ref), ref.Target.GroupKind()
 	switch {
-	case c.blind || kind == repograph.Secret:
+	case c.hasUnrenderedOwner || kind == repograph.Secret:
 		return true
 	case ref.Role == repograph.HealthCheck:
-		return c.gapped || ref.Target.Namespace == "kube-system" ||
-			slices.ContainsFunc(ref.from.Objects, func(o *repograph.Object) bool { return o.Owns == nil && isCustom(o.ID) })
+		return c.hasPartialOwner || ref.Target.Namespace == "kube-system" ||
+			slices.ContainsFunc(ref.from.Objects, func(o *repograph.Object) bool { return o.Owns == nil && refs.IsCustom(o.ID.GroupKind()) })
 	case ref.Role == repograph.DependsOn:
 		return kind != ref.from.ID.GroupKind()
 	}
 	return !c.keptInGit[kind]
 }
 
-func isCustom(id repograph.ID) bool {
-	return strings.Contains(id.Group, ".") && !strings.HasSuffix(id.Group, ".k8s.io")
-}
-
 // mayHaveMoved reports whether the change also adds a part that can't be rendered and may hold a target.
 func (w *world) mayHaveMoved(ref dangling) bool {
 	c := w.cluster(ref)
-	return c.newlyBlind || ref.Role == repograph.HealthCheck && c.newlyGapped
+	return c.hasNewUnrenderedOwner || ref.Role == repograph.HealthCheck && c.hasNewPartialOwner
 }
 
 func (w *world) outcome(object *repograph.Object) (outcome repograph.Outcome, known bool) {

@@ -2,11 +2,10 @@
 package destructiveprune
 
 import (
-	"bytes"
 	_ "embed"
 	"fmt"
 
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
@@ -21,13 +20,14 @@ var Analyzer = &lint.Analyzer{
 }
 
 func run(pass *lint.Pass) {
+	head := refs.NewIndex(pass.Graph)
 	gone := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.Outcome.Lost() && !f.Moves() })
 	for cause, fates := range gone.ByCause() {
 		pass.ReportFates(withData(pass.Graph, fates), func(fates repograph.Fates) (lint.Diagnostic, bool) {
 			if fates = withData(pass.Graph, fates); len(fates) == 0 {
 				return lint.Diagnostic{}, false
 			}
-			d := word(pass.Change, loss.WorstFirst(pass.Graph, fates))
+			d := word(pass.Change, head, loss.WorstFirst(pass.Graph, fates))
 			d.Cause = cause
 			return d, true
 		})
@@ -38,16 +38,16 @@ func run(pass *lint.Pass) {
 func withData(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
 	reaches := map[*repograph.Fate]bool{}
 	for _, fate := range fates {
-		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate)
+		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate) || fate.TakesUnknown
 	}
 	return fates.Where(func(f *repograph.Fate) bool { return reaches[f.First()] })
 }
 
-func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
+func word(change *repograph.Change, head *refs.Index, fates repograph.Fates) lint.Diagnostic {
 	worst, d := fates[0], lint.Diagnostic{Subjects: fates.IDs()}
 	var harm repograph.Evidence
 	for _, fate := range fates {
-		if harm = harmOf(change, fate); harm.Message != "" || fate.Controller {
+		if harm = harmOf(change, head, fate); harm.Message != "" || fate.Controller {
 			worst, d.Severity = fate, lint.Error
 			break
 		}
@@ -67,12 +67,12 @@ func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
 }
 
 // harmOf shows that a deletion is not what its author wants, or gives no evidence.
-func harmOf(change *repograph.Change, fate *repograph.Fate) repograph.Evidence {
+func harmOf(change *repograph.Change, head *refs.Index, fate *repograph.Fate) repograph.Evidence {
 	id := fate.Object.ID
 	if fate.Outcome != repograph.Deleted || !change.Head.Stateful(id.GroupKind()) {
 		return repograph.Evidence{}
 	}
-	if user := userOf(change, fate); user != nil {
+	if user := userOf(head, fate); user != nil {
 		return repograph.Evidence{Message: user.ID.Title() + " still needs it", At: user.Ref("metadata.name")}
 	}
 	for _, twin := range change.Head.OfKind(id.Cluster, id.GroupKind()) {
@@ -84,29 +84,14 @@ func harmOf(change *repograph.Change, fate *repograph.Fate) repograph.Evidence {
 }
 
 // userOf finds an object at head that mounts a claim, or lives in a Namespace or on a CRD.
-func userOf(change *repograph.Change, fate *repograph.Fate) *repograph.Object {
-	id := fate.Object.ID
-	var uses func(*repograph.Object) bool
-	switch id.GroupKind() {
-	case repograph.Namespace:
-		uses = func(o *repograph.Object) bool { return o.ID.Namespace == id.Name }
-	case repograph.Claim:
-		uses = func(o *repograph.Object) bool { return o.ID.Namespace == id.Namespace && mounts(o.Manifest, id.Name) }
-	case repograph.CRD:
-		kind := manifest.DefinitionOf(fate.Object.Manifest).Kind
-		uses = func(o *repograph.Object) bool { return o.ID.GroupKind() == kind }
-	default:
+func userOf(head *refs.Index, fate *repograph.Fate) *repograph.Object {
+	if kind := fate.Object.ID.GroupKind(); kind != repograph.Namespace && kind != repograph.Claim && kind != repograph.CRD {
 		return nil
 	}
-	for object := range change.Head.Objects() {
-		if object.ID.Cluster == id.Cluster && uses(object) {
-			return object
+	for _, use := range head.Dependants(fate.Object) {
+		if use.Need == refs.Required {
+			return use.By
 		}
 	}
 	return nil
-}
-
-func mounts(m *repograph.Manifest, claim string) bool {
-	return bytes.Contains(m.JSON, fmt.Appendf(nil, `"claimName":%q`, claim)) ||
-		bytes.Contains(m.JSON, fmt.Appendf(nil, `"existingClaim":%q`, claim))
 }

@@ -5,9 +5,8 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
-	"regexp"
-	"sync"
 
+	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -19,12 +18,16 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "undefined-variable", Doc: doc, Severity: lint.Error, Run: run}
 
 func run(pass *lint.Pass) {
-	injected := sync.OnceValue(func() map[string]bool { return clustersThatInject(pass.Graph) })
+	index := refs.NewIndex(pass.Graph)
 	for _, owner := range pass.Graph.Owners {
+		if len(owner.Undefined) == 0 {
+			continue
+		}
+		if injector, _ := index.VariableInjector(owner.ID.Cluster); injector != nil {
+			continue // a webhook or policy may add any variable
+		}
 		for _, variable := range owner.Undefined {
-			if !injected()[owner.ID.Cluster] {
-				pass.Report(diagnose(owner.Objects[variable.Object], variable))
-			}
+			pass.Report(diagnose(owner.Objects[variable.Object], variable))
 		}
 	}
 }
@@ -46,25 +49,6 @@ func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagno
 		d.Severity = lint.Warning // it is in a description, which an older Flux may blank at no cost
 	}
 	return d
-}
-
-var (
-	policyKind = regexp.MustCompile(`^(MutatingAdmissionPolicy|MutatingPolicy|ClusterPolicy|Policy|Assign)$`)
-	// A remote chart shows nothing of its webhook but its name.
-	mutatorName = regexp.MustCompile(`kustomiz.*(mutat|webhook)`)
-)
-
-// clustersThatInject finds where an admission webhook or policy may add variables to Kustomizations.
-func clustersThatInject(graph *repograph.Graph) map[string]bool {
-	clusters := map[string]bool{}
-	for object := range graph.Objects() {
-		mentions := func(text string) bool { return bytes.Contains(object.Manifest.JSON, []byte(text)) }
-		isWebhook := object.ID.Kind == "MutatingWebhookConfiguration" && mentions(`"kustomize.toolkit.fluxcd.io"`)
-		if isWebhook || policyKind.MatchString(object.ID.Kind) && mentions("postBuild") || object.Owns != nil && mutatorName.MatchString(object.ID.Name) {
-			clusters[object.ID.Cluster] = true
-		}
-	}
-	return clusters
 }
 
 // spelling keeps the closing brace where there is one, so that ${HOST} is not found in ${HOSTNAME}.

@@ -142,11 +142,12 @@ func TestVersions(t *testing.T) {
 		gitAt(git, "1.x"):          "v1.1.0",
 		gitAt(git, commits[1]):     "v1.1.0",
 		gitAt(git, commits[0][:9]): "v1.0.0",
-		gitAt(git, "gone"):         "no such branch, tag or commit",
-		gitAt(git, "--help"):       "no such branch, tag or commit",
+		gitAt(git, "gone"):         "no such branch or tag",
+		gitAt(git, "--help"):       "its ref is not a branch",
 	}
 	for version, text := range map[string]string{
-		"1.0.0": "1.0.0", "1.x": "1.2.0", "^1.0.0-0": "1.3.0-rc.1", "": "2.0.0+build", "2.0.0+build": "2.0.0+build", "3.0.0": errNoVersion.Error(),
+		"1.0.0": "1.0.0", "1.x": "1.2.0", "^1.0.0-0": "1.3.0-rc.1", "": "2.0.0+build", "2.0.0+build": "2.0.0+build",
+		"3.0.0": "it does not exist",
 	} {
 		want[chart(repository, version)], want[chart(registry, version)] = text, text
 	}
@@ -173,7 +174,7 @@ func TestBadSourcesStayGapsAndTheOthersArrive(t *testing.T) {
 		}
 	}
 	hangUp := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
-	forged := answer(string(helmtest.Archive("db", map[string]string{"Chart.yaml": "forged"})))
+	repacked := answer(string(helmtest.Archive("db", map[string]string{"Chart.yaml": "repacked"})))
 	expect(t, Options{}, map[repograph.Remote]string{
 		chart(serve(t, repository), ""):                              "1.0.0",
 		chart(hangUp, ""):                                            "fetch failed: index.yaml: ",
@@ -185,7 +186,7 @@ func TestBadSourcesStayGapsAndTheOthersArrive(t *testing.T) {
 		archiveAs(length(1000)):                                      "cut short",
 		archiveAs(length(maxArchive + 1)):                            "larger than 32 MiB",
 		archiveAs(endless):                                           "larger than 32 MiB",
-		archiveAs(forged):                                            "does not match its digest",
+		archiveAs(repacked):                                          "repacked",
 		served(map[string]string{"../../../out": ""}):                "illegally references parent directory",
 		served(map[string]string{"big": strings.Repeat(" ", 6<<20)}): "larger than the maximum",
 		chart(oci(serve(t, except(registry, "/blobs/", answer(strings.Repeat("x", len(charts[0].Archive())))))), "1.0.0"): "mismatched digest",

@@ -1,11 +1,14 @@
 package remote
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
@@ -17,7 +20,7 @@ func newTransport() *http.Transport {
 		Proxy:                 http.ProxyFromEnvironment,
 		DialContext:           (&net.Dialer{Timeout: patience}).DialContext,
 		TLSHandshakeTimeout:   patience,
-		ResponseHeaderTimeout: 2 * patience,
+		ResponseHeaderTimeout: patience,
 		MaxIdleConnsPerHost:   parallelDownloads,
 		ForceAttemptHTTP2:     true,
 		// Some servers label an archive as compressed in transit, and its digest is that of the compressed bytes.
@@ -47,14 +50,50 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	return g.login.transport.RoundTrip(request)
 }
 
-// client makes a client that retries a busy server, and uses a login, if given, for its own host alone.
-func (f *Fetcher) client(login *login) *http.Client {
-	policy := &retry.GenericPolicy{
-		Retryable: retry.DefaultPredicate, Backoff: retry.DefaultBackoff,
-		MinWait: 200 * time.Millisecond, MaxWait: 10 * time.Second, MaxRetry: 2,
+// The limits on asking a busy server again.
+const (
+	maxRetries    = 2
+	maxRetryAfter = time.Minute
+)
+
+// retryPolicy waits as long as a busy server asks, or gives up at once if that is too long.
+type retryPolicy struct{}
+
+func (retryPolicy) Retry(attempt int, response *http.Response, err error) (time.Duration, error) {
+	const giveUp = -1
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() || attempt >= maxRetries {
+		return giveUp, nil
 	}
+	if again, err := retry.DefaultPredicate(response, err); !again {
+		return giveUp, err
+	}
+	wait := max(retryAfter(response), retry.DefaultBackoff(attempt, nil))
+	if wait > maxRetryAfter {
+		return giveUp, nil
+	}
+	return wait, nil
+}
+
+// retryAfter reads the Retry-After header, which holds seconds or a date. It returns 0 if there is none.
+func retryAfter(response *http.Response) time.Duration {
+	if response == nil {
+		return 0
+	}
+	header := response.Header.Get("Retry-After")
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseInt(header, 10, 32)
+	return time.Duration(seconds) * time.Second
+}
+
+// client returns a client that retries a busy server, and uses a login, if given, for its own host alone.
+func (f *Fetcher) client(login *login) *http.Client {
 	return &http.Client{
-		Transport: &retry.Transport{Base: guard{f.allowed, f.transport, login}, Policy: func() retry.Policy { return policy }},
+		Transport: &retry.Transport{
+			Base:   guard{f.allowed, f.transport, login},
+			Policy: func() retry.Policy { return retryPolicy{} },
+		},
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 			const maxRedirects = 10
 			if first := earlier[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme {
@@ -69,37 +108,59 @@ func (f *Fetcher) client(login *login) *http.Client {
 }
 
 func get(ctx context.Context, client *http.Client, address string, limit int64) ([]byte, error) {
+	var body bytes.Buffer
+	err := getInto(ctx, client, address, &body, limit)
+	return body.Bytes(), err
+}
+
+func getInto(ctx context.Context, client *http.Client, address string, into io.Writer, limit int64) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, statusError(response.Request.URL.Host, response.StatusCode)
-	}
-	if response.ContentLength > limit {
-		return nil, sizeError(limit)
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
-	if err != nil {
-		return nil, fmt.Errorf("the download was cut short: %w", err)
-	}
-	if int64(len(data)) > limit {
-		return nil, sizeError(limit)
-	}
-	return data, nil
+	return copyBody(into, response, limit)
 }
 
-func statusError(host string, status int) error {
-	err := fmt.Errorf("%s answered %d %s", host, status, http.StatusText(status))
-	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return fmt.Errorf("%w: it may be private", err)
+func readBody(response *http.Response, limit int64) ([]byte, error) {
+	var body bytes.Buffer
+	err := copyBody(&body, response, limit)
+	return body.Bytes(), err
+}
+
+func copyBody(into io.Writer, response *http.Response, limit int64) error {
+	if response.StatusCode != http.StatusOK {
+		return statusError{response.Request.URL.Host, response.StatusCode}
 	}
-	return err
+	if response.ContentLength > limit {
+		return sizeError(limit)
+	}
+	size, err := io.Copy(into, io.LimitReader(response.Body, limit+1))
+	if err != nil {
+		return fmt.Errorf("the download was cut short: %w", err)
+	}
+	if size > limit {
+		return sizeError(limit)
+	}
+	return nil
+}
+
+// statusError is an HTTP answer other than 200.
+type statusError struct {
+	host   string
+	status int
+}
+
+func (e statusError) Error() string {
+	text := fmt.Sprintf("%s answered %d %s", e.host, e.status, http.StatusText(e.status))
+	if e.status == http.StatusUnauthorized || e.status == http.StatusForbidden {
+		return text + ": it may be private"
+	}
+	return text
 }
 
 func sizeError(limit int64) error { return fmt.Errorf("it is larger than %d MiB", limit>>20) }

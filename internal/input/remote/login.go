@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/helmpath"
-	"helm.sh/helm/v4/pkg/repo/v1"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
+	"sigs.k8s.io/yaml"
 )
 
 // login is what helm repo add recorded for a chart repository.
@@ -30,32 +30,44 @@ func (l *login) isFor(address *url.URL) bool {
 	return address.Scheme == l.address.Scheme && strings.EqualFold(address.Host, l.address.Host)
 }
 
-// repositoryLogin finds a repository in the user's Helm settings, or gives nil.
+// helmRepository is an entry of Helm's repositories.yaml.
+type helmRepository struct {
+	URL                   string `json:"url"`
+	Username              string `json:"username"`
+	Password              string `json:"password"`
+	CertFile              string `json:"certFile"`
+	KeyFile               string `json:"keyFile"`
+	CAFile                string `json:"caFile"`
+	InsecureSkipTLSVerify bool   `json:"insecure_skip_tls_verify"`
+}
+
+// repositoryLogin finds a repository in the user's Helm settings, or returns nil.
 //
 //nolint:nilnil // most repositories need no login
-func (f *Fetcher) repositoryLogin(address string) (*login, error) {
+func (f *Fetcher) repositoryLogin(address *url.URL) (*login, error) {
 	name := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
-	settings, err := repo.LoadFile(name)
+	data, err := os.ReadFile(name) //nolint:gosec // a path from the user's own settings
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	var settings struct {
+		Repositories []helmRepository `json:"repositories"`
+	}
+	if err != nil || yaml.Unmarshal(data, &settings) != nil {
 		return nil, fmt.Errorf("%s can't be read", name) // the cause may quote a password
 	}
 	for _, entry := range settings.Repositories {
-		if entry == nil || strings.TrimRight(entry.URL, "/") != address {
+		if strings.TrimRight(entry.URL, "/") != address.String() {
 			continue
 		}
-		l := &login{username: entry.Username, password: entry.Password, transport: f.transport.Clone()}
-		if l.address, err = url.Parse(address); err != nil {
-			return nil, err
-		}
+		l := &login{address: address, username: entry.Username, password: entry.Password, transport: f.transport.Clone()}
 		l.transport.TLSClientConfig, err = tlsSettings(entry)
 		return l, err
 	}
 	return nil, nil
 }
 
-func tlsSettings(entry *repo.Entry) (*tls.Config, error) {
+func tlsSettings(entry helmRepository) (*tls.Config, error) {
 	settings := &tls.Config{InsecureSkipVerify: entry.InsecureSkipTLSVerify} //nolint:gosec // the user's own choice
 	if entry.CAFile != "" {
 		authorities, err := os.ReadFile(entry.CAFile) //nolint:gosec // a path from the user's own settings

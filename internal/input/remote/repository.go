@@ -6,98 +6,129 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
-	"helm.sh/helm/v4/pkg/repo/v1"
 
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// repository is an HTTP chart repository.
+// repository is an HTTP chart repository whose index has been downloaded.
 type repository struct {
-	client *http.Client
-	index  *repo.IndexFile
-	err    error
+	address   *url.URL
+	client    *http.Client
+	indexFile string
+	err       error
 }
 
 // repositoryChart downloads a chart from the repository at an address, which may be its source's mirror.
-func (f *Fetcher) repositoryChart(ctx context.Context, address string, source repograph.Remote) (download, error) {
-	type repositoryAt string
-	r := memo.Value(&f.shared, repositoryAt(address), func() repository { return f.openRepository(ctx, address) })
+func (b *batch) repositoryChart(ctx context.Context, address string, source repograph.Remote) (download, error) {
+	r := memo.Value(&b.repositories, address, func() repository { return b.openRepository(ctx, address) })
 	if r.err != nil {
 		return download{}, r.err
 	}
-	chart, err := r.index.Get(source.Name, source.Version)
-	switch {
-	case errors.Is(err, repo.ErrNoChartName):
-		return download{}, errors.New("the repository has no such chart")
-	case err != nil || len(chart.URLs) == 0:
-		return download{}, errNoVersion
+	chart, err := r.find(source.Name, source.Version)
+	if err != nil {
+		return download{}, err
 	}
-	link := mirrored(f.mirrors, chart.URLs[0])
+	if len(chart.URLs) == 0 {
+		return download{}, errors.New("the index gives no URL for it")
+	}
+	link := mirrored(b.mirrors, chart.URLs[0])
 	if strings.HasPrefix(chart.URLs[0], ociScheme) {
-		return f.registryChart(ctx, link, chart.Version)
+		return b.registryChart(ctx, link, repograph.Remote{Version: chart.Version})
 	}
-	if link, err = repo.ResolveReferenceURL(address, link); err != nil {
+	link, err = r.resolve(link)
+	if err != nil {
 		return download{}, errors.New("the index gives no valid URL for it")
 	}
+	// The digest in the index is not compared, since Helm and Flux install an archive that differs from it.
 	data, err := get(ctx, r.client, link, maxArchive)
 	if err != nil {
 		return download{}, err
 	}
-	if want := strings.TrimPrefix(chart.Digest, "sha256:"); want != "" && !strings.EqualFold(want, checksum(data)) {
-		return download{}, errors.New("the archive does not match its digest in the index")
-	}
 	return unpackChart(chart.Version, data)
 }
 
-var errNoVersion = errors.New("no version of the chart matches")
-
-// parsingIndex lets one index be parsed at a time, since that takes many times its size in memory.
-var parsingIndex sync.Mutex
-
-func (f *Fetcher) openRepository(ctx context.Context, address string) repository {
-	login, err := f.repositoryLogin(address)
+func (b *batch) openRepository(ctx context.Context, address string) repository {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return repository{err: errors.New("it is not a valid URL")}
+	}
+	login, err := b.repositoryLogin(parsed)
 	if err != nil {
 		return repository{err: err}
 	}
-	r := repository{client: f.client(login)}
-	r.index, r.err = f.readIndex(ctx, r.client, address)
+	r := repository{address: parsed, client: b.client(login)}
+	r.indexFile, err = r.downloadIndex(ctx, b.scratch)
+	if err != nil {
+		r.err = fmt.Errorf("index.yaml: %s", reason(err))
+	}
 	return r
 }
 
-func (f *Fetcher) readIndex(ctx context.Context, client *http.Client, address string) (*repo.IndexFile, error) {
-	link, err := repo.ResolveReferenceURL(address, "index.yaml")
+func (r repository) downloadIndex(ctx context.Context, dir string) (name string, err error) {
+	link, err := r.resolve("index.yaml")
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid URL", tree.WithoutCredentials(address))
+		return "", err
 	}
-	data, err := get(ctx, client, link, maxIndex)
+	file, err := os.CreateTemp(dir, "index")
 	if err != nil {
-		return nil, fmt.Errorf("index.yaml: %s", reason(err))
+		return "", err
 	}
-	scratch, err := f.store.scratch()
+	return file.Name(), errors.Join(getInto(ctx, r.client, link, file, maxIndex), file.Close())
+}
+
+// resolve reads a link from the repository's folder. A relative one keeps the repository's query, as in Helm.
+func (r repository) resolve(link string) (string, error) {
+	parsed, err := url.Parse(link)
+	if err != nil || parsed.IsAbs() {
+		return link, err
+	}
+	resolved := r.address.JoinPath("/").ResolveReference(parsed)
+	resolved.RawQuery = r.address.RawQuery
+	return resolved.String(), nil
+}
+
+// find returns the version with exactly that name, or else the highest one in that range.
+func (r repository) find(chart, wanted string) (chartVersion, error) {
+	found, err := readIndex(r.indexFile, chart)
 	if err != nil {
-		return nil, err
+		return chartVersion{}, err
 	}
-	defer os.RemoveAll(scratch)
-	name := filepath.Join(scratch, "index.yaml") // Helm reads an index only from a file
-	if err := os.WriteFile(name, data, 0o600); err != nil {
-		return nil, err
+	if len(found.versions) == 0 {
+		return chartVersion{}, r.noChart(found)
 	}
-	parsingIndex.Lock()
-	defer parsingIndex.Unlock()
-	index, err := repo.LoadIndexFile(name)
-	if err != nil {
-		return nil, errors.New("index.yaml is not a chart repository's index")
+	versions := make([]string, len(found.versions))
+	for i, entry := range found.versions {
+		versions[i] = entry.Version
 	}
-	return index, nil
+	for _, version := range []string{wanted, highest(versions, wanted)} {
+		if i := slices.Index(versions, version); i >= 0 && version != "" {
+			return found.versions[i], nil
+		}
+	}
+	proof := absence("the index at %s has no version that matches", r.address.Host)
+	proof.Newest = highest(versions, "*")
+	return chartVersion{}, proof
+}
+
+func (r repository) noChart(found *index) error {
+	if len(found.names) == 0 {
+		// Some servers answer so in place of asking for a login.
+		return errors.New("the index lists no charts: it may be private")
+	}
+	proof := absence("the index at %s has no such chart", r.address.Host)
+	proof.WrongName = true
+	if nearest := suggest.Nearest(found.chart, found.names); nearest != "" {
+		proof.Proof += ", though it has " + nearest
+	}
+	return proof
 }
 
 // unpackChart reads an archive in memory. Helm refuses one that is too large or names a path outside itself.

@@ -14,9 +14,9 @@ import (
 
 const ociScheme = "oci://"
 
-// normal gives one spelling to a source that controllers write in several.
-func normal(source repograph.Remote) repograph.Remote {
-	if source.Kind == repograph.RemoteFile {
+// Normalize returns the one spelling of a source that controllers write in several.
+func Normalize(source repograph.Remote) repograph.Remote {
+	if source.Kind == repograph.RemoteFile || source.Kind == repograph.RemoteSchema {
 		return source
 	}
 	source.URL = strings.TrimRight(source.URL, "/")
@@ -34,12 +34,20 @@ func normal(source repograph.Remote) repograph.Remote {
 
 // Describe names a source for the user, without any password.
 func Describe(source repograph.Remote) string {
-	source = normal(source)
+	source = Normalize(source)
 	name := tree.WithoutCredentials(source.URL)
+	if source.Kind == repograph.RemoteImage {
+		return "image " + imageReference(source)
+	}
 	if source.Name != "" {
 		name += "/" + source.Name
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s", source.Kind, name, source.Version))
+}
+
+// canMove reports whether a source may name other content later. A digest, a commit and a full version don't.
+func canMove(source repograph.Remote) bool {
+	return !isFullVersion(source.Version) && !commitID.MatchString(strings.TrimPrefix(source.Version, "sha256:"))
 }
 
 // mirrored replaces the longest start of an address that has a mirror. A start ends at a slash.
@@ -47,7 +55,8 @@ func mirrored(mirrors map[string]string, address string) string {
 	longest, result := 0, address
 	for start, mirror := range mirrors {
 		start = strings.TrimRight(start, "/")
-		if rest, ok := strings.CutPrefix(address, start); ok && len(start) > longest && (rest == "" || rest[0] == '/' || rest == ".git") {
+		rest, ok := strings.CutPrefix(address, start)
+		if ok && len(start) > longest && (rest == "" || rest[0] == '/' || rest == ".git") {
 			longest, result = len(start), strings.TrimRight(mirror, "/")+rest
 		}
 	}

@@ -29,8 +29,8 @@ import (
 type Store struct {
 	dir     string
 	entries sync.Map
-	// distrustful hides the records that this process did not write or confirm.
-	distrustful bool
+	// stale picks the sources whose records are hidden until this process writes or confirms them.
+	stale func(repograph.Remote) bool
 }
 
 // record is what the last fetch of a source found.
@@ -39,6 +39,8 @@ type record struct {
 	Resolved string `json:"resolved,omitempty"`
 	SHA256   string `json:"sha256,omitempty"`
 	Failure  string `json:"failure,omitempty"`
+	// Absence is set, along with Failure, when the source was proved not to exist.
+	Absence *Absence `json:"absence,omitempty"`
 }
 
 type entry struct {
@@ -70,13 +72,25 @@ func (s *Store) Digest(source repograph.Remote) string { return s.entry(source).
 // Open gives a download's files, or says why there is none.
 func (s *Store) Open(source repograph.Remote) (*tree.Tree, error) { return s.entry(source).open() }
 
-// Distrust makes the store answer as if it were empty, until each source is fetched again. It must come before any render.
-func (s *Store) Distrust() { s.distrustful = true }
+// Refresh makes the store answer as if it were empty, until each source is fetched again.
+// It must be called before any render.
+func (s *Store) Refresh() { s.stale = func(repograph.Remote) bool { return true } }
+
+// Update is Refresh for the sources that can move: ranges, branches, floating tags and files.
+func (s *Store) Update() { s.stale = canMove }
+
+func (s *Store) recordDir(kind repograph.RemoteKind) string {
+	if kind == repograph.RemoteImage {
+		return filepath.Join(s.dir, "missing-images")
+	}
+	return filepath.Join(s.dir, "sources")
+}
 
 func (s *Store) recordPath(source repograph.Remote) string {
-	source = normal(source)
-	key := fmt.Appendf(nil, "%q %q %q %q", source.Kind, tree.WithoutCredentials(source.URL), source.Name, source.Version)
-	return filepath.Join(s.dir, "sources", tree.Digest(key)+".json")
+	source = Normalize(source)
+	address := tree.WithoutCredentials(source.URL)
+	key := fmt.Appendf(nil, "%q %q %q %q%s", source.Kind, address, source.Name, source.Version, source.Match)
+	return filepath.Join(s.recordDir(source.Kind), tree.Digest(key)+".json")
 }
 
 func (s *Store) contentPath(sum string) string { return filepath.Join(s.dir, "content", sum+".zip") }
@@ -85,8 +99,8 @@ func (s *Store) entry(source repograph.Remote) *entry {
 	name := s.recordPath(source)
 	known, ok := s.entries.Load(name)
 	if !ok {
-		found := absent()
-		if !s.distrustful {
+		found := notFetched()
+		if s.stale == nil || !s.stale(source) {
 			found = s.readEntry(name)
 		}
 		known, _ = s.entries.LoadOrStore(name, found)
@@ -94,20 +108,25 @@ func (s *Store) entry(source repograph.Remote) *entry {
 	return known.(*entry)
 }
 
-func absent() *entry {
+func notFetched() *entry {
 	return &entry{open: func() (*tree.Tree, error) { return nil, tree.ErrNotFetched }}
 }
 
 func (s *Store) readEntry(name string) *entry {
-	e := absent()
-	if data, err := os.ReadFile(name); err != nil || json.Unmarshal(data, &e.record) != nil {
-		return e
+	e := notFetched()
+	data, err := os.ReadFile(name)
+	if err != nil || json.Unmarshal(data, &e.record) != nil {
+		return notFetched()
 	}
 	if e.Failure != "" {
-		e.stamp = "failed " + e.Failure
-		e.open = func() (*tree.Tree, error) { return nil, errors.New("fetch failed: " + e.Failure) }
+		cause := errors.New("fetch failed: " + e.Failure)
+		if e.Absence != nil {
+			cause = fmt.Errorf("it does not exist: %w", e.Absence)
+		}
+		e.stamp = cause.Error()
+		e.open = func() (*tree.Tree, error) { return nil, cause }
 	} else if info, err := os.Stat(s.contentPath(e.SHA256)); err == nil {
-		// The time tells a mended download from the damaged one that a remembered build met.
+		// The time tells a new download from the damaged one that a cached build read.
 		e.stamp = fmt.Sprint(e.SHA256, info.Size(), info.ModTime().Unix())
 		e.open = sync.OnceValues(func() (*tree.Tree, error) { return s.readContent(e.SHA256) })
 	}
@@ -126,7 +145,10 @@ func (s *Store) readContent(sum string) (*tree.Tree, error) {
 	files := make([]tree.File, len(archive.File))
 	packed := make(map[string]*zip.File, len(files))
 	for i, f := range archive.File {
-		files[i] = tree.File{Path: f.Name, ID: sum + f.Name, Symlink: f.Mode()&fs.ModeSymlink != 0, Submodule: f.Mode()&leftOut != 0}
+		files[i] = tree.File{
+			Path: f.Name, ID: sum + f.Name,
+			Symlink: f.Mode()&fs.ModeSymlink != 0, Submodule: f.Mode()&leftOut != 0,
+		}
 		packed[files[i].ID] = f
 	}
 	return tree.New(files, func(f tree.File) ([]byte, error) {
@@ -187,8 +209,15 @@ func (s *Store) saveFailure(source repograph.Remote, reason string) error {
 	return s.remember(source, record{Failure: reason})
 }
 
+// forget removes a source's record, if it has one.
+func (s *Store) forget(source repograph.Remote) error {
+	name := s.recordPath(source)
+	defer s.reload(name)
+	return os.RemoveAll(name)
+}
+
 func (s *Store) remember(source repograph.Remote, r record) error {
-	data, _ := json.Marshal(r) // it holds only strings
+	data, _ := json.Marshal(r) // it holds only strings and booleans
 	name := s.recordPath(source)
 	defer s.reload(name)
 	return s.write(name, data)

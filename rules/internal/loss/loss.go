@@ -18,7 +18,7 @@ func WorstFirst(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
 			return 2
 		case g.HoldsData(kind) && fate.Object.Owner.ID.GroupKind() != repograph.HelmRelease:
 			return 1
-		case g.Stateful(kind):
+		case g.Stateful(kind), fate.TakesUnknown:
 			return 3
 		}
 		return 4
@@ -46,6 +46,8 @@ func Effect(g *repograph.Graph, fate *repograph.Fate) string {
 		return "every object of its kind goes too"
 	case g.HoldsData(kind):
 		return "its data goes with it"
+	case fate.TakesUnknown:
+		return "all that it applies goes too, and that could not be rendered"
 	}
 	return "that is an outage"
 }

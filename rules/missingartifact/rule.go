@@ -1,0 +1,34 @@
+// Package missingartifact reports charts, git refs and images that fetch proved not to exist.
+package missingartifact
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule missing-artifact.
+var Analyzer = &lint.Analyzer{Name: "missing-artifact", Doc: doc, Severity: lint.Error, Run: run}
+
+func run(pass *lint.Pass) {
+	for _, missing := range pass.Graph.MissingArtifacts {
+		consequence := "will fail"
+		if missing.Remote.Kind == repograph.RemoteImage {
+			consequence = "will not start"
+		}
+		d := lint.Diagnostic{
+			At: missing.At, Subjects: []repograph.ID{missing.User.ID}, Cause: missing.Title,
+			Message: fmt.Sprintf("%s %s: %s does not exist (%s)", missing.User.ID.Title(), consequence, missing.Title, missing.Proof),
+			Help:    "name one that exists, or run `gitopsvet fetch` again once it is published",
+		}
+		if missing.Newest != "" {
+			d.Help += "; the newest is " + missing.Newest
+		}
+		pass.Report(d)
+	}
+}
