@@ -7,11 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/report"
 )
 
@@ -84,7 +84,10 @@ func (t *threshold) reachedBy(findings []lint.Finding) bool {
 type checked struct {
 	*checkFlags
 	result *lint.Result
-	change *repograph.Change
+	// plan is worked out only for the formats that show it.
+	plan func() *report.Plan
+	// baseCommit and headCommit are empty where a revision is no commit.
+	baseCommit, headCommit string
 }
 
 // check runs the rules, writes the files of --output and prints the report.
@@ -109,10 +112,12 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 		return nil, err
 	}
 	defer session.Close()
-	c := &checked{checkFlags: flags}
-	if c.result, c.change, err = session.Check(cmd.Context()); err != nil {
+	result, change, err := session.Check(cmd.Context())
+	if err != nil {
 		return nil, err
 	}
+	c := &checked{checkFlags: flags, result: result, baseCommit: session.Pair.BaseCommit, headCommit: session.Pair.HeadCommit}
+	c.plan = sync.OnceValue(func() *report.Plan { return report.PlanOptions{Ignore: session.Config.DiffIgnore}.NewPlan(change) })
 	for i, format := range formats {
 		var page bytes.Buffer
 		if err := report.Write(&page, format, c.result, c.options(format)); err != nil {
@@ -130,7 +135,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 func (c *checked) options(format report.Format) report.Options {
 	options := report.Options{Version: version(), EveryNote: lint.Severity(c.failOn) == lint.Note}
 	if format == report.Markdown {
-		options.Plan = report.NewPlan(c.change)
+		options.Plan = c.plan()
 	}
 	return options
 }

@@ -7,6 +7,7 @@ func (a *app) commands() []*cobra.Command {
 		a.affectedCommand(),
 		a.checkCommand(),
 		a.commentCommand(),
+		a.diffCommand(),
 		a.explainCommand(),
 		a.fetchCommand(),
 		a.fixCommand(),
@@ -15,5 +16,6 @@ func (a *app) commands() []*cobra.Command {
 		a.planCommand(),
 		a.renderCommand(),
 		a.versionCommand(),
+		a.whyCommand(),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,14 +20,16 @@ import (
 
 func (a *app) commentCommand() *cobra.Command {
 	var (
-		page string
-		c    checkFlags
+		page, server string
+		review       forge.Review
+		c            checkFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "comment [DIR]",
 		Short: "Check a pull request, and keep one review comment on it",
 		Long: `Runs check, then posts or updates one comment on the pull request, on GitHub, GitLab, Gitea or Forgejo.
-It starts no comment for notes alone, and marks its comment as resolved when nothing is left.
+The comment holds the findings, the versions that change, and the rendered diff. Without --always it starts no
+comment for a clean change, and marks its comment as resolved when nothing is left.
 
 The token comes from GITOPSVET_TOKEN, or from GITHUB_TOKEN, GITLAB_TOKEN, GITEA_TOKEN or FORGEJO_TOKEN.
 If the comment can't be posted, it is printed. The exit code is always that of the check.`,
@@ -34,7 +37,10 @@ If the comment can't be posted, it is printed. The exit code is always that of t
   gitopsvet comment --pull-request https://github.com/acme/cluster/pull/7`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			pr, err := pullRequest(page)
+			if !commentID.MatchString(review.ID) {
+				return fmt.Errorf("--id %s: use up to 64 letters, digits, dots, slashes, hyphens and underscores", review.ID)
+			}
+			pr, err := pullRequest(page, server)
 			if err != nil {
 				return err
 			}
@@ -44,7 +50,7 @@ If the comment can't be posted, it is printed. The exit code is always that of t
 			}
 			if pr.Number == 0 {
 				fmt.Fprintln(a.stderr, "gitopsvet: this job has no pull request to comment on")
-			} else if err := a.review(cmd.Context(), pr, checked); err != nil {
+			} else if err := a.review(cmd.Context(), pr, checked, review); err != nil {
 				return err
 			}
 			return checked.verdict()
@@ -52,12 +58,17 @@ If the comment can't be posted, it is printed. The exit code is always that of t
 	}
 	a.checkFlags(cmd, &c)
 	cmd.Flags().StringVar(&page, "pull-request", "", "the `URL` of the pull request's page (default: that of the CI job)")
+	cmd.Flags().StringVar(&server, "server", os.Getenv("CI_SERVER_URL"), "the `URL` of a GitLab that lies under a path")
+	cmd.Flags().BoolVar(&review.Always, "always", false, "post the diff although nothing is wrong")
+	cmd.Flags().StringVar(&review.ID, "id", "", "keep a comment of its own under this `NAME`, where several jobs comment")
 	return cmd
 }
 
-func pullRequest(page string) (forge.PullRequest, error) {
+var commentID = regexp.MustCompile(`^[\w./-]{0,64}$`)
+
+func pullRequest(page, server string) (forge.PullRequest, error) {
 	if page != "" {
-		pr, err := forge.ParseURL(page)
+		pr, err := forge.ParseURL(page, server)
 		if err != nil {
 			err = fmt.Errorf("--pull-request: %w", err)
 		}
@@ -74,13 +85,15 @@ func pullRequest(page string) (forge.PullRequest, error) {
 }
 
 // review posts the comment, or prints it. A pull request from a fork must not fail for want of a token.
-func (a *app) review(ctx context.Context, pr forge.PullRequest, checked *checked) error {
+func (a *app) review(ctx context.Context, pr forge.PullRequest, checked *checked, review forge.Review) error {
+	options := checked.options(report.Markdown)
+	options.MaxSize, options.HeadURL, options.BaseURL = pr.MaxComment(), pr.FilesAt(checked.headCommit), pr.FilesAt(checked.baseCommit)
 	var markdown strings.Builder
-	if err := report.Write(&markdown, report.Markdown, checked.result, checked.options(report.Markdown)); err != nil {
+	if err := report.Write(&markdown, report.Markdown, checked.result, options); err != nil {
 		return err
 	}
 	warnings := threshold(lint.Warning)
-	review := forge.Review{Markdown: markdown.String(), Clean: checked.verdict() == nil && !warnings.reachedBy(checked.result.Findings)}
+	review.Markdown, review.Clean = markdown.String(), checked.verdict() == nil && !warnings.reachedBy(checked.result.Findings)
 	outcome, err := forge.Publish(ctx, pr, os.Getenv, review)
 	if err == nil {
 		fmt.Fprintln(a.stderr, "gitopsvet:", outcome)

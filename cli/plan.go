@@ -9,7 +9,10 @@ import (
 )
 
 func (a *app) planCommand() *cobra.Command {
-	var format *choice
+	var (
+		format *choice
+		filter planFlags
+	)
 	cmd := &cobra.Command{
 		Use:   "plan [DIR]",
 		Short: "Show what merging will create, update, move and delete",
@@ -21,7 +24,9 @@ with it is drawn as a tree below it.
   > move      it gets another owner, and stays in the cluster
   ! replace   git still has it, but it will be or can be deleted on the way
   - delete    it is gone for good
-  ! orphan    it leaves git and stays in the cluster
+  x refused   the API server will reject the update
+  = orphan    it leaves git and stays in the cluster
+  . ignored   the controller never applies this edit
   ? unknown   a gap or a failed build hides it; this is never a deletion
 
 The exit code does not depend on what the plan holds: check is the gate.`,
@@ -29,11 +34,16 @@ The exit code does not depend on what the plan holds: check is the gate.`,
   gitopsvet plan --base HEAD~1 --head HEAD    # the last commit
   gitopsvet plan --format json | jq '.changes[] | select(.action == "delete")'`,
 		Args: oneDir,
-		RunE: a.onChange(func(_ *vet.Session, change *repograph.Change) error {
-			return report.NewPlan(change).Write(a.stdout, report.Format(format.chosen), report.Options{Color: a.color()})
+		RunE: a.onChange(func(session *vet.Session, change *repograph.Change) error {
+			plan, err := filter.plan(session, change)
+			if err != nil {
+				return err
+			}
+			return plan.Write(a.stdout, report.Format(format.chosen), report.Options{Color: a.color()})
 		}),
 	}
 	a.revisionFlags(cmd)
+	filter.add(cmd)
 	format = formatFlag(cmd, "text", "markdown", "json")
 	return cmd
 }

@@ -1,26 +1,27 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
-	"github.com/gitopsvet/gitopsvet/internal/output/escape"
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 func (a *app) renderCommand() *cobra.Command {
-	var selected selection
+	var (
+		selected selection
+		format   *choice
+	)
 	cmd := &cobra.Command{
 		Use:   "render [OWNER]",
 		Short: "Print the objects as the controllers would apply them",
-		Long: `Prints the objects of every owner, or of one, as YAML: after each patch, namespace, prefix and variable,
-and with the values of Secrets replaced. OWNER is Kind/namespace/name, namespace/name or a name.
+		Long: `Prints the objects of every owner, or of one, after each patch, namespace, prefix and variable,
+with credentials masked. JSON also gives each one's cluster, owner and file.
+OWNER is Kind/namespace/name, namespace/name or a name.
 
 What can't be rendered is named on stderr. Exit 1 means that a build failed.`,
 		Example: `  gitopsvet render | kubeconform -ignore-missing-schemas
@@ -42,17 +43,15 @@ What can't be rendered is named on stderr. Exit 1 means that a build failed.`,
 			if err != nil {
 				return err
 			}
-			if err := a.printObjects(owners, selected.cluster); err != nil {
+			if err := a.printObjects(session, graph, selected.objects(owners), format.chosen); err != nil {
 				return err
 			}
 			return a.tellUnrendered(owners)
 		},
 	}
-	a.repositoryFlags(cmd)
+	a.headFlags(cmd)
+	format = formatFlag(cmd, "yaml", "json")
 	flags := cmd.Flags()
-	flags.StringVar(&a.options.Head, "head", "", "the `REV` to render (default: the working tree)")
-	flags.BoolVar(&a.options.Staged, "staged", false, "render the index")
-	flags.StringVarP(&a.options.Dir, "dir", "C", "", "render the repository that holds `DIR`")
 	flags.StringVar(&selected.cluster, "cluster", "", "print only the objects of the cluster `NAME`")
 	flags.BoolVarP(&selected.recursive, "recursive", "r", false, "also print the objects of the owners below OWNER")
 	return cmd
@@ -72,7 +71,7 @@ func (s selection) owners(graph *repograph.Graph) ([]*repograph.Owner, error) {
 	var spellings []string
 	taken := map[*repograph.Owner]bool{}
 	for _, owner := range graph.Owners {
-		names := []string{owner.ID.String(), owner.ID.Qualified(), owner.ID.Short(), owner.ID.Name}
+		names := spellingsOf(owner.ID)
 		spellings = append(spellings, names...)
 		if s.owner == "" || slices.Contains(names, s.owner) || s.recursive && taken[owner.Parent()] {
 			taken[owner] = true
@@ -96,47 +95,16 @@ func (s selection) reaches(owner *repograph.Owner) bool {
 		slices.ContainsFunc(owner.Objects, func(o *repograph.Object) bool { return o.ID.Cluster == s.cluster })
 }
 
-func (a *app) printObjects(owners []*repograph.Owner, cluster string) error {
-	out := bufio.NewWriter(a.stdout)
-	documents := map[appliedAs]string{} // clusters share most of their manifests
+func (s selection) objects(owners []*repograph.Owner) []*repograph.Object {
+	var objects []*repograph.Object
 	for _, owner := range owners {
 		for _, object := range owner.Objects {
-			if cluster != "" && object.ID.Cluster != cluster {
-				continue
+			if s.cluster == "" || object.ID.Cluster == s.cluster {
+				objects = append(objects, object)
 			}
-			key := appliedAs{object.Manifest, object.ID.Namespace}
-			if documents[key] == "" {
-				var err error
-				if documents[key], err = key.document(); err != nil {
-					return fmt.Errorf("%s: %w", object.ID, err)
-				}
-			}
-			fmt.Fprintf(out, "---\n# %s\n%s", escape.Line(owner.ID.String()+" in "+object.ID.Cluster), documents[key])
 		}
 	}
-	return out.Flush()
-}
-
-// appliedAs is a manifest with the namespace that its controller puts it in.
-type appliedAs struct {
-	manifest  *repograph.Manifest
-	namespace string
-}
-
-func (m appliedAs) document() (string, error) {
-	fields := manifest.FieldsOf(m.manifest)
-	if m.namespace != "" {
-		manifest.Child(fields, "metadata")["namespace"] = m.namespace
-	}
-	if m.manifest.Encrypted {
-		delete(fields, "sops") // decryption removes it, and no schema has it
-	}
-	text, err := yaml.Marshal(fields)
-	if err != nil || escape.Lines(string(text)) != string(text) {
-		// JSON is YAML too, and can spell what a terminal or a CI runner would act on.
-		text, err = escape.JSON(fields)
-	}
-	return string(text), err
+	return objects
 }
 
 // tellUnrendered names what the output lacks, and gives errFindings if a build failed.
@@ -161,7 +129,7 @@ func (a *app) tellUnrendered(owners []*repograph.Owner) (verdict error) {
 			waiting[0], len(waiting)-1)}
 	}
 	for _, line := range union(lines, downloads...) {
-		a.tell("%s", line)
+		a.tell("%s", mask.Message(line))
 	}
 	return verdict
 }

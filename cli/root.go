@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -66,7 +67,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case errors.Is(err, errFindings):
 		return exitFindings
 	default:
-		fmt.Fprintln(a.stderr, "gitopsvet:", escape.Lines(err.Error()))
+		fmt.Fprintln(a.stderr, "gitopsvet:", escape.Lines(mask.Message(err.Error())))
 		return exitCouldNotCheck
 	}
 }
@@ -110,6 +111,15 @@ func (a *app) repositoryFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&a.options.With, "with", nil, "the clone `DIR` of another repository that the sources read, or that applies this one; repeats")
 	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` instead of the repository's .gitopsvet.yaml")
 	flags.BoolVar(&a.options.NoCache, "no-cache", false, "neither read nor write cached builds")
+}
+
+// headFlags adds those, and the flags of a command that reads one revision.
+func (a *app) headFlags(cmd *cobra.Command) {
+	a.repositoryFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&a.options.Head, "head", "", "the `REV` to read (default: the working tree)")
+	flags.BoolVar(&a.options.Staged, "staged", false, "read the index")
+	flags.StringVarP(&a.options.Dir, "dir", "C", "", "read the repository that holds `DIR`")
 }
 
 // revisionFlags adds those, and the flags that choose base and head.

@@ -25,11 +25,10 @@ func (a *app) onChange(show func(*vet.Session, *repograph.Change) error) func(*c
 		if err != nil {
 			return err
 		}
-		// What follows a semicolon is about which findings a check reports.
-		reason, _, _ := strings.Cut(session.Pair.BaseReason, "; ")
+		reason := session.Pair.BaseReason
 		if commit := session.Pair.BaseCommit; commit != "" {
 			a.tell("The base is %.10s (%s).", commit, reason)
-		} else if a.options.BaseDir == "" {
+		} else if a.options.BaseDir == "" && !a.options.HeadOnly {
 			a.tell("There is no base (%s).", reason)
 		}
 		return show(session, change)

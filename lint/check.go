@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -50,6 +51,9 @@ func Check(in Input) *Result {
 			}
 		}
 	}
+	for _, diagnostics := range kept {
+		c.learnCredentials(diagnostics)
+	}
 	for _, rule := range result.Rules {
 		result.Findings = append(result.Findings, c.findings(rule, withoutConsequences(rule, kept))...)
 	}
@@ -57,6 +61,7 @@ func Check(in Input) *Result {
 	result.Gaps = c.gaps(result.Findings)
 	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
+	c.maskText(result)
 	return result
 }
 
@@ -70,6 +75,7 @@ type checker struct {
 	hidden  map[*repograph.Owner]bool
 	// relied has the weak guesses that a finding rests on.
 	relied map[repograph.Assumption]bool
+	masker func() *mask.Masker
 	// effects tells how the change touches each owner.
 	effects func() map[repograph.ID]affected.Effect
 }
@@ -78,6 +84,7 @@ func newChecker(in Input) *checker {
 	return &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
 		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{}, relied: map[repograph.Assumption]bool{},
+		masker:  sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
 		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}
 }

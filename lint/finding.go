@@ -138,7 +138,7 @@ func (c *checker) span(place locate.Place) Span {
 	repository, path := repograph.SplitRepository(place.Path)
 	return Span{
 		Revision: place.Revision, Repository: repository, Path: path, Line: place.Line, Column: place.Column, Width: place.Width,
-		Source:  c.locator.Source(place),
+		Source:  c.maskedSource(place),
 		Deleted: place.Revision == repograph.Base && c.Change.Touches(place.Path) && !c.locator.Exists(repograph.Head, place.Path),
 	}
 }

@@ -35,6 +35,8 @@ const (
 	GapUnsupported GapKind = "unsupported"
 	// GapFailedBuild is hidden by a build that fails for a reason that the change did not cause.
 	GapFailedBuild GapKind = "failed-build"
+	// GapUnreached is a changed manifest that no owner is known to read.
+	GapUnreached GapKind = "unreached"
 	// GapCrash is a bug in gitopsvet or in a library.
 	GapCrash GapKind = "crash"
 )

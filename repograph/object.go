@@ -16,6 +16,8 @@ type Manifest struct {
 	JSON []byte
 	// SecretDigest tells whether two Secrets hold the same values.
 	SecretDigest string
+	// SecretValues holds those values by key, decoded, so that reports can mask their copies. Never print one.
+	SecretValues map[string]string
 	// Encrypted is set for a SOPS document.
 	Encrypted bool
 	// NameVaries is set when every render or upgrade gives another name.

@@ -7,6 +7,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
@@ -23,29 +24,29 @@ func assumptionText(a lint.Assumption) string {
 	return fmt.Sprintf("%s (%s)", a.Message, a.Evidence)
 }
 
-func (s *screen) assumptions(assumptions []lint.Assumption) {
+func (s *terminal) assumptions(assumptions []lint.Assumption) {
 	if len(assumptions) == 0 {
 		return
 	}
-	s.line(s.paint("Assumed:", color.Bold))
+	s.Line(s.Paint("Assumed:", color.Bold))
 	for i, a := range assumptions {
 		if i == maxNotes && len(assumptions) > i+1 {
-			s.line(fmt.Sprintf("  and %d more; gitopsvet init lists them", len(assumptions)-i))
+			s.Line(fmt.Sprintf("  and %d more; gitopsvet init lists them", len(assumptions)-i))
 			break
 		}
-		s.line("  ", s.paint(assumptionText(a)))
+		s.Line("  ", s.Paint(assumptionText(a)))
 		if a.Config != "" {
-			s.line("    ", s.paint("to settle it: "+a.Config, color.Faint))
+			s.Line("    ", s.Paint("to settle it: "+a.Config, color.Faint))
 		}
 	}
-	s.line()
+	s.Line()
 }
 
 func assumptionSection(assumptions []lint.Assumption) string {
 	if len(assumptions) == 0 {
 		return ""
 	}
-	return folded("Assumed: "+count(len(assumptions), "thing"), fit(each(assumptions, func(a lint.Assumption) string {
+	return folded("Assumed: "+screen.Count(len(assumptions), "thing"), fit(each(assumptions, func(a lint.Assumption) string {
 		if a.Config == "" {
 			return "- " + sentence(assumptionText(a)) + "\n"
 		}

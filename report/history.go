@@ -46,7 +46,7 @@ func writeHistoryJSON(w io.Writer, commits []Commit) error {
 }
 
 func writeHistoryText(w io.Writer, commits []Commit, options Options) error {
-	s := &screen{colored: options.Color}
+	s := newScreen(options.Color)
 	var blocked, warned int
 	var skipped []Commit
 	for _, commit := range commits {
@@ -62,16 +62,16 @@ func writeHistoryText(w io.Writer, commits []Commit, options Options) error {
 		} else if shown[0].Severity == lint.Warning {
 			warned++
 		}
-		s.line(s.paint(fmt.Sprintf("%.10s", commit.ID), color.FgYellow), " ", s.paint(escape.Line(commit.Subject), color.Bold))
+		s.Line(s.Paint(fmt.Sprintf("%.10s", commit.ID), color.FgYellow), " ", s.Paint(escape.Line(commit.Subject), color.Bold))
 		for _, finding := range shown {
 			_, _ = s.WriteString("  ")
 			s.heading(finding, "")
 		}
-		s.line()
+		s.Line()
 	}
-	s.line(fmt.Sprintf("Commits checked: %d. With an error: %d. With only warnings: %d.", len(commits)-len(skipped), blocked, warned))
+	s.Line(fmt.Sprintf("Commits checked: %d. With an error: %d. With only warnings: %d.", len(commits)-len(skipped), blocked, warned))
 	if len(skipped) > 0 {
-		s.line(fmt.Sprintf("Not checked: %d, the first being %.10s: %s", len(skipped), skipped[0].ID, escape.Line(skipped[0].Skipped)))
+		s.Line(fmt.Sprintf("Not checked: %d, the first being %.10s: %s", len(skipped), skipped[0].ID, escape.Line(skipped[0].Skipped)))
 	}
 	return emit(w, s.String())
 }

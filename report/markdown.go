@@ -3,10 +3,13 @@ package report
 import (
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // A forge takes 65,536 characters. Sizes are counted in bytes, which are never fewer.
@@ -19,29 +22,31 @@ const (
 var reviewSections = []struct {
 	severity lint.Severity
 	title    string
-}{{lint.Error, "Blocking"}, {lint.Warning, "Suggestions"}, {lint.Note, "Nits"}}
+}{{lint.Error, "Blocking"}, {lint.Warning, "Check before merging"}, {lint.Note, "Notes"}}
 
+// writeMarkdown gives the findings the room that they need, and the diff what is left.
 func writeMarkdown(w io.Writer, result *lint.Result, options Options) error {
-	var ending string
-	if options.Plan != nil && !options.Plan.empty() {
-		ending = folded("Plan: "+options.Plan.tally(), options.Plan.diff(2*maxFolded))
-	}
-	ending += waivedSection(result.Waived) + gapSection(listedGaps(result)) + assumptionSection(listedAssumptions(result)) +
+	ending := waivedSection(result.Waived) + gapSection(listedGaps(result)) + assumptionSection(listedAssumptions(result)) +
 		"\n<sub>" + prose(scope(result)) + "</sub>\n"
 	opening := "## gitopsvet: " + verdict(result) + "\n"
 	for _, caveat := range result.Caveats {
 		opening += "\n> " + sentence(caveat) + "\n"
 	}
-	return emit(w, opening+review(result, maxMarkdown-len(opening)-len(ending))+ending)
+	page := opening + options.review(result, options.room()-len(opening)-len(ending)-minSectionRoom)
+	if plan := options.Plan; plan != nil && !plan.diff.Empty() {
+		page += "\n### What changes: " + plan.tally() + "\n"
+		page += plan.markdownDiff(options.room() - len(page) - len(ending))
+	}
+	return emit(w, page+ending)
 }
 
 func verdict(result *lint.Result) string {
 	errors, warnings := len(ofSeverity(result, lint.Error)), len(ofSeverity(result, lint.Warning))
 	switch {
 	case errors > 0:
-		return count(errors, "problem") + " to fix before merging"
+		return screen.Count(errors, "problem") + " to fix before merging"
 	case warnings > 0:
-		return "nothing blocking, " + count(warnings, "suggestion")
+		return "nothing blocking, " + screen.Count(warnings, "warning") + " to check"
 	case len(listedGaps(result)) > 0:
 		return "no problems in what could be checked"
 	}
@@ -49,16 +54,16 @@ func verdict(result *lint.Result) string {
 }
 
 // review words the findings, the worst first, and stops before the one that does not fit.
-func review(result *lint.Result, room int) string {
+func (o Options) review(result *lint.Result, room int) string {
 	var out strings.Builder
 	left := len(result.Findings)
 	for _, section := range reviewSections {
 		heading := "\n### " + section.title + "\n"
 		findings, dropped := foldNotes(ofSeverity(result, section.severity))
 		for _, f := range findings {
-			text := heading + reviewItem(f, result, dropped[f.Rule])
+			text := heading + o.reviewItem(f, result, dropped[f.Rule])
 			if out.Len()+len(text) > room {
-				return fmt.Sprintf("%s\n**%s did not fit.** Run `gitopsvet` to see them all.\n", &out, count(left, "more finding"))
+				return fmt.Sprintf("%s\n**%s did not fit.** Run `gitopsvet` to see them all.\n", &out, screen.Count(left, "more finding"))
 			}
 			out.WriteString(text)
 			heading, left = "", left-1-dropped[f.Rule]
@@ -67,19 +72,19 @@ func review(result *lint.Result, room int) string {
 	return out.String()
 }
 
-func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
+func (o Options) reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 	if f.Severity == lint.Note {
-		text := fmt.Sprintf("\n- %s: %s %s (%s)", place(f.Location), sentence(f.Message), sentence(f.Help), escape.Code(f.Rule))
+		text := fmt.Sprintf("\n- %s: %s %s (%s)", o.place(f.Location), sentence(f.Message), sentence(f.Help), escape.Code(f.Rule))
 		if alike > 0 {
 			text += fmt.Sprintf(" And %d more like it.", alike)
 		}
 		return text + "\n"
 	}
-	text := fmt.Sprintf("\n#### %s in %s\n\n%s\n\n", f.Rule, place(f.Location), sentence(f.Message))
+	text := fmt.Sprintf("\n#### %s in %s\n\n%s\n\n", f.Rule, o.place(f.Location), sentence(f.Message))
 	if code, ok := newSnippet(f.Location); ok {
 		text += escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n") + "\n"
 	}
-	text += strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], evidenceItem), "")
+	text += strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], o.evidenceItem), "")
 	if subjects := subjectsOf(f); subjects != "" {
 		text += "- Affects: " + prose(subjects) + "\n"
 	}
@@ -89,11 +94,11 @@ func reviewItem(f lint.Finding, result *lint.Result, alike int) string {
 	return strings.TrimRight(text, "\n") + "\n\n**Fix:** " + strings.TrimSpace(sentence(f.Help)+" "+sentence(fixHint(f))) + "\n"
 }
 
-func evidenceItem(related lint.Related) string {
+func (o Options) evidenceItem(related lint.Related) string {
 	if related.Location.Path == "" {
 		return "- Why: " + prose(related.Message) + "\n"
 	}
-	return "- " + place(related.Location) + ": " + prose(related.Message) + "\n"
+	return "- " + o.place(related.Location) + ": " + prose(related.Message) + "\n"
 }
 
 func waivedSection(waived []lint.Waived) string {
@@ -101,7 +106,7 @@ func waivedSection(waived []lint.Waived) string {
 		return ""
 	}
 	return folded(fmt.Sprintf("Waived: %d", len(waived)), fit(each(waived, func(w lint.Waived) string {
-		return fmt.Sprintf("- %s for %s: %s\n", escape.Code(w.Rule), prose(some(w.Subjects)), prose(w.Reason))
+		return fmt.Sprintf("- %s for %s: %s\n", escape.Code(w.Rule), prose(screen.Some(w.Subjects)), prose(w.Reason))
 	}), maxFolded, "- and %d more\n"))
 }
 
@@ -115,7 +120,7 @@ func gapSection(gaps []lint.Gap) string {
 	if hint := fetchHint(gaps); hint != "" {
 		body += "\n" + hint + ".\n"
 	}
-	return folded("Not checked: "+count(len(gaps), "gap"), body)
+	return folded("Not checked: "+screen.Count(len(gaps), "gap"), body)
 }
 
 // folded hides a body behind a title, which must hold no text of the repository's.
@@ -133,9 +138,23 @@ func fit(lines []string, room int, rest string) string {
 	return strings.Join(lines, "")
 }
 
-func place(at lint.Span) string { return escape.Code(fileLine(at)) + side(at) }
+// place names a line of a file, as a link if the forge shows that file.
+func (o Options) place(at lint.Span) string {
+	text, files := escape.Code(fileLine(at)), o.HeadURL
+	if at.Revision == repograph.Base {
+		files = o.BaseURL
+	}
+	if at.Repository != "" {
+		return text + " (in " + escape.Code(at.Repository) + ")"
+	}
+	if files != "" {
+		path := strings.NewReplacer("(", "%28", ")", "%29", "@", "%40").Replace((&url.URL{Path: at.Path}).EscapedPath())
+		text = fmt.Sprintf("[%s](%s%s#L%d)", text, files, path, max(at.Line, 1))
+	}
+	return text + side(at)
+}
 
-func prose(text string) string { return escape.Prose(clip(text, maxSentence)) }
+func prose(text string) string { return escape.Prose(screen.Clip(text, maxSentence)) }
 
 // sentence gives a message a capital, unless it starts with a name, and a full stop.
 func sentence(text string) string {

@@ -1,154 +1,62 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/fatih/color"
+
+	"github.com/gitopsvet/gitopsvet/internal/output/diff"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Plan is what merging a change does to each cluster.
+// Plan is what merging a change does to each cluster. It can be written as a list of steps, or as a diff.
 type Plan struct {
-	change *repograph.Change
-	steps  []*step
-	gaps   []lint.Gap
-	name   func(repograph.ID) string
+	diff *diff.Diff
+	gaps func() []lint.Gap
 }
 
-// action is what happens to an object. A plan shows them in this order, the gravest first.
-type action int
-
-const (
-	remove action = iota
-	replace
-	orphan
-	move
-	update
-	create
-	unknown
-)
-
-// step is what happens to one object.
-type step struct {
-	action action
-	id     repograph.ID
-	// before and after are the object at base and at head. Either may be nil.
-	before, after *repograph.Object
-	// fate is nil where the object is only created or updated.
-	fate *repograph.Fate
-	// cause is the step that brings this one about.
-	cause *step
+// PlanOptions choose what a plan shows. The zero value shows everything, with routine edits folded.
+type PlanOptions struct {
+	// Full folds nothing.
+	Full bool
+	// Ignore holds more fields whose edits are folded, such as metadata.labels[example.com/build].
+	Ignore []string
+	// Cluster, if set, keeps only the objects of one cluster.
+	Cluster string
+	// Owner, if set, keeps only the owners that it accepts and all that is below them.
+	Owner func(repograph.ID) bool
+	// Between, if set, names two clusters of head, which are compared in place of the two revisions.
+	Between [2]string
 }
 
 // NewPlan works out the plan of a change.
-func NewPlan(change *repograph.Change) *Plan {
-	p := &Plan{change: change, name: change.Namer(), gaps: lint.Check(lint.Input{Change: change}).Gaps}
-	p.addFailures()
-	byID := map[repograph.ID]*step{}
-	add := func(s *step) {
-		if byID[s.id] == nil {
-			byID[s.id] = s
-			p.steps = append(p.steps, s)
-		}
+func NewPlan(change *repograph.Change) *Plan { return PlanOptions{}.NewPlan(change) }
+
+// NewPlan works out the plan of a change, with these options.
+func (o PlanOptions) NewPlan(change *repograph.Change) *Plan {
+	options := diff.Options{Full: o.Full, Ignore: o.Ignore, Cluster: o.Cluster, Owner: o.Owner}
+	p := &Plan{}
+	if o.Between[0] != "" {
+		p.diff = diff.Between(change.Head, o.Between[0], o.Between[1], options)
+	} else {
+		p.diff = diff.New(change, options)
 	}
-	// An object that two owners apply can have two fates, and the worse one counts.
-	fates := slices.Clone(change.Fates)
-	slices.SortStableFunc(fates, func(a, b *repograph.Fate) int { return cmp.Compare(b.Outcome, a.Outcome) })
-	for _, fate := range fates {
-		s := &step{id: fate.Object.ID, before: fate.Object, after: fate.Next, fate: fate}
-		if s.decide() {
-			add(s)
-		}
-	}
-	for before, after := range change.Updates() {
-		add(&step{action: update, id: after.ID, before: before, after: after})
-	}
-	for after := range change.Head.Objects() {
-		if change.Base.Object(after.ID) == nil {
-			add(&step{action: arrival(change.Base, after), id: after.ID, after: after})
-		}
-	}
-	for _, s := range p.steps {
-		s.link(byID)
-	}
-	slices.SortFunc(p.steps, func(a, b *step) int {
-		return cmp.Or(cmp.Compare(a.id.Cluster, b.id.Cluster), cmp.Compare(a.action, b.action), a.id.Compare(b.id))
-	})
+	p.gaps = sync.OnceValue(p.diff.Gaps)
 	return p
 }
 
-// decide sets the action that a fate stands for, and reports whether there is one.
-func (s *step) decide() bool {
-	switch outcome := s.fate.Outcome; {
-	case outcome == repograph.Deleted || outcome == repograph.Stuck:
-		s.action = remove
-	case outcome.Lost():
-		s.action = replace
-	case outcome == repograph.Orphaned:
-		s.action = orphan
-	case s.moves():
-		s.action = move
-	case outcome == repograph.Unknown && s.after == nil:
-		s.action = unknown
-	default:
-		return false
-	}
-	return true
+type jsonPlan struct {
+	Version int `json:"version"`
+	diff.Records
+	Gaps []jsonGap `json:"gaps"`
 }
-
-func (s *step) moves() bool {
-	from, to := ownerOf(s.before), ownerOf(s.after)
-	return from != nil && to != nil && from.ID != to.ID
-}
-
-func ownerOf(object *repograph.Object) *repograph.Owner {
-	if object == nil {
-		return nil
-	}
-	return object.Owner
-}
-
-// arrival tells a new object from one that a gap or a failed render may have hidden at base.
-func arrival(base *repograph.Graph, object *repograph.Object) action {
-	for owner := object.Owner; owner != nil; owner = owner.Parent() {
-		if earlier := base.Owner(owner.ID); earlier != nil {
-			if earlier.Failure != nil || len(earlier.Gaps) > len(owner.Gaps) {
-				return unknown
-			}
-			break
-		}
-	}
-	return create
-}
-
-func (s *step) link(byID map[repograph.ID]*step) {
-	var cause *step
-	switch {
-	case s.fate != nil && s.fate.Cause != nil:
-		cause = byID[s.fate.Cause.Object.ID]
-	case s.action == create:
-		if owner := byID[s.after.Owner.ID]; owner != nil && owner.action == create {
-			cause = owner
-		}
-	case s.action <= orphan && s.before.Owner != nil:
-		if owner := byID[s.before.Owner.ID]; owner != nil && owner.action <= orphan {
-			cause = owner
-		}
-	}
-	for above := cause; above != nil; above = above.cause {
-		if above == s { // an owner that applies itself, or the Namespace that it lives in
-			return
-		}
-	}
-	s.cause = cause
-}
-
-func (p *Plan) empty() bool { return len(p.steps) == 0 }
 
 // Write writes the plan as Text, Markdown or JSON.
 func (p *Plan) Write(w io.Writer, format Format, options Options) error {
@@ -158,22 +66,71 @@ func (p *Plan) Write(w io.Writer, format Format, options Options) error {
 	case Markdown:
 		return emit(w, p.markdown())
 	case JSON:
-		return emitJSON(w, p.json())
+		return emitJSON(w, jsonPlan{jsonVersion, p.diff.Records(false), each(p.gaps(), newJSONGap)})
 	default:
 		return fmt.Errorf("a plan has no format %q: use text, markdown or json", format)
 	}
 }
 
-// addFailures counts a failed render as a gap. A check reports it as a finding, but a plan has none.
-func (p *Plan) addFailures() {
-	effects := sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(p.change) })
-	for _, owner := range p.change.Head.Owners {
-		if owner.Failure != nil {
-			_, touched := effects()[owner.ID]
-			p.gaps = append(p.gaps, lint.Gap{
-				Owner: p.name(owner.ID), Reason: "its build fails: " + owner.Failure.Message,
-				Clusters: []string{owner.ID.Cluster}, Touched: touched,
-			})
+// WriteDiff writes the plan as a unified diff of the rendered objects, in Text, Markdown or JSON.
+func (p *Plan) WriteDiff(w io.Writer, format Format, options Options) error {
+	switch format {
+	case Text:
+		s := newScreen(options.Color)
+		if !p.diff.Empty() {
+			s.Line(p.diff.Text(options.Color))
 		}
+		s.gaps(touchedGaps(p.gaps()))
+		s.Line(s.Paint("Diff:", color.Bold), " ", s.Paint(p.tally()), ".")
+		return emit(w, s.String())
+	case Markdown:
+		opening, ending := "## gitopsvet diff: "+prose(p.tally())+"\n", gapSection(touchedGaps(p.gaps()))
+		return emit(w, opening+p.markdownDiff(options.room()-len(opening)-len(ending))+ending)
+	case JSON:
+		return emitJSON(w, jsonPlan{jsonVersion, p.diff.Records(true), each(p.gaps(), newJSONGap)})
+	default:
+		return fmt.Errorf("a diff has no format %q: use text, markdown or json", format)
 	}
+}
+
+func (p *Plan) tally() string {
+	if p.diff.Empty() && len(touchedGaps(p.gaps())) > 0 {
+		return "no changes in what could be rendered"
+	}
+	return p.diff.Tally()
+}
+
+func clusterTitle(clusters []string) string {
+	if len(clusters) == 1 {
+		return "In cluster " + clusters[0] + ":"
+	}
+	return "In each of " + strings.Join(clusters, ", ") + ":"
+}
+
+func (p *Plan) text(colored bool) string {
+	s := newScreen(colored)
+	for _, plan := range p.diff.Plan(colored) {
+		s.Line(s.Paint(clusterTitle(plan.Clusters), color.Bold))
+		for line := range strings.Lines(plan.Text) {
+			s.Line("  ", strings.TrimSuffix(line, "\n"))
+		}
+		s.Line()
+	}
+	s.gaps(touchedGaps(p.gaps()))
+	s.Line(s.Paint("Plan:", color.Bold), " ", p.tally(), ".")
+	return s.String()
+}
+
+func (p *Plan) markdown() string {
+	page := "## gitopsvet plan: " + p.tally() + "\n"
+	var lines []string
+	for _, plan := range p.diff.Plan(false) {
+		lines = append(lines, "# "+escape.Line(clusterTitle(plan.Clusters))+"\n")
+		lines = slices.AppendSeq(lines, strings.Lines(plan.Text))
+	}
+	if len(lines) > 0 {
+		lines = each(lines, func(line string) string { return screen.Clip(strings.TrimSuffix(line, "\n"), maxSentence) + "\n" })
+		page += "\n" + escape.Fence("diff", fit(lines, maxMarkdown-2*maxFolded, "# and %d more lines; gitopsvet plan shows them all\n"))
+	}
+	return page + gapSection(touchedGaps(p.gaps()))
 }

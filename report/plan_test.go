@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -113,13 +111,5 @@ func TestObjectsThatDeleteEachOtherAreBothShown(t *testing.T) {
 	first.Cause = b.fate(b.object(before, "Application", "b", nil), nil, repograph.Deleted, first)
 	if text := NewPlan(b.finish()).text(false); strings.Count(text, "- delete") != 2 {
 		t.Errorf("got\n%s", text)
-	}
-}
-
-func TestALongValueIsShownWhereItDiffers(t *testing.T) {
-	long := strings.Repeat("a", 100)
-	want := `…aaaaaaaaaaaaaaaaaaaa1" -> …aaaaaaaaaaaaaaaaaaaa2"`
-	if diff := cmp.Diff(want, describeEdit(long+"1", long+"2")); diff != "" {
-		t.Error(diff)
 	}
 }

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -31,9 +32,15 @@ type Options struct {
 	EveryNote bool
 	// Version is the program's, for SARIF.
 	Version string
-	// Plan, when set, is folded into the Markdown format.
+	// Plan, when set, is folded into the Markdown format as a diff.
 	Plan *Plan
+	// MaxSize is the size in bytes within which the Markdown format stays. Zero fits a comment on any forge.
+	MaxSize int
+	// HeadURL and BaseURL make links of the paths in the Markdown format. A path is appended to them.
+	HeadURL, BaseURL string
 }
+
+func (o Options) room() int { return cmp.Or(o.MaxSize, maxMarkdown) }
 
 var writers = map[Format]func(io.Writer, *lint.Result, Options) error{
 	Text: writeText, JSON: writeJSON, SARIF: writeSARIF, Markdown: writeMarkdown, GitHub: writeGitHub, GitLab: writeGitLab,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -113,7 +114,7 @@ func writeSARIF(w io.Writer, result *lint.Result, options Options) error {
 
 func newSARIFRule(analyzer *lint.Analyzer) sarifRule {
 	summary, _, _ := strings.Cut(analyzer.Doc, "\n")
-	description := sarifMessage{Text: clip(summary, maxSARIFDescription)}
+	description := sarifMessage{Text: screen.Clip(summary, maxSARIFDescription)}
 	rule := sarifRule{
 		ID: analyzer.Name, ShortDescription: description, FullDescription: description,
 		Help:       sarifMessage{summary + " For more, run: gitopsvet explain " + analyzer.Name, analyzer.Doc},

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
@@ -30,7 +31,7 @@ func newSnippet(at lint.Span) (snippet, bool) {
 		return snippet{}, false
 	}
 	start := min(at.Column-1, len(line))
-	before, rest := string(line[:start]), []rune(clip(string(line[start:]), maxFrom))
+	before, rest := string(line[:start]), []rune(screen.Clip(string(line[start:]), maxFrom))
 	if start > maxBefore {
 		before = "…" + string(line[start-maxBefore+1:start])
 	}

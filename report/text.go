@@ -8,7 +8,7 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
@@ -16,28 +16,15 @@ const maxGapLines = 10
 
 var severityColors = map[lint.Severity]color.Attribute{lint.Error: color.FgRed, lint.Warning: color.FgYellow, lint.Note: color.FgCyan}
 
-// screen collects text for a terminal.
-type screen struct {
-	strings.Builder
-	colored bool
-}
+// terminal writes the parts of a report on a screen.
+type terminal struct{ screen.Screen }
 
-// paint escapes text and colours it.
-func (s *screen) paint(text string, attributes ...color.Attribute) string {
-	if text = escape.Line(text); !s.colored || text == "" || len(attributes) == 0 {
-		return text
-	}
-	style := color.New(attributes...)
-	style.EnableColor()
-	return style.Sprint(text)
-}
-
-func (s *screen) line(parts ...string) { fmt.Fprintln(s, strings.Join(parts, "")) }
+func newScreen(colored bool) *terminal { return &terminal{screen.Screen{Colored: colored}} }
 
 func writeText(w io.Writer, result *lint.Result, options Options) error {
-	s := &screen{colored: options.Color}
+	s := newScreen(options.Color)
 	for _, caveat := range result.Caveats {
-		s.line(s.paint("warning: ", color.FgYellow, color.Bold), s.paint(caveat), "\n")
+		s.Line(s.Paint("warning: ", color.FgYellow, color.Bold), s.Paint(caveat), "\n")
 	}
 	findings, dropped := result.Findings, map[string]int{}
 	if !options.EveryNote {
@@ -49,13 +36,13 @@ func writeText(w io.Writer, result *lint.Result, options Options) error {
 		} else {
 			s.finding(f, result)
 		}
-		s.line()
+		s.Line()
 	}
 	for _, waiver := range result.Unused {
-		s.line(s.paint("unused waiver: ", color.Bold), s.paint(waiverName(waiver)), " matches nothing, so it can go")
+		s.Line(s.Paint("unused waiver: ", color.Bold), s.Paint(waiverName(waiver)), " matches nothing, so it can go")
 	}
 	if len(result.Unused) > 0 {
-		s.line()
+		s.Line()
 	}
 	s.gaps(listedGaps(result))
 	s.assumptions(listedAssumptions(result))
@@ -63,23 +50,23 @@ func writeText(w io.Writer, result *lint.Result, options Options) error {
 	if len(result.Findings) > 0 {
 		verdict = severityColors[result.Findings[0].Severity]
 	}
-	s.line(s.paint(tally(result)+".", verdict, color.Bold), " ", s.paint(scope(result)))
+	s.Line(s.Paint(tally(result)+".", verdict, color.Bold), " ", s.Paint(scope(result)))
 	return emit(w, s.String())
 }
 
-func (s *screen) heading(f lint.Finding, aside string) {
-	s.line(s.paint(position(f.Location), color.Bold), side(f.Location), ": ",
-		s.paint(f.Severity.String()+":", severityColors[f.Severity], color.Bold), " ",
-		s.paint(f.Message, color.Bold), aside, " ", s.paint("["+f.Rule+"]", color.Faint))
+func (s *terminal) heading(f lint.Finding, aside string) {
+	s.Line(s.Paint(position(f.Location), color.Bold), side(f.Location), ": ",
+		s.Paint(f.Severity.String()+":", severityColors[f.Severity], color.Bold), " ",
+		s.Paint(f.Message, color.Bold), aside, " ", s.Paint("["+f.Rule+"]", color.Faint))
 }
 
-func (s *screen) finding(f lint.Finding, result *lint.Result) {
+func (s *terminal) finding(f lint.Finding, result *lint.Result) {
 	s.heading(f, "")
 	s.snippet(f.Location, "^", severityColors[f.Severity])
 	shown := f.Location
 	for i, related := range f.Related {
 		if i == maxEvidence && len(f.Related) > i+1 {
-			s.line("  ", s.paint(fmt.Sprintf("and %d more places; --format json lists them", len(f.Related)-i), color.Faint))
+			s.Line("  ", s.Paint(fmt.Sprintf("and %d more places; --format json lists them", len(f.Related)-i), color.Faint))
 			break
 		}
 		if related.Location.Path == "" || related.Location == shown {
@@ -87,7 +74,7 @@ func (s *screen) finding(f lint.Finding, result *lint.Result) {
 			continue
 		}
 		shown = related.Location
-		s.line("  ", s.paint(position(shown), color.FgBlue), side(shown), ": ", s.paint(related.Message))
+		s.Line("  ", s.Paint(position(shown), color.FgBlue), side(shown), ": ", s.Paint(related.Message))
 		s.snippet(shown, "-", color.FgBlue)
 	}
 	s.field("affects", subjectsOf(f))
@@ -96,37 +83,37 @@ func (s *screen) finding(f lint.Finding, result *lint.Result) {
 	s.field("fix", fixHint(f))
 }
 
-func (s *screen) field(label, text string) {
+func (s *terminal) field(label, text string) {
 	if text != "" {
-		s.line("  ", s.paint(label+":", color.Bold), " ", s.paint(text))
+		s.Line("  ", s.Paint(label+":", color.Bold), " ", s.Paint(text))
 	}
 }
 
-func (s *screen) snippet(at lint.Span, mark string, markColor color.Attribute) {
+func (s *terminal) snippet(at lint.Span, mark string, markColor color.Attribute) {
 	if code, ok := newSnippet(at); ok {
-		s.line(s.paint(code.number+" |", color.Faint), " ", code.text)
-		s.line(s.paint(strings.Repeat(" ", len(code.number))+" |", color.Faint), " ",
-			strings.Repeat(" ", code.indent), s.paint(strings.Repeat(mark, code.width), markColor))
+		s.Line(s.Paint(code.number+" |", color.Faint), " ", code.text)
+		s.Line(s.Paint(strings.Repeat(" ", len(code.number))+" |", color.Faint), " ",
+			strings.Repeat(" ", code.indent), s.Paint(strings.Repeat(mark, code.width), markColor))
 	}
 }
 
-func (s *screen) gaps(gaps []lint.Gap) {
+func (s *terminal) gaps(gaps []lint.Gap) {
 	if len(gaps) == 0 {
 		return
 	}
-	s.line(s.paint("Not checked:", color.Bold))
+	s.Line(s.Paint("Not checked:", color.Bold))
 	// Many owners that wait for a download have one remedy, and would bury the other gaps.
 	if waiting := slices.Compact(each(fetchableGaps(gaps), func(g lint.Gap) string { return g.Owner })); len(waiting) > maxNotes {
-		s.line("  ", s.paint(some(waiting), color.FgBlue), ": their charts or bases are remote; run gitopsvet fetch")
+		s.Line("  ", s.Paint(screen.Some(waiting), color.FgBlue), ": their charts or bases are remote; run gitopsvet fetch")
 		gaps = filter(gaps, func(g lint.Gap) bool { return !slices.Contains(waiting, g.Owner) })
 	}
 	for i, gap := range gaps {
 		if i == maxGapLines && len(gaps) > i+1 {
-			s.line(fmt.Sprintf("  and %d more; --format json lists them", len(gaps)-i))
+			s.Line(fmt.Sprintf("  and %d more; --format json lists them", len(gaps)-i))
 			break
 		}
-		s.line("  ", s.paint(gap.Owner, color.FgBlue), ": ", s.paint(gap.Reason))
+		s.Line("  ", s.Paint(gap.Owner, color.FgBlue), ": ", s.Paint(gap.Reason))
 	}
 	s.field("help", fetchHint(gaps))
-	s.line()
+	s.Line()
 }

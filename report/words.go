@@ -7,40 +7,18 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // What the formats for people show of a long list. JSON has all of it.
 const (
-	maxNamed    = 5
 	maxEvidence = 4
 	maxNotes    = 3
 )
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// some names the first few of a list and counts the rest.
-func some(names []string) string {
-	if len(names) > maxNamed+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
-	}
-	return strings.Join(names, ", ")
-}
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
-}
 
 func ofSeverity(result *lint.Result, severity lint.Severity) []lint.Finding {
 	return filter(result.Findings, func(f lint.Finding) bool { return f.Severity == severity })
@@ -51,7 +29,7 @@ func tally(result *lint.Result) string {
 	var parts []string
 	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
 		if n := len(ofSeverity(result, severity)); n > 0 {
-			parts = append(parts, count(n, severity.String()))
+			parts = append(parts, screen.Count(n, severity.String()))
 		}
 	}
 	if len(parts) == 0 {
@@ -78,7 +56,7 @@ func scope(result *lint.Result) string {
 	if result.BaseReason != "" {
 		text += " (" + result.BaseReason + ")"
 	}
-	text += fmt.Sprintf(": %s, %s, ", count(len(result.Clusters), "cluster"), count(result.Owners, "owner"))
+	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners, "owner"))
 	gaps := ownersWith(result.Gaps)
 	switch touched := ownersWith(touchedGaps(result.Gaps)); {
 	case len(result.Gaps) == 0:
@@ -165,7 +143,7 @@ func clustersOf(f lint.Finding, result *lint.Result) string {
 	case len(f.Clusters) > 2 && slices.Equal(f.Clusters, result.Clusters):
 		return fmt.Sprintf("all %d", len(f.Clusters))
 	}
-	return some(f.Clusters)
+	return screen.Some(f.Clusters)
 }
 
 // subjectsOf lists a finding's subjects, unless its message names them all.
@@ -177,7 +155,7 @@ func subjectsOf(f lint.Finding) string {
 	if len(f.Subjects) == 2 && strings.Contains(f.Message, strings.TrimPrefix(withoutKind, "/")) {
 		return ""
 	}
-	return some(f.Subjects)
+	return screen.Some(f.Subjects)
 }
 
 // fixHint names the command that writes a finding's remedy, if one does.

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -83,7 +84,7 @@ func TestFates(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			base := rooted(test.base)
 			var got []string
-			for _, fate := range newLoader().Compare(tree.FromMap(base), tree.FromMap(base.with(test.change))).Fates {
+			for _, fate := range newLoader().Compare(context.Background(), tree.FromMap(base), tree.FromMap(base.with(test.change))).Fates {
 				got = append(got, fate.Object.ID.Name+" "+outcomeNames[fate.Outcome])
 				if fate.Outcome.Lost() && (fate.Remedy == "" || len(fate.Why) == 0) {
 					t.Errorf("the loss of %s has no evidence or no remedy", fate.Object.ID)
@@ -127,7 +128,7 @@ func TestGuardsByVersion(t *testing.T) {
 	for version, want := range map[string]bool{"": true, "3.4": true, "3.3": false, "2.14": false} {
 		loader := newLoader()
 		loader.Repo.Versions = map[repograph.Engine]string{repograph.ArgoCD: version}
-		if got := loader.Graph(repository).Owners[0].Objects[0].Handling.OutlivesOwner; got != want {
+		if got := loader.Graph(context.Background(), repository).Owners[0].Objects[0].Handling.OutlivesOwner; got != want {
 			t.Errorf("in version %q OutlivesOwner is %v", version, got)
 		}
 	}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -80,7 +81,9 @@ func newLoader() *load.Loader {
 	}}
 }
 
-func graphOf(f files) *repograph.Graph { return newLoader().Graph(tree.FromMap(f)) }
+func graphOf(f files) *repograph.Graph {
+	return newLoader().Graph(context.Background(), tree.FromMap(f))
+}
 
 func ownerNamed(t *testing.T, graph *repograph.Graph, name string) *repograph.Owner {
 	t.Helper()

@@ -25,17 +25,18 @@ func TestFinalizerSpellings(t *testing.T) {
 	}
 }
 
-func TestCasualties(t *testing.T) {
+func TestWhatADeletionTakes(t *testing.T) {
 	claim := func(name string) string { return object("v1", "PersistentVolumeClaim", name) }
 	graph := graphOf(files{
 		"root.yaml":   app("root, "+finalized, "path: apps"),
 		"apps/a.yaml": app("a, "+finalized, "path: a") + app("b", "path: b") + app("argo, "+finalized, `repoURL: "https://example.org", chart: argo-cd`),
 		"a/a.yaml":    claim("a"), "b/b.yaml": claim("b"),
 	})
-	stateful, takesArgo := Casualties(graph, ownerNamed(t, graph, "root"))
-	if len(stateful) != 1 || stateful[0].ID.Name != "a" || !takesArgo {
-		t.Errorf("got %d objects and %v, want the claim a and Argo CD", len(stateful), takesArgo)
+	var lost []string
+	for _, fate := range newLoader().Deletions(graph)(ownerNamed(t, graph, "root").Object) {
+		lost = append(lost, fmt.Sprint(fate.Object.ID, " ", fate.Controller))
 	}
+	expect(t, lost, "Application/argocd/root false", "Application/argocd/a false", "Application/argocd/b false", "Application/argocd/argo true", "PersistentVolumeClaim/ns/a false")
 }
 
 func TestCompletePaths(t *testing.T) {

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -113,7 +115,7 @@ func TestDeclaredRoot(t *testing.T) {
 	for path, want := range map[string][]string{"examples": {"argocd/blog", "argocd/shop"}, "examples/shop.yaml": {"argocd/shop"}} {
 		loader := newLoader()
 		loader.Declared = []controller.DeclaredRoot{{Engine: repograph.ArgoCD, Path: path}}
-		expect(t, output(loader.Graph(repository).Owners[0]), want...)
+		expect(t, output(loader.Graph(context.Background(), repository).Owners[0]), want...)
 	}
 }
 
@@ -143,7 +145,8 @@ func TestFollowedRefs(t *testing.T) {
 		"b.yaml": strings.Replace(app("c", "path: x, targetRevision: v1"), ownURL, "https://example.org/other", 1),
 		"c.yaml": appSet("{git: "+from("revision: staging, directories: [{path: x/*}]")+"}", "a", `path: x, targetRevision: "{{ref}}"`),
 	})}
-	expect(t, FollowedRefs(rev), "", "prod", "staging")
+	rev.Skips = discover.Skips
+	expect(t, discover.FollowedRefs([]controller.Controller{New()}, rev), "", "prod", "staging")
 }
 
 func BenchmarkApplications(b *testing.B) {
@@ -170,7 +173,7 @@ func BenchmarkApplications(b *testing.B) {
 			b.Run(fmt.Sprint(layout, "/", count), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					newLoader().Compare(before, after)
+					newLoader().Compare(context.Background(), before, after)
 				}
 			})
 		}

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -98,7 +99,7 @@ func TestPinnedSources(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			loader := newLoader()
 			loader.Repo.AtRef = func(ref string) *tree.Tree { return map[string]*tree.Tree{"v1": old}[ref] }
-			shop := ownerNamed(t, loader.Graph(tree.FromMap(files{
+			shop := ownerNamed(t, loader.Graph(context.Background(), tree.FromMap(files{
 				"web/Chart.yaml": chartYAML, "web/templates/a.yaml": configMap(`"new-{{ .Values.a }}"`), "env.yaml": "a: new",
 				"shop.yaml": app("shop", "", "sources: ["+from("path: web, helm: {valueFiles: [$v/env.yaml]}, targetRevision: "+test.chartRef)+
 					", "+from("ref: v, targetRevision: "+test.valuesRef)+"]"),

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func compareReleases(t *testing.T, base, head *tree.Tree) (*repograph.Change, *r
 		Repo:        &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
 		Declared:    []controller.DeclaredRoot{{Engine: repograph.Flux, Path: "clusters/prod"}},
 	}
-	change := loader.Compare(base, head)
+	change := loader.Compare(context.Background(), base, head)
 	release := change.Head.Owner(repograph.HelmRelease.Named("clusters/prod", "db", "db"))
 	if release == nil {
 		t.Fatal("the HelmRelease is no owner")

@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -74,3 +75,6 @@ func (f allFiles) ReadFile(file string) ([]byte, error) {
 	}
 	return f.own.ReadFile(file)
 }
+
+// HeadFiles reads the files of head, and those of the other repositories.
+func (s *Session) HeadFiles() lint.Files { return allFiles{s.Pair.Head, s.others} }

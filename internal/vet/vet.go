@@ -197,6 +197,11 @@ func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
 	return graph, ctx.Err()
 }
 
+// Deletions returns a function that tells what the deletion of an object would take with it.
+func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repograph.Fates {
+	return s.loader().Deletions(graph)
+}
+
 // Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
 func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 	start := time.Now()
@@ -228,7 +233,7 @@ func (s *Session) Check(ctx context.Context) (*lint.Result, *repograph.Change, e
 		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, s.ruleNames())...)
 	}
 	result := lint.Check(lint.Input{
-		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: allFiles{s.Pair.Head, s.others}, Rules: s.options.Rules, Options: s.Config.Rules,
+		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.options.Rules, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
 	})
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason

@@ -52,6 +52,9 @@ func actions(getenv func(string) string, system string, kind forge.Kind) (*Job, 
 			Number: payload.PullRequest.Number,
 		},
 	}
+	if server := variable("SERVER_URL"); server != "" {
+		job.Review.Web = strings.TrimRight(server, "/") + "/" + job.Review.Repo
+	}
 	ref, pull, group := variable("REF"), payload.PullRequest, payload.MergeGroup
 	if rest, ok := strings.CutPrefix(ref, "refs/pull/"); ok && job.Review.Number == 0 {
 		number, _, _ := strings.Cut(rest, "/")

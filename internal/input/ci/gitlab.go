@@ -17,6 +17,7 @@ func gitLab(getenv func(string) string) *Job {
 			API:   cmp.Or(getenv("CI_API_V4_URL"), forge.GitLab.API(getenv("CI_SERVER_URL"))),
 			// A fork's pipeline runs in the fork, but the merge request is the parent's.
 			Repo: cmp.Or(getenv("CI_MERGE_REQUEST_PROJECT_ID"), getenv("CI_PROJECT_ID"), getenv("CI_PROJECT_PATH")),
+			Web:  cmp.Or(getenv("CI_MERGE_REQUEST_PROJECT_URL"), getenv("CI_PROJECT_URL")),
 		},
 	}
 	job.Review.Number, _ = strconv.Atoi(getenv("CI_MERGE_REQUEST_IID"))

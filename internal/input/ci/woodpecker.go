@@ -14,7 +14,7 @@ func woodpecker(getenv func(string) string) *Job {
 		System:        "Woodpecker",
 		FullClone:     "set `partial: false`, `depth: 0` and `fetch-target-branch: true` in the clone step's settings",
 		DefaultBranch: getenv("CI_REPO_DEFAULT_BRANCH"),
-		Review:        forge.PullRequest{Forge: kind, API: kind.API(getenv("CI_FORGE_URL")), Repo: getenv("CI_REPO")},
+		Review:        forge.PullRequest{Forge: kind, API: kind.API(getenv("CI_FORGE_URL")), Repo: getenv("CI_REPO"), Web: getenv("CI_REPO_URL")},
 	}
 	job.Review.Number, _ = strconv.Atoi(getenv("CI_COMMIT_PULL_REQUEST"))
 	switch event := getenv("CI_PIPELINE_EVENT"); {

@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// marker is the hidden first line of the comment. Every release must find the comments of earlier ones.
-	marker       = "<!-- gitopsvet -->"
 	resolvedLine = "**Resolved.** What this comment reported earlier no longer applies."
 	maxPages     = 100
 )
@@ -26,6 +24,18 @@ type Review struct {
 	Markdown string
 	// Clean is set when nothing needs the author's attention. It resolves a comment, and starts none.
 	Clean bool
+	// Always has a clean review posted like any other.
+	Always bool
+	// ID keeps the comment of one job apart from those of others. It holds only letters, digits and ._-/
+	ID string
+}
+
+// marker returns the hidden first line of the comment. Every release must find the comments of earlier ones.
+func (r Review) marker() string {
+	if r.ID == "" {
+		return "<!-- gitopsvet -->"
+	}
+	return "<!-- gitopsvet " + r.ID + " -->"
 }
 
 // Outcome says what Publish did.
@@ -81,19 +91,20 @@ func (c *client) publish(ctx context.Context, review Review) (Outcome, error) {
 }
 
 func (c *client) keepOne(ctx context.Context, review Review) (Outcome, error) {
+	marker, isSilent := review.marker(), review.Clean && !review.Always
 	text, edited := marker+"\n"+review.Markdown, Updated
-	if review.Clean {
+	if isSilent {
 		text, edited = marker+"\n"+resolvedLine+"\n\n"+review.Markdown, Resolved
 	}
-	marked, err := c.markedComments(ctx)
+	marked, err := c.markedComments(ctx, marker)
 	if err != nil {
 		return "", err
 	}
-	own, err := c.ownComments(ctx, marked)
+	own, err := c.ownComments(ctx, marker, marked)
 	switch {
 	case err != nil:
 		return "", err
-	case len(own) == 0 && review.Clean:
+	case len(own) == 0 && isSilent:
 		return Silent, nil
 	case len(own) == 0:
 		_, err := c.call(ctx, http.MethodPost, c.comments, text, nil)
@@ -115,7 +126,7 @@ func (c *client) keepOne(ctx context.Context, review Review) (Outcome, error) {
 }
 
 // markedComments gives the comments that start with the marker, the oldest first.
-func (c *client) markedComments(ctx context.Context) ([]comment, error) {
+func (c *client) markedComments(ctx context.Context, marker string) ([]comment, error) {
 	var marked []comment
 	query := c.listQuery
 	for range maxPages {
@@ -137,16 +148,16 @@ func (c *client) markedComments(ctx context.Context) ([]comment, error) {
 }
 
 // ownComments leaves out those of other people, who can copy the marker and could later change the verdict.
-func (c *client) ownComments(ctx context.Context, marked []comment) ([]comment, error) {
+func (c *client) ownComments(ctx context.Context, marker string, marked []comment) ([]comment, error) {
 	if len(marked) == 0 {
 		return nil, nil
 	}
-	self, err := c.self(ctx, marked)
+	self, err := c.self(ctx, marker, marked)
 	return slices.DeleteFunc(marked, func(c comment) bool { return c.writer().ID != self.ID }), err
 }
 
 // self finds whose token this is.
-func (c *client) self(ctx context.Context, marked []comment) (account, error) {
+func (c *client) self(ctx context.Context, marker string, marked []comment) (account, error) {
 	var self account
 	_, err := c.call(ctx, http.MethodGet, c.api+"/user", "", &self)
 	if !refusedWith(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound) {

@@ -22,6 +22,24 @@ type PullRequest struct {
 	// Repo is OWNER/NAME, or on GitLab a project's path or number.
 	Repo   string
 	Number int
+	// Web is the address of the repository's own page, if it is known.
+	Web string
+}
+
+// FilesAt returns the address to which a path is appended to show that file at a commit, or "" if it is not known.
+func (pr PullRequest) FilesAt(commit string) string {
+	if pr.Web == "" || commit == "" {
+		return ""
+	}
+	return pr.Web + map[Kind]string{GitHub: "/blob/", GitLab: "/-/blob/", Gitea: "/src/commit/", Forgejo: "/src/commit/"}[pr.Forge] + commit + "/"
+}
+
+// MaxComment returns the size in bytes that a comment may have, with some room to spare.
+func (pr PullRequest) MaxComment() int {
+	if pr.Forge == GitLab {
+		return 900_000 // of 1,000,000 characters
+	}
+	return 59_000 // of 65,536
 }
 
 // API gives the address of the REST API of a server, or "" if the server is not known.

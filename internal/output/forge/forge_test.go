@@ -184,7 +184,7 @@ func TestParseURL(t *testing.T) {
 		"https://github.com/a/b/issues/7":                 {},
 		"7":                                               {},
 	} {
-		if got, err := ParseURL(address); got != want || (err == nil) != (want.Number > 0) {
+		if got, err := ParseURL(address, ""); got != want || (err == nil) != (want.Number > 0) {
 			t.Errorf("%s: got %v, %v", address, got, err)
 		}
 	}

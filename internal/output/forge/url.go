@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // pages gives the shape of a pull request's page on each forge: the server's own path, the repository and the number.
@@ -18,13 +19,18 @@ var pages = []struct {
 }
 
 // ParseURL reads the address of a pull request's page, whose shape tells the forge.
-func ParseURL(address string) (PullRequest, error) {
+// Server is the forge's own address, which only a GitLab under a path needs. It may be empty.
+func ParseURL(address, server string) (PullRequest, error) {
 	if page, err := url.Parse(address); err == nil && page.Host != "" && (page.Scheme == "https" || page.Scheme == "http") {
 		for _, shape := range pages {
 			if match := shape.path.FindStringSubmatch(page.Path); match != nil {
 				number, _ := strconv.Atoi(match[3])
-				server := page.Scheme + "://" + page.Host + match[1]
-				return PullRequest{Forge: shape.forge, API: shape.forge.API(server), Repo: match[2], Number: number}, nil
+				top, repo := page.Scheme+"://"+page.Host+match[1], match[2]
+				web := top + "/" + repo
+				if below, isUnder := strings.CutPrefix(web, strings.TrimRight(server, "/")+"/"); isUnder && server != "" {
+					top, repo = server, below
+				}
+				return PullRequest{Forge: shape.forge, API: shape.forge.API(top), Repo: repo, Number: number, Web: web}, nil
 			}
 		}
 	}

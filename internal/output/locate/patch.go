@@ -154,3 +154,23 @@ func (r *revision) findImageOverride(object *repograph.Object, field []string, r
 	}
 	return Place{}, false
 }
+
+// Overrides returns the patches and settings that change an object on the way from its file to the cluster.
+func (l *Locator) Overrides(object *repograph.Object) []repograph.Evidence {
+	rev := l.revision(object.Revision)
+	doc := rev.document(object)
+	if object.Owner == nil {
+		return nil
+	}
+	var found []repograph.Evidence
+	for _, p := range rev.patchesOf(object.Owner) {
+		if p.selects(object, cmp.Or(doc, &document{name: object.ID.Name})) {
+			place := p.file.placeOfNode(p.body)
+			found = append(found, repograph.Evidence{Message: "a patch", At: repograph.Ref{Revision: rev.name, Path: place.Path, Line: place.Line}})
+		}
+	}
+	if doc != nil {
+		found = append(found, l.Rewrites(object)...)
+	}
+	return found
+}

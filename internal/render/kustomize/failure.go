@@ -19,7 +19,7 @@ var (
 	wrapping     = regexp.MustCompile(`(?s)^.*(?:accumulation of path '[^']*'|accumulating (?:resources|components)|accumulateDirectory): "?`)
 	// dump matches where kustomize starts to print an object, a patch or a literal, which may hold a secret.
 	plugins   = regexp.MustCompile("(?s)trouble configuring builtin \\w+ with config: `.*\n`: ")
-	dump      = regexp.MustCompile("(?s)[ :]*(?:\n|\\\\n|\\{|map\\[|\\[patch:|`|literal|invalid utf8|[a-z]+ [Vv]alue|Error: line ).*")
+	dump      = regexp.MustCompile("(?s)[ :]*(?:\n|\\\\n|\\{|map\\[|\\[patch:|`|literal|invalid utf8|line \\d+ has|&\\{|[a-z]+ [Vv]alue|Error: line ).*")
 	mountedAt = regexp.MustCompile(`(^|[ '"])/\d+/`)
 )
 
@@ -48,6 +48,8 @@ func (p *plan) explain(err error) memo.Build {
 		return memo.Unknown(repograph.GapUnsupported, "a plugin's settings name a URL, which is not downloaded")
 	case strings.Contains(text, "external plugins disabled"):
 		return memo.Unknown(repograph.GapPlugin, "it needs a kustomize plugin, which is not run")
+	case strings.Contains(text, "invalid utf8"):
+		summary = "a generator's env file is not UTF-8"
 	case len(p.gaps) > 0:
 		gap := repograph.Gap{Kind: p.gaps[0].Kind, Reason: "it does not build without its missing parts: " + summary}
 		return memo.Build{Gaps: append(p.gaps, gap)}

@@ -72,6 +72,7 @@ func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 		return m
 	}
 	edited.Origin, edited.NameVaries, edited.SecretDigest = m.Origin, m.NameVaries, m.SecretDigest
+	edited.SecretValues = m.SecretValues
 	return edited
 }
 

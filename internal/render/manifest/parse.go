@@ -30,6 +30,8 @@ func (e *SyntaxError) Error() string { return e.Message }
 var (
 	errorLine   = regexp.MustCompile(`line (\d+): `)
 	quotedValue = regexp.MustCompile("`[^`]*`|map\\[.*|\\[\\]interface.*")
+	// An unquoted password that starts with a star reads as an alias.
+	aliasName = regexp.MustCompile(`anchor '.*'`)
 )
 
 // NewSyntaxError takes the line out of a YAML library's error.
@@ -40,7 +42,7 @@ func NewSyntaxError(err error) *SyntaxError {
 		e.Line, _ = strconv.Atoi(message[found[2]:found[3]])
 		message = message[found[1]:]
 	}
-	e.Message = quotedValue.ReplaceAllString(message, "a value")
+	e.Message = aliasName.ReplaceAllString(quotedValue.ReplaceAllString(message, "a value"), "anchor")
 	return e
 }
 

@@ -14,7 +14,7 @@ const (
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 )
 
-// RedactAll gives the manifests with the values of Secrets replaced. It leaves the list as it is.
+// RedactAll returns the manifests with the values of Secrets moved out of their JSON. It does not change the list.
 func RedactAll(manifests []*repograph.Manifest) []*repograph.Manifest {
 	out := slices.Clone(manifests)
 	for i, m := range out {
@@ -26,23 +26,23 @@ func RedactAll(manifests []*repograph.Manifest) []*repograph.Manifest {
 }
 
 func redact(m *repograph.Manifest) *repograph.Manifest {
-	// The name and address of an Argo CD cluster are its identity, which findings must be able to give.
+	// The name and address of an Argo CD cluster are its identity, which findings must be able to print.
 	isCluster := m.Labels["argocd.argoproj.io/secret-type"] == "cluster" && !m.Encrypted
-	values := map[string]string{}
+	placeholders := map[string]string{"data": base64.StdEncoding.EncodeToString([]byte(redacted)), "stringData": redacted}
+	values, encoded := map[string]string{}, map[string][]byte{}
 	out := Edit(m, func(fields Fields) {
+		// A key of stringData overrides the same key of data.
 		for _, section := range []string{"data", "stringData"} {
-			encode, placeholder := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }, redacted
-			if section == "data" {
-				encode, placeholder = func(s string) string { return s }, encode(redacted)
-			}
 			data, isMapping := fields[section].(Fields)
 			if !isMapping && fields[section] != nil {
-				fields[section] = placeholder
+				fields[section] = placeholders[section]
 			}
-			for key, value := range data {
-				values[key] = encode(text(value))
+			for key, written := range data {
+				value := secretValue(section, written)
+				encoded[key] = []byte(value)
 				if !isCluster || key != "name" && key != "server" {
-					data[key] = placeholder
+					values[key] = value
+					data[key] = placeholders[section]
 				}
 			}
 		}
@@ -50,7 +50,17 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 			Child(fields, "metadata", "annotations")[lastApplied] = redacted
 		}
 	})
-	encoded, _ := json.Marshal(values) // a map of strings always encodes
-	out.SecretDigest = tree.Digest(encoded)
+	all, _ := json.Marshal(encoded) // a map of bytes always encodes
+	out.SecretDigest = tree.Digest(all)
+	out.SecretValues = values
 	return out
+}
+
+// secretValue decodes a value of data. One that is not base64, such as a variable, stays as it is written.
+func secretValue(section string, written any) string {
+	decoded, err := base64.StdEncoding.DecodeString(text(written))
+	if section != "data" || err != nil {
+		return text(written)
+	}
+	return string(decoded)
 }

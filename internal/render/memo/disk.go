@@ -1,10 +1,6 @@
 package memo
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/gob"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,28 +33,13 @@ func (d *Disk) file(key string) string {
 	return filepath.Join(d.dir, tree.Digest([]byte(d.program+key)))
 }
 
-func (d *Disk) load(key string) (entries []entry) {
-	if d != nil && !d.read(key, &entries) {
-		return nil
-	}
-	return entries
-}
-
-func (d *Disk) store(key string, entries []entry) {
-	if d == nil || entries[0].memoryOnly {
-		return
-	}
-	lasting := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.memoryOnly })
-	d.write(key, lasting[:min(len(lasting), maxDiskEntries)])
-}
-
+// read decodes the file of a key, and reports whether it could.
 func (d *Disk) read(key string, into any) bool {
-	data, err := os.ReadFile(d.file(key))
-	if err != nil || len(data) < crc32.Size {
+	if d == nil {
 		return false
 	}
-	body, sum := data[:len(data)-crc32.Size], data[len(data)-crc32.Size:]
-	if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(sum) || gob.NewDecoder(bytes.NewReader(body)).Decode(into) != nil {
+	data, err := os.ReadFile(d.file(key))
+	if err != nil || !decode(unseal(key, data), into) {
 		return false
 	}
 	_ = os.Chtimes(d.file(key), time.Time{}, time.Now())
@@ -67,15 +48,14 @@ func (d *Disk) read(key string, into any) bool {
 
 // write renames a finished file into place, so that a concurrent or killed run leaves the old one or the new.
 func (d *Disk) write(key string, value any) {
-	var body bytes.Buffer
-	if gob.NewEncoder(&body).Encode(value) != nil || os.MkdirAll(d.dir, 0o700) != nil {
+	if os.MkdirAll(d.dir, 0o700) != nil {
 		return
 	}
 	file, err := os.CreateTemp(d.dir, "partial-")
 	if err != nil {
 		return
 	}
-	_, err = file.Write(binary.BigEndian.AppendUint32(body.Bytes(), crc32.ChecksumIEEE(body.Bytes())))
+	_, err = file.Write(seal(key, encode(value)))
 	if file.Close() != nil || err != nil || os.Rename(file.Name(), d.file(key)) != nil {
 		_ = os.Remove(file.Name())
 	}

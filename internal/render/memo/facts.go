@@ -1,7 +1,10 @@
 package memo
 
 import (
+	"bytes"
+	"encoding/gob"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -9,31 +12,51 @@ import (
 
 type fileVersion struct{ Path, ID string }
 
+// inputs is the key that seals the facts of a file.
+func (v fileVersion) inputs() string { return v.Path + "\x00" + v.ID }
+
+// index finds those facts, and does not reveal the key.
+func (v fileVersion) index() string { return tree.Digest([]byte(v.inputs())) }
+
+// sealedFacts is a table as the disk holds it.
+type sealedFacts struct {
+	// Types starts the gob stream that each box continues. A stream for each box would be slow to read.
+	Types []byte
+	// Boxes has an empty box for a file with no facts.
+	Boxes map[string][]byte
+}
+
 // table holds one type of facts about a repository's files, so that a search of them all reads only the new ones.
 type table[Facts any] struct {
-	stored map[fileVersion]Facts
+	stored sealedFacts
 
-	mutex sync.Mutex
-	used  map[fileVersion]Facts
-	grew  bool
+	mutex   sync.Mutex
+	stream  bytes.Buffer
+	decoder *gob.Decoder
+	used    map[fileVersion]Facts
+	grew    bool
 }
 
 // FileFacts interprets a file once for all the revisions and runs that have it. One that can't be
-// read counts as empty. Each interpreter needs a type of its own, with exported fields and no secrets.
-func FileFacts[Facts any](c *Cache, files *tree.Tree, file tree.File, interpret func(name string, data []byte) Facts) Facts {
+// read counts as empty. Each interpreter needs a type of its own, with exported fields.
+func FileFacts[Facts any](
+	c *Cache, files *tree.Tree, file tree.File, interpret func(name string, data []byte) Facts,
+) Facts {
 	type key fileVersion
 	return Value(c, key{file.Path, file.ID}, func() Facts {
 		t, version := tableOf[Facts](c), fileVersion{file.Path, file.ID}
-		facts, stored := t.stored[version]
+		facts, stored := t.open(version)
 		if !stored {
 			data, err := files.ReadFile(file.Path)
-			if facts = interpret(file.Path, data); err != nil {
+			facts = interpret(file.Path, data)
+			if err != nil {
 				return facts
 			}
 		}
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
-		t.used[version], t.grew = facts, t.grew || !stored
+		t.used[version] = facts
+		t.grew = t.grew || !stored
 		return facts
 	})
 }
@@ -42,17 +65,53 @@ func tableOf[Facts any](c *Cache) *table[Facts] {
 	type key struct{}
 	return Value(c, key{}, func() *table[Facts] {
 		t := &table[Facts]{used: map[fileVersion]Facts{}}
+		t.decoder = gob.NewDecoder(&t.stream)
 		name := fmt.Sprintf("%T of %s", t, c.Repository)
-		if c.Disk != nil && !c.Disk.read(name, &t.stored) {
-			t.stored = nil
+		if !c.Disk.read(name, &t.stored) || !t.decode(t.stored.Types, new(Facts)) {
+			t.stored = sealedFacts{}
 		}
 		c.savers.Store(name, func() {
 			if t.grew {
-				c.Disk.write(name, t.used)
+				c.Disk.write(name, t.seal())
 			}
 		})
 		return t
 	})
+}
+
+func (t *table[Facts]) open(version fileVersion) (Facts, bool) {
+	var facts Facts
+	box, stored := t.stored.Boxes[version.index()]
+	if len(box) > 0 {
+		stored = t.decode(unseal(version.inputs(), box), &facts)
+	}
+	return facts, stored
+}
+
+func (t *table[Facts]) decode(encoded []byte, into *Facts) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.stream.Reset()
+	t.stream.Write(encoded)
+	return t.decoder.Decode(into) == nil
+}
+
+func (t *table[Facts]) seal() sealedFacts {
+	var stream bytes.Buffer
+	encoder := gob.NewEncoder(&stream)
+	if encoder.Encode(new(Facts)) != nil {
+		return sealedFacts{}
+	}
+	sealed := sealedFacts{Types: bytes.Clone(stream.Bytes()), Boxes: map[string][]byte{}}
+	for version, facts := range t.used {
+		stream.Reset()
+		if reflect.ValueOf(&facts).Elem().IsZero() {
+			sealed.Boxes[version.index()] = nil
+		} else if encoder.Encode(&facts) == nil {
+			sealed.Boxes[version.index()] = seal(version.inputs(), stream.Bytes())
+		}
+	}
+	return sealed
 }
 
 // Close saves the facts about files, and trims the disk. Nothing else may be using the cache.

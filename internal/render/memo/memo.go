@@ -77,7 +77,9 @@ type slot struct {
 	sync.Mutex
 	// entries has the last one used first.
 	entries []entry
-	loaded  bool
+	// stored is what the disk holds, in the same order.
+	stored []sealedBuild
+	loaded bool
 }
 
 // maxEntries bounds the versions of one build that are kept.
@@ -116,9 +118,10 @@ func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, 
 	s := found.(*slot)
 	s.Lock()
 	defer s.Unlock()
-	if !s.loaded {
-		s.entries, s.loaded = disk.load(key), true
+	if !s.loaded && !disk.read(key, &s.stored) {
+		s.stored = nil
 	}
+	s.loaded = true
 	for i, e := range s.entries {
 		if view.Replay(e.Reads) {
 			copy(s.entries[1:i+1], s.entries[:i])
@@ -127,12 +130,37 @@ func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, 
 			return e.Build
 		}
 	}
-	c.built.Add(1)
-	e := c.run(view.Fork(), render)
+	e, stored := s.openStored(key, view)
+	if stored {
+		c.reused.Add(1)
+	} else {
+		c.built.Add(1)
+		e = c.run(view.Fork(), render)
+	}
 	s.entries = append([]entry{e}, s.entries[:min(len(s.entries), maxEntries-1)]...)
-	disk.store(key, s.entries)
+	if !stored && disk != nil && !e.memoryOnly {
+		s.stored = append([]sealedBuild{sealBuild(key, e)}, s.stored[:min(len(s.stored), maxDiskEntries-1)]...)
+		disk.write(key, s.stored)
+	}
 	view.Replay(e.Reads)
 	return e.Build
+}
+
+// openStored returns the build from the disk whose reads hold in the view, and moves it to the front.
+func (s *slot) openStored(key string, view *tree.View) (entry, bool) {
+	for i, sealed := range s.stored {
+		if e, ok := sealed.open(key, view); ok {
+			copy(s.stored[1:i+1], s.stored[:i])
+			s.stored[0] = sealed
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// asksWithCredential reports whether a read names an address that holds a credential.
+func asksWithCredential(read tree.Read) bool {
+	return read.Remote.URL != tree.WithoutCredentials(read.Remote.URL)
 }
 
 func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
@@ -148,6 +176,7 @@ func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
 		}
 		e.memoryOnly = slices.ContainsFunc(e.Build.Gaps, mustStayInMemory)
 		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
+		e.memoryOnly = e.memoryOnly || slices.ContainsFunc(e.Reads, asksWithCredential)
 	}()
 	return entry{Build: render(view)}
 }

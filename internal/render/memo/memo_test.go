@@ -3,7 +3,6 @@ package memo
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -50,7 +49,7 @@ func TestOtherSettingsProgramsAndDamageAreMisses(t *testing.T) {
 	run("v1", "")
 	stored, _ := filepath.Glob(filepath.Join(dir, "*"))
 	good, _ := os.ReadFile(stored[0])
-	for _, damaged := range []string{"", string(good[:len(good)/2]), strings.Replace(string(good), "dir/a", "dir/b", 1)} {
+	for _, damaged := range []string{"", string(good[:len(good)/2]), string(good[:40]) + "flipped" + string(good[47:])} {
 		if err := os.WriteFile(stored[0], []byte(damaged), 0o600); err != nil {
 			t.Fatal(err)
 		}
