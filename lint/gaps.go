@@ -51,7 +51,7 @@ func (c *checker) gaps(findings []Finding) []Gap {
 func (c *checker) failsUnreported(owner *repograph.Owner, findings []Finding) bool {
 	before := c.Change.Base.Owner(owner.ID)
 	return !c.All && owner.Failure != nil && before != nil && before != owner && before.Failure != nil &&
-		!slices.ContainsFunc(findings, func(f Finding) bool { return slices.Contains(f.Subjects, c.name(owner.ID)) })
+		!slices.ContainsFunc(findings, func(f Finding) bool { return !f.Unchecked && slices.Contains(f.Subjects, c.name(owner.ID)) })
 }
 
 // isFetchable reports whether fetch could close a gap.

@@ -3,8 +3,10 @@ package controller
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 )
@@ -13,13 +15,15 @@ import (
 type Overlays struct {
 	listedBy             map[string][]string
 	isPatch, isComponent map[string]bool
+	// extendsBase has the kustomization files that include a directory from above their own parent, as an environment does.
+	extendsBase map[string]bool
 }
 
 // Overlays reads every kustomization file of the revision, once.
 func (rev *Revision) Overlays() *Overlays {
 	type key struct{}
 	return Once(rev, key{}, func() *Overlays {
-		o := &Overlays{map[string][]string{}, map[string]bool{}, map[string]bool{}}
+		o := &Overlays{map[string][]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 		for _, file := range rev.Files.Files() {
 			if !kustomize.IsFile(file.Path) || rev.Excluded(file.Path) {
 				continue
@@ -27,6 +31,7 @@ func (rev *Revision) Overlays() *Overlays {
 			listing := memo.FileFacts(rev.Cache, rev.Files, file, kustomize.ListingOf)
 			o.isComponent[file.Path] = listing.IsComponent
 			for _, resource := range listing.Resources {
+				o.extendsBase[file.Path] = o.extendsBase[file.Path] || !tree.Within(resource, parentOf(file.Path))
 				// A test or an example that includes a live directory does not apply it.
 				if !rev.Skips(file.Path) || rev.Skips(resource+"/") {
 					o.listedBy[resource] = append(o.listedBy[resource], file.Path)
@@ -43,7 +48,8 @@ func (rev *Revision) Overlays() *Overlays {
 // Lists reports whether a kustomization file names a file or directory, as a resource or a patch.
 func (o *Overlays) Lists(name string) bool { return o.listedBy[name] != nil || o.isPatch[name] }
 
-// Above returns the sorted kustomization files that include some files, at any depth, and that no other one includes.
+// Above returns the sorted kustomization files that include some files, at any depth, and that no other one includes,
+// or only a sibling environment.
 func (o *Overlays) Above(files []string) []string {
 	tops, seen := map[string]bool{}, map[string]bool{}
 	var climb func(listers []string)
@@ -54,7 +60,7 @@ func (o *Overlays) Above(files []string) []string {
 			}
 			seen[file] = true
 			above := o.listedBy[path.Dir(file)]
-			if len(above) == 0 && !o.isComponent[file] {
+			if !o.isComponent[file] && (len(above) == 0 || o.isEnvironment(file, above)) {
 				tops[file] = true
 			}
 			climb(above)
@@ -65,3 +71,15 @@ func (o *Overlays) Above(files []string) []string {
 	}
 	return slices.Sorted(maps.Keys(tops))
 }
+
+var sharedLayerName = regexp.MustCompile(`base|common|shared|default|global|^_`)
+
+// isEnvironment reports whether an overlay is applied itself although others include it: they are its siblings, and
+// it extends a base as they do.
+func (o *Overlays) isEnvironment(file string, listers []string) bool {
+	isSibling := func(lister string) bool { return parentOf(lister) == parentOf(file) }
+	return o.extendsBase[file] && len(listers) == 1 && isSibling(listers[0]) && !sharedLayerName.MatchString(path.Base(path.Dir(file)))
+}
+
+// parentOf returns the directory above the one that holds a file.
+func parentOf(file string) string { return path.Dir(path.Dir(file)) }

@@ -61,9 +61,26 @@ func (e *entry) walk(walk func([]controller.Root) *repograph.Graph) {
 			owners = append(owners, object)
 		}
 	}
+	e.dropChildren(owners)
 	for i := range e.roots {
 		e.takeAsApplied(&e.roots[i], owners)
 	}
+}
+
+// dropChildren takes out the roots that another root of the same entry applies.
+func (e *entry) dropChildren(owners []*repograph.Object) {
+	if len(e.roots) < 2 {
+		return
+	}
+	isChild := map[repograph.ID]bool{}
+	withoutNamespace := func(id repograph.ID) repograph.ID { return id.GroupKind().Named("", "", id.Name) }
+	for _, object := range slices.Backward(owners) {
+		child, applier := withoutNamespace(object.ID), withoutNamespace(object.Owner.Root().ID)
+		isChild[child] = isChild[child] || child != applier && !isChild[applier]
+	}
+	context := e.roots[0].Context
+	e.roots = slices.DeleteFunc(e.roots, func(root controller.Root) bool { return isChild[withoutNamespace(idOf(root.Manifest, ""))] })
+	e.roots[0].Context = context
 }
 
 func (e *entry) walkedCluster() string { return cmp.Or(e.Cluster, controller.LocalCluster) }

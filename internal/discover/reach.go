@@ -93,7 +93,10 @@ func (r reachIndex) choosers(e *entry) []entrySet {
 		return nil
 	}
 	dir := path.Dir(e.file)
-	sets := []entrySet{r.beside[dir]}
+	var sets []entrySet
+	if !kustomize.IsFile(e.file) {
+		sets = append(sets, r.beside[dir])
+	}
 	isLeaf := e.chart == "" && !e.hasChildren
 	for ; dir != "."; dir = path.Dir(dir) {
 		sets = append(sets, r.below[dir])

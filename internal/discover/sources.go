@@ -80,7 +80,7 @@ func (r *repository) topOf(use controller.SourceUse) string {
 // judge decides from the uses of one source whether it is this repository: a fork, a mirror, or an artifact of it.
 func (r *repository) judge(uses []controller.SourceUse) verdict {
 	found, tops := map[string]bool{}, map[string]int{}
-	count, ownPaths := 0, 0
+	count, ownPaths, hasDeepPath := 0, 0, false
 	for _, use := range uses {
 		top := r.topOf(use)
 		if use.IsBootstrap && top != "" && (use.Dir != "." || !use.IsArchive) {
@@ -92,6 +92,7 @@ func (r *repository) judge(uses []controller.SourceUse) verdict {
 		if found[use.Dir] = top != ""; top != "" {
 			count++
 			tops[top]++
+			hasDeepPath = hasDeepPath || strings.Contains(use.Dir, "/")
 			if !tree.Within(use.File, use.Dir) {
 				ownPaths++
 			}
@@ -106,16 +107,16 @@ func (r *repository) judge(uses []controller.SourceUse) verdict {
 	if r.hasURL(uses[0]) {
 		return verdict{true, top, ""}
 	}
-	isOurs := count > 0 && 2*count >= len(found) && (!r.hasKnownSource || r.mayBeAnotherName(uses, ownPaths))
+	isOurs := count > 0 && 2*count >= len(found) && (!r.hasKnownSource || uses[0].IsArchive && hasDeepPath || r.mayBeAnotherName(uses[0], ownPaths))
 	return verdict{isOurs, top, fmt.Sprintf("%d of the %d paths that are read from it are here", count, len(found))}
 }
 
 // mayBeAnotherName reports whether a source can be this repository although another source certainly is. A stranger's
 // repository may well have a deploy directory too, and a tenant's or a private twin may have the same layout.
-func (r *repository) mayBeAnotherName(uses []controller.SourceUse, pathsFound int) bool {
-	url := controller.NormalURL(uses[0].URL)
-	if url == "" || uses[0].IsArchive && slices.ContainsFunc(uses, func(use controller.SourceUse) bool { return strings.Contains(use.Dir, "/") }) {
-		return true
+func (r *repository) mayBeAnotherName(use controller.SourceUse, pathsFound int) bool {
+	url := controller.NormalURL(use.URL)
+	if url == "" {
+		return !use.IsArchive
 	}
 	host, _, _ := strings.Cut(url, "/")
 	isNamesake, sharesHost, sharesOwner := false, false, false

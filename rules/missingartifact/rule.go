@@ -23,7 +23,7 @@ func run(pass *lint.Pass) {
 		}
 		d := lint.Diagnostic{
 			At: missing.At, Subjects: []repograph.ID{missing.User.ID}, Cause: missing.Title,
-			Message: fmt.Sprintf("%s %s: %s does not exist (%s)", missing.User.ID.Title(), consequence, missing.Title, missing.Proof),
+			Message: fmt.Sprintf("%s %s, because %s does not exist (%s)", missing.User.ID.Title(), consequence, missing.Title, missing.Proof),
 			Help:    "name one that exists, or run `gitopsvet fetch` again once it is published",
 		}
 		if missing.Newest != "" {
