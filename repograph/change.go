@@ -22,7 +22,11 @@ type Change struct {
 	Reverts map[ID]Commit
 	// Reinstalls has the HelmReleases that are in both revisions and are uninstalled on the way.
 	Reinstalls map[ID]Reinstall
-	Coverage   Coverage
+	// Stalled has the roots that can't apply their own new spec.
+	Stalled map[ID]Failure
+	// Ineffective are the edits that will not reach the cluster.
+	Ineffective []Remark
+	Coverage    Coverage
 }
 
 // FileChange is one path that differs between base and head.
@@ -40,6 +44,34 @@ func (c *Change) Touches(path string) bool {
 		return strings.Compare(f.Path, path)
 	})
 	return found
+}
+
+// Alters reports whether an owner's manifest, chart, files or objects differ between base and head.
+func (c *Change) Alters(before, after *Owner) bool {
+	return !before.Object.Manifest.Equal(after.Object.Manifest) || before.ChartVersion != after.ChartVersion ||
+		slices.ContainsFunc(after.Inputs, c.Touches) || !SameObjects(before, after)
+}
+
+// SameObjects reports whether two owners apply the same objects.
+func SameObjects(a, b *Owner) bool {
+	return slices.EqualFunc(a.Objects, b.Objects, func(a, b *Object) bool { return a.ID == b.ID && a.Manifest.Equal(b.Manifest) })
+}
+
+// FailureOf returns why a head owner fails after this change, or nil. That can depend on what is deployed:
+// a new release is installed, and one that the change alters is upgraded.
+func (c *Change) FailureOf(owner *Owner) *Failure {
+	stall, isStalled := c.Stalled[owner.ID]
+	switch before := c.Base.Owner(owner.ID); {
+	case owner.Failure != nil:
+		return owner.Failure
+	case isStalled:
+		return &stall
+	case before == nil:
+		return owner.InstallFailure
+	case owner.UpgradeFailure != nil && c.Alters(before, owner):
+		return owner.UpgradeFailure
+	}
+	return nil
 }
 
 // Updates yields each object that is in both revisions with different content, base first.
@@ -96,6 +128,14 @@ type Fate struct {
 	Controller bool
 	// TakesUnknown is set for an owner whose deletion takes its objects along, if those could not be rendered.
 	TakesUnknown bool
+	// SparesObjects is set for an owner whose deletion leaves its objects where they are.
+	SparesObjects bool
+	// ByOwnRun is set when its owner deletes it and creates it again as a part of a sync or upgrade.
+	ByOwnRun bool
+	// Contested is set when it moves, and its old owner keeps a hold on it.
+	Contested bool
+	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.
+	MayEnd bool
 }
 
 // First gives the fate that starts the cascade.
@@ -152,7 +192,7 @@ func (f *Fate) Moves() bool {
 			return false
 		}
 	}
-	return f.Outcome == Raced || f.Outcome == Recreated
+	return (f.Outcome == Raced || f.Outcome == Recreated) && !f.First().ByOwnRun
 }
 
 // Evidence gives the reasons for a fate, from those of its first cause down to its own.

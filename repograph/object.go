@@ -83,6 +83,16 @@ type Handling struct {
 	KeptFields [][]string
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
+	// RecreatedOnRun means that each sync or upgrade deletes it and creates it again, even if it is unchanged.
+	RecreatedOnRun bool
+	// RemovedAfterRun means that a run that succeeds deletes it.
+	RemovedAfterRun bool
+	// OutsideRelease means that Helm applies it apart from the release, as a hook or from crds/.
+	OutsideRelease bool
+	// OrphansDependents means that an uninstall leaves what Kubernetes created for it.
+	OrphansDependents bool
+	// StaysEncrypted means that it asks to be applied without decryption.
+	StaysEncrypted bool
 	// Order is when the object is applied, within one sync of its owner.
 	Order Order
 }

@@ -22,6 +22,11 @@ type Owner struct {
 	Pin string
 	// Chart is the name in the Chart.yaml that it rendered, if it rendered one.
 	Chart string
+	// ChartVersion is the version in that file. WaitsForVersion means that an edit of the chart arrives only with a new one.
+	ChartVersion    string
+	WaitsForVersion bool
+	// Manual is set for an owner that applies nothing until a person asks it to.
+	Manual bool
 	// Paths are the directories that its spec names in this repository, even if they can't be rendered.
 	Paths []string
 	// Inputs are the files that its render read, sorted. See InRepository for those of another repository.
@@ -39,6 +44,10 @@ type Owner struct {
 	Assumptions []Assumption
 	// Failure is set when the controller's render fails. It then applies and prunes nothing.
 	Failure *Failure
+	// InstallFailure and UpgradeFailure are set where only one of the two fails. See Change.FailureOf.
+	InstallFailure, UpgradeFailure *Failure
+	// Repeated names the objects that its render gives more than once. Objects holds only one of each.
+	Repeated []ID
 }
 
 // Parent gives the owner that applies this one, or nil for a root.
@@ -100,6 +109,7 @@ const (
 	Values      Role = "valuesFrom"
 	Variables   Role = "substituteFrom"
 	Project     Role = "project"
+	Decryption  Role = "decryption"
 )
 
 // Patch is a kustomize patch with a named target.
@@ -120,4 +130,6 @@ type Variable struct {
 	Nearest string
 	// Emptied is set when the controller puts in the empty value, instead of failing.
 	Emptied bool
+	// VersionKnown is set when git or the config says which of the two the controller does.
+	VersionKnown bool
 }

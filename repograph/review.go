@@ -8,6 +8,10 @@ type Review struct {
 	IgnoredSettings []Remark
 	// ProjectViolations are the things that an Application's project forbids.
 	ProjectViolations []Remark
+	// Collisions are owners that manage one thing, although they may share no object.
+	Collisions []Remark
+	// UnusedValues are Helm values that the chart never reads. Only the releases that a change alters are searched.
+	UnusedValues []Remark
 	// UnwatchedInputs are the files whose commits do not make a controller render anew.
 	UnwatchedInputs []UnwatchedInputs
 	// Cascades has an entry for each manifest that can hold a resources finalizer.

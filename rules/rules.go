@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/generatepathsgap"
 	"github.com/gitopsvet/gitopsvet/rules/helmreinstall"
 	"github.com/gitopsvet/gitopsvet/rules/immutablechange"
+	"github.com/gitopsvet/gitopsvet/rules/ineffectivechange"
 	"github.com/gitopsvet/gitopsvet/rules/ineffectiveguard"
 	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
@@ -32,6 +33,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
 	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
 	"github.com/gitopsvet/gitopsvet/rules/unsafemove"
+	"github.com/gitopsvet/gitopsvet/rules/unusedvalue"
 )
 
 // All gives every built-in rule.
@@ -47,6 +49,7 @@ func All() []*lint.Analyzer {
 		generatepathsgap.Analyzer,
 		helmreinstall.Analyzer,
 		immutablechange.Analyzer,
+		ineffectivechange.Analyzer,
 		ineffectiveguard.Analyzer,
 		invalidannotation.Analyzer,
 		jobrerunloop.Analyzer,
@@ -66,5 +69,6 @@ func All() []*lint.Analyzer {
 		unlistedfile.Analyzer,
 		unmatchedpatch.Analyzer,
 		unsafemove.Analyzer,
+		unusedvalue.Analyzer,
 	}
 }

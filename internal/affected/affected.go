@@ -67,8 +67,5 @@ func alteredObjects(change *repograph.Change, before, after *repograph.Owner) []
 }
 
 func sameOutput(before, after *repograph.Owner) bool {
-	return (before.Failure == nil) == (after.Failure == nil) &&
-		slices.EqualFunc(before.Objects, after.Objects, func(a, b *repograph.Object) bool {
-			return a.ID == b.ID && a.Manifest.Equal(b.Manifest)
-		})
+	return (before.Failure == nil) == (after.Failure == nil) && repograph.SameObjects(before, after)
 }

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -150,4 +151,20 @@ func mayBeEqual(a, b string) bool {
 		return !slices.ContainsFunc(slices.Concat(one, other), func(token string) bool { return !isVariable(token) })
 	}
 	return (isVariable(one[0]) || isVariable(other[0])) && (isVariable(one[len(one)-1]) || isVariable(other[len(other)-1]))
+}
+
+var fieldStep = regexp.MustCompile(`\[([^\]]*)\]|([^.\[]+)`)
+
+// ValueAt returns the JSON at a field of an object, or "" if it has none there or the path goes through a list.
+func ValueAt(object *repograph.Object, field string) string {
+	var value any = manifest.FieldsOf(object.Manifest)
+	for _, step := range fieldStep.FindAllStringSubmatch(field, -1) {
+		mapping, _ := value.(manifest.Fields)
+		value = mapping[step[1]+step[2]]
+	}
+	if value == nil {
+		return ""
+	}
+	text, _ := json.Marshal(value) // it came from JSON
+	return string(text)
 }

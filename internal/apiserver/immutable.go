@@ -4,6 +4,8 @@ package apiserver
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -15,6 +17,10 @@ type update struct {
 	before, after manifest.Fields
 	// secretChanged is set when the values of a Secret differ, which the fields don't show.
 	secretChanged bool
+	// isOldCluster is set for Kubernetes before 1.36.
+	isOldCluster bool
+	// defaultClass is the StorageClass that a claim gets if it names none, if git has that class.
+	defaultClass string
 }
 
 // checks give the immutable field that an update changes, or "".
@@ -34,21 +40,34 @@ var checks = map[string]func(update) string{
 	"StorageClass.storage.k8s.io":                   fixed("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
 	"PriorityClass.scheduling.k8s.io":               fixed("value", "preemptionPolicy"),
 	"IngressClass.networking.k8s.io":                fixed("spec.controller"),
-	"CustomResourceDefinition.apiextensions.k8s.io": fixed("spec.scope"),
+	"CustomResourceDefinition.apiextensions.k8s.io": update.definition,
+	"Pod.":                                  update.pod,
+	"RuntimeClass.node.k8s.io":              fixed("handler"),
+	"CSIDriver.storage.k8s.io":              fixed("spec.attachRequired", "spec.volumeLifecycleModes"),
+	"VolumeAttributesClass.storage.k8s.io":  fixed("driverName", "parameters"),
+	"ResourceClaimTemplate.resource.k8s.io": fixed("spec"),
 }
 
 // ImmutableChange gives the field for which the API server refuses an update as invalid, or "".
 // A value that is encrypted, or a variable that is not in git, counts as unchanged.
-func ImmutableChange(before, after *repograph.Object) string {
+func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) string {
 	check := checks[after.ID.Kind+"."+after.ID.Group]
 	if check == nil || before.Manifest.Equal(after.Manifest) {
 		return ""
 	}
-	return check(newUpdate(before, after))
+	u := newUpdate(before, after)
+	minor, err := strconv.Atoi(strings.TrimPrefix(base.KubernetesVersion, "1."))
+	u.isOldCluster = err == nil && minor < 36
+	for _, class := range base.OfKind(after.ID.Cluster, storageClass) {
+		if class.Manifest.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
+			u.defaultClass = class.ID.Name
+		}
+	}
+	return check(u)
 }
 
 func newUpdate(before, after *repograph.Object) update {
-	u := update{manifest.FieldsOf(before.Manifest), manifest.FieldsOf(after.Manifest), secretValuesDiffer(before.Manifest, after.Manifest)}
+	u := update{before: manifest.FieldsOf(before.Manifest), after: manifest.FieldsOf(after.Manifest), secretChanged: secretValuesDiffer(before.Manifest, after.Manifest)}
 	for _, keys := range after.Handling.KeptFields {
 		drop(u.before, keys)
 		drop(u.after, keys)
@@ -116,6 +135,10 @@ func (u update) job() string {
 			for _, key := range []string{"nodeSelector", "affinity", "tolerations", "schedulingGates"} {
 				delete(manifest.Child(fields, "spec", "template", "spec"), key)
 			}
+			if !u.isOldCluster {
+				drop(fields, []string{"spec", "template", "spec", "containers", "resources"})
+				drop(fields, []string{"spec", "template", "spec", "initContainers", "resources"})
+			}
 		}
 	}
 	return cmp.Or(u.changed("spec.template", "spec.completionMode", "spec.podFailurePolicy", "spec.successPolicy",
@@ -131,14 +154,58 @@ func (u update) completions() string {
 	return difference("spec.completions", cmp.Or(text(before), "1"), cmp.Or(text(after), "1"))
 }
 
+var storageClass = repograph.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
+
 const requestedStorage = "spec.resources.requests.storage"
 
 func (u update) claim() string {
 	if before, after := u.values(requestedStorage); after != nil && compareQuantities(before, after) > 0 {
 		return requestedStorage
 	}
-	return cmp.Or(u.changedOnceSet("spec.storageClassName"), u.changedOnceSet("spec.volumeName"),
+	return cmp.Or(u.storageClass(), u.changedOnceSet("spec.volumeName"),
 		u.changed("spec.accessModes", "spec.volumeMode", "spec.selector"), u.dataSource())
+}
+
+// storageClass knows that an empty class is a value, and that an absent one became the default.
+func (u update) storageClass() string {
+	const key = "storageClassName"
+	before, after := manifest.Child(u.before, "spec")[key], manifest.Child(u.after, "spec")[key]
+	switch {
+	case before == "" && after != nil && after != "":
+		return difference("spec."+key, "(none)", after)
+	case before == nil && after != nil && u.defaultClass != "":
+		return difference("spec."+key, u.defaultClass, after)
+	}
+	return u.changedOnceSet("spec." + key)
+}
+
+// pod allows what may change in a running Pod.
+func (u update) pod() string {
+	for _, fields := range []manifest.Fields{u.before, u.after} {
+		for _, keys := range [][]string{{"containers", "image"}, {"initContainers", "image"}, {"activeDeadlineSeconds"}, {"tolerations"}, {"schedulingGates"}} {
+			drop(fields["spec"], keys)
+		}
+	}
+	return u.changed("spec")
+}
+
+// definition also finds a version that is dropped although objects are stored in it.
+func (u update) definition() string {
+	versionsOf := func(fields manifest.Fields) (names []any, stored any) {
+		versions, _ := manifest.Child(fields, "spec")["versions"].([]any)
+		for _, item := range versions {
+			version, _ := item.(manifest.Fields)
+			if names = append(names, text(version["name"])); version["storage"] == true {
+				stored = text(version["name"])
+			}
+		}
+		return names, stored
+	}
+	_, stored := versionsOf(u.before)
+	if names, _ := versionsOf(u.after); stored != nil && len(names) > 0 && !slices.Contains(names, stored) {
+		return "spec.versions"
+	}
+	return u.changed("spec.scope", "spec.names.kind")
 }
 
 // dataSource allows for the API server copying each of the two fields to the other, so that
@@ -196,6 +263,9 @@ func (u update) secret() string {
 		}
 		return "data"
 	}
+	if immutable, _ := u.values("immutable"); immutable == true && u.changed("immutable") != "" {
+		return "immutable"
+	}
 	before, after := u.values("type")
 	return difference("type", cmp.Or(text(before), "Opaque"), cmp.Or(text(after), "Opaque"))
 }
@@ -208,7 +278,7 @@ func UnexpandableClass(graph *repograph.Graph, before, after *repograph.Object) 
 	}
 	u := newUpdate(before, after)
 	_, name := u.values("spec.storageClassName")
-	class := graph.Object(repograph.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}.Named(after.ID.Cluster, "", text(name)))
+	class := graph.Object(storageClass.Named(after.ID.Cluster, "", text(name)))
 	if was, is := u.values(requestedStorage); class == nil || was == nil || compareQuantities(was, is) >= 0 {
 		return nil
 	}

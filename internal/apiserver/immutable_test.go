@@ -71,7 +71,7 @@ func TestImmutableChange(t *testing.T) {
 		},
 		"another group": {"Job.example.com", container("image: a:1"), container("image: a:2"), ""},
 	} {
-		if got := ImmutableChange(object(t, c.kind, c.before), object(t, c.kind, c.after)); got != c.want {
+		if got := ImmutableChange(&repograph.Graph{}, object(t, c.kind, c.before), object(t, c.kind, c.after)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

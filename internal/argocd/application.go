@@ -13,6 +13,7 @@ import (
 func (r *renderer) application() controller.Output {
 	spec := appOf(r.owner.Object.Manifest)
 	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
+	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
 	return controller.Output{
 		Build:     r.sources(spec),
@@ -36,7 +37,7 @@ func (r *renderer) sources(spec *appSpec) memo.Build {
 	if all.Failure != nil {
 		all.Manifests = nil
 	}
-	all.Manifests = lastOfEach(all.Manifests, spec.Destination.Namespace)
+	all.Manifests, all.Repeated = lastOfEach(all.Manifests, spec.Destination.Namespace)
 	slices.Sort(all.Inputs)
 	all.Inputs = slices.Compact(all.Inputs)
 	return all
@@ -49,20 +50,26 @@ func add(all *memo.Build, part memo.Build) {
 	all.Inputs = append(all.Inputs, part.Inputs...)
 	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
 	all.Patches = append(all.Patches, part.Patches...)
+	all.Repeated = append(all.Repeated, part.Repeated...)
+	all.Chart, all.ChartVersion = cmp.Or(all.Chart, part.Chart), cmp.Or(all.ChartVersion, part.ChartVersion)
 	all.Failure = cmp.Or(all.Failure, part.Failure)
 }
 
-// lastOfEach keeps the last of the manifests that have one identity. It changes the list.
-func lastOfEach(manifests []*repograph.Manifest, namespace string) []*repograph.Manifest {
-	seen := make(map[repograph.ID]bool, len(manifests))
+// lastOfEach keeps the last of the manifests that have one identity, and names the owners of which it drops a
+// different copy. It changes the list.
+func lastOfEach(manifests []*repograph.Manifest, namespace string) (kept []*repograph.Manifest, repeated []repograph.ID) {
+	last := make(map[repograph.ID]*repograph.Manifest, len(manifests))
 	for i, m := range slices.Backward(manifests) {
 		id := manifest.GroupKind(m).Named("", cmp.Or(m.Namespace, namespace), m.Name)
-		if seen[id] {
-			manifests[i] = nil
+		if last[id] == nil {
+			last[id] = m
+			continue
 		}
-		seen[id] = true
+		if manifests[i] = nil; isOwnerManifest(m) && !m.Equal(last[id]) {
+			repeated = append(repeated, id)
+		}
 	}
-	return slices.DeleteFunc(manifests, func(m *repograph.Manifest) bool { return m == nil })
+	return slices.DeleteFunc(manifests, func(m *repograph.Manifest) bool { return m == nil }), repeated
 }
 
 // projectReference names the project, unless it is the one that Argo CD makes itself.

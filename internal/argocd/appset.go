@@ -52,11 +52,23 @@ func (r *renderer) applicationSet() controller.Output {
 		add(&build, r.rev.Cache.Build(r.rev.View(r.rev.Files), e, e.render))
 	}
 	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
+	if spec.SyncPolicy.ApplicationsSync == "create-only" {
+		r.keepDeployed(build.Manifests)
+	}
 	slices.Sort(build.Inputs)
 	build.Inputs = slices.Compact(build.Inputs)
 	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
 		return repograph.Handling{Restored: true}
 	}}
+}
+
+// keepDeployed puts back the deployed manifest of each Application that exists already.
+func (r *renderer) keepDeployed(apps []*repograph.Manifest) {
+	if _, deployed := r.live.Deployed(); deployed != nil {
+		for i, app := range apps {
+			apps[i] = cmp.Or(deployed.Find(Application.Named(r.owner.ID.Cluster, cmp.Or(app.Namespace, r.owner.ID.Namespace), app.Name)), app)
+		}
+	}
 }
 
 // isForAnotherInstance recognises the Application of a listed cluster whose path does not exist.
@@ -98,6 +110,7 @@ func (e expansion) render(*tree.View) memo.Build {
 				names[app.Name] = true
 				build.Manifests = append(build.Manifests, app)
 			case row.Assumed == certain:
+				build.Repeated = append(build.Repeated, Application.Named("", cmp.Or(app.Namespace, e.Namespace), app.Name))
 				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates Application " + app.Name + " more than once; only the first is checked", Key: "twice " + app.Name})
 			}
 		}

@@ -43,6 +43,9 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	}
 	out := render()
 	out.Owner = r.learned
+	if len(r.probes) == 1 { // with several charts, one may read what another does not
+		out.UnusedValues = r.probes[0]
+	}
 	return out
 }
 
@@ -53,6 +56,8 @@ type renderer struct {
 	owner *repograph.Owner
 	// learned collects what the render finds out about the owner itself.
 	learned repograph.Owner
+	// probes find the unused values of each of its charts.
+	probes []func(*repograph.Owner) []repograph.Remark
 }
 
 func (argo) IsController(object *repograph.Object) bool {

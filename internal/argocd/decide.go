@@ -35,22 +35,41 @@ func evidence(at repograph.Ref, format string, args ...any) repograph.Evidence {
 
 func (d decision) cascade() controller.Verdict {
 	why, isCascading := cascades(d.owner.Object)
-	if !isCascading {
-		return controller.Verdict{Why: []repograph.Evidence{evidence(d.owner.Ref("metadata.name"), "it has no resources finalizer, so its objects stay")}}
-	}
-	if d.Object.Handling.OutlivesOwner || d.Next != nil && isHook(d.Object.Manifest) {
-		return controller.Verdict{}
+	if !isCascading || d.Object.Handling.OutlivesOwner || d.Next != nil && isHook(d.Object.Manifest) {
+		verdict := d.prunedFirst()
+		if verdict.Action == controller.Leave && !isCascading {
+			verdict.Why = []repograph.Evidence{evidence(d.owner.Ref("metadata.name"), "it has no resources finalizer, so its objects stay")}
+		}
+		return verdict
 	}
 	verdict := controller.Verdict{Action: controller.Delete, Why: []repograph.Evidence{why}, Guard: cascadeGuard}
 	if d.OwnerFate == repograph.Raced || d.Next != nil && d.Next.Owner.ID != d.owner.ID {
 		verdict.Action = controller.Race
 	}
-	verdict.Remedy = mergeFirst(theAnnotation(cascadeGuard) + ", or " + withoutCascade(d.owner) + ",")
+	verdict.Remedy = guardFirst(cascadeGuard, d.Object) + "; or first merge " + withoutCascade(d.owner)
+	return verdict
+}
+
+// prunedFirst is for an Application that is being deleted, and can see the new commit before its parent does.
+func (d decision) prunedFirst() controller.Verdict {
+	if d.Object.ID.Name == "" || !d.prunes(d.owner) {
+		return controller.Verdict{}
+	}
+	if stale := d.Stale(); !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {
+		return controller.Verdict{}
+	}
+	verdict := d.pruned(d.owner)
+	verdict.Action = controller.Race
+	verdict.Why = append(verdict.Why, evidence(d.owner.Ref(inputField(d.owner)), "it can see the new files before it is deleted, and they lack this object"))
 	return verdict
 }
 
 func mergeFirst(step string) string {
-	return "merge " + step + " on its own first, let it sync, then make this change"
+	return "first merge a change that only has " + step + ", and let it sync"
+}
+
+func guardFirst(guard repograph.Annotation, object *repograph.Object) string {
+	return fmt.Sprintf("first merge a change that only adds `%s` to %s and to each other object to keep, and let it sync", guard, object.ID.Title())
 }
 
 func theAnnotation(a repograph.Annotation) string { return "the annotation `" + a.String() + "`" }
@@ -64,7 +83,7 @@ func withoutCascade(app *repograph.Owner) string {
 	case !isSet(set):
 		return "the removal of the finalizer from " + app.ID.Title()
 	case len(templateFinalizers(set.Object.Manifest)) > 0:
-		return preserveSetting + " on " + set.ID.Title() + " with no finalizer in its template"
+		return preserveSetting + " on " + set.ID.Title() + ", whose template must then list no finalizer"
 	}
 	return preserveSetting + " on " + set.ID.Title()
 }
@@ -93,7 +112,7 @@ func (d decision) setRemedy() string {
 	if _, isCascading := cascades(d.Object); isCascading && d.Object.Owns != nil {
 		return mergeFirst(withoutCascade(d.Object.Owns))
 	}
-	return "its objects stay, so let the Application be made again, or keep the name of the ApplicationSet"
+	return "keep the name of the ApplicationSet, or accept that the Application is created again; its objects stay either way"
 }
 
 // abandoned is for an owner that leaves git and stays in the cluster, where it goes on with its base spec.
@@ -137,7 +156,9 @@ func inputField(owner *repograph.Owner) string {
 
 func (d decision) underHeadSpec() controller.Verdict {
 	switch {
-	case d.Stays() || d.changesCluster():
+	case d.Stays():
+		return d.inPlace()
+	case d.changesCluster() || d.leavesProject():
 		return controller.Verdict{}
 	case d.Current == nil || !d.Current.Drops(d.Object.ID) || isSet(d.owner) && assumptionOf(d.Object.Manifest) == listed:
 		if d.Next != nil && !d.prunes(d.Successor) {
@@ -145,11 +166,57 @@ func (d decision) underHeadSpec() controller.Verdict {
 		}
 		return controller.Verdict{Action: controller.Unknown}
 	case !d.prunes(d.Successor):
-		return controller.Verdict{}
+		return d.leftInPlace()
 	case refusesToSync(d.Successor):
 		return controller.Verdict{Why: []repograph.Evidence{evidence(d.Successor.Ref("spec.syncPolicy.automated"), "without allowEmpty, it does not prune its last objects")}}
 	}
 	return d.pruned(d.Successor)
+}
+
+// inPlace is for an object that the Application still renders. A sync deletes it all the same if it is a hook or
+// is replaced by force, or if it turns into a hook that never runs.
+func (d decision) inPlace() controller.Verdict {
+	was, is := d.Object.Handling, d.Next.Handling
+	switch {
+	case !d.Runs || isSet(d.owner) || d.Successor.Manual:
+	case is.RecreatedOnRun && !was.RemovedAfterRun && (d.Next.Owns != nil || d.Head.Stateful(d.Object.ID.GroupKind())):
+		return controller.Verdict{Action: controller.Delete, ByOwnRun: true, Why: []repograph.Evidence{is.Why}, Remedy: is.Remedy}
+	case is.Apply == repograph.NeverApplied && isHook(d.Next.Manifest) && !isHook(d.Object.Manifest) && d.prunes(d.Successor) && len(listIn(d.Next.Manifest, hookAnnotation)) == 0:
+		why := evidence(d.Next.Ref("metadata.annotations"), "as a hook that Argo CD never runs, it no longer counts as wanted")
+		return controller.Verdict{Action: controller.Delete, Discards: true, Why: []repograph.Evidence{why}, Remedy: "do not make it a hook"}
+	}
+	return controller.Verdict{}
+}
+
+// leftInPlace is for an object that leaves an Application which does not prune it.
+func (d decision) leftInPlace() controller.Verdict {
+	guard := d.Object.Ref(annotationField(syncOptionsAnnotation))
+	if d.Successor.Prunes && d.Next == nil && listIn(d.Object.Manifest, syncOptionsAnnotation).has("Prune=confirm") {
+		return controller.Verdict{
+			Action: controller.Wait, Remedy: "confirm the pruning in Argo CD after the merge",
+			Why: []repograph.Evidence{evidence(guard, "the whole sync of %s waits until a person confirms this", d.owner.ID.Title())},
+		}
+	}
+	if d.Next == nil || !appOf(d.Next.Owner.Object.Manifest).SyncPolicy.SyncOptions.has(exclusive) {
+		return controller.Verdict{}
+	}
+	why, _ := cannotAdopt(d.Next.Owner)
+	return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "leave `" + exclusive + "` off until the new Application has synced once"}
+}
+
+// leavesProject reports whether the project stops permitting the object's namespace, so that Argo CD no longer sees it.
+func (d decision) leavesProject() bool {
+	before, after := appOf(d.owner.Object.Manifest).Destination, appOf(d.Successor.Object.Manifest).Destination
+	if d.Object.ID.Namespace == "" || before.Namespace == after.Namespace {
+		return false
+	}
+	check, isKnown := newProjects(d.Head).permissionOf(d.Successor)
+	if !isKnown {
+		return false
+	}
+	old := check.target()
+	old.Namespace = d.Object.ID.Namespace
+	return !check.permitsDestination(old)
 }
 
 // changesCluster reports whether the Application stops looking at the object's cluster.
@@ -193,7 +260,7 @@ func (d decision) pruned(by *repograph.Owner) controller.Verdict {
 	verdict := controller.Verdict{
 		Action: controller.Delete, Guard: pruneGuard,
 		Why:    []repograph.Evidence{evidence(by.Ref("spec.syncPolicy.automated.prune"), "%s prunes what leaves it", by.ID.Title())},
-		Remedy: mergeFirst(theAnnotation(pruneGuard)),
+		Remedy: guardFirst(pruneGuard, d.Object),
 	}
 	if by.Assumed {
 		verdict.Why[0].Message = "whatever applies this directory is taken to prune"
@@ -212,12 +279,13 @@ func (d decision) pruned(by *repograph.Owner) controller.Verdict {
 	return verdict
 }
 
+const exclusive = "FailOnSharedResource=true"
+
 // cannotAdopt reports whether an object's next owner is sure to come too late.
 func cannotAdopt(next *repograph.Owner) (repograph.Evidence, bool) {
 	if next == nil || next.ID.GroupKind() != Application {
 		return repograph.Evidence{}, false
 	}
-	const exclusive = "FailOnSharedResource=true"
 	spec := appOf(next.Object.Manifest)
 	if spec.SyncPolicy.SyncOptions.has(exclusive) {
 		return evidence(next.Ref("spec.syncPolicy.syncOptions").Narrow(exclusive), "%s won't take an object that another Application has", next.ID.Title()), true

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -51,7 +52,7 @@ func (d directory) render(view *tree.View) memo.Build {
 }
 
 func (o directoryOptions) takes(relative string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(relative)) &&
+	return (o.DisableExtensionFilter || manifest.HasExtension(relative) || path.Ext(relative) == ".jsonnet") &&
 		(o.Exclude == "" || !globMatches(o.Exclude, relative)) && (o.Include == "" || globMatches(o.Include, relative))
 }
 
@@ -83,7 +84,7 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 	case err == nil:
 	case err.Message == manifest.ErrTooLarge.Error():
 		return memo.Unknown(repograph.GapLimit, "%s: %s", name, err.Message)
-	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:") || path.Ext(name) == ".json" && has(`"kind"`):
+	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:") || path.Ext(name) == ".json" && (has(`"kind"`) || !json.Valid(data)):
 		return memo.Failed(*unparsable(view, name, err))
 	}
 	var build memo.Build
@@ -95,11 +96,32 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 				Help: "remove the source's directory options, which turn kustomize off, or name this file in directory.exclude",
 			})
 		}
+		if key := annotationOfOtherType(m); key != "" {
+			return memo.Failed(repograph.Failure{
+				Message: "the annotation " + key + " in " + name + " is not a string", Path: m.Origin.Path, Text: key, Help: "put its value in quotes",
+			})
+		}
 		if m.Name != "" || generateName(m) != "" {
 			build.Manifests = append(build.Manifests, m)
 		}
 	}
 	return build
+}
+
+// annotationOfOtherType returns an annotation whose value is a number or a boolean, beside which Argo CD can't set its own.
+func annotationOfOtherType(m *repograph.Manifest) string {
+	if len(m.Annotations) == 0 {
+		return ""
+	}
+	annotations := manifest.Decoded[struct {
+		Metadata struct{ Annotations manifest.Fields }
+	}](m).Metadata.Annotations
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		if _, isText := annotations[key].(string); !isText && annotations[key] != nil {
+			return key
+		}
+	}
+	return ""
 }
 
 // parseObjects gives the objects up to the first document that is not one.

@@ -1,8 +1,11 @@
 package argocd
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -68,6 +71,10 @@ func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
 	switch inner := spec.Template.Spec; {
 	case inner != nil && inner.SyncPolicy.preserves():
 		return misplaced(templateField + ".spec.syncPolicy")
+	case inner != nil && bytes.Contains(inner.SyncPolicy["syncOptions"], []byte(preserveField+"=true")):
+		mistakes := misplaced("")
+		mistakes[0].At = set.Ref(templateField + ".spec.syncPolicy.syncOptions").Narrow(preserveField)
+		return mistakes
 	case inner != nil && string(inner.PreserveResourcesOnDeletion) == "true":
 		return misplaced(templateField + ".spec")
 	case string(spec.PreserveResourcesOnDeletion) == "true":
@@ -86,6 +93,11 @@ func misplacedGuards(object *repograph.Object) []repograph.Mistake {
 			At: object.Ref(field), Message: what + ", so it does not protect " + object.ID.Title(),
 			Help: "give the object itself " + theAnnotation(guard),
 		}}
+	}
+	for _, key := range slices.Sorted(maps.Keys(m.Annotations)) {
+		if key != syncOptionsAnnotation && strings.HasPrefix(key, syncOptionsAnnotation) {
+			return mistake(annotationField(key), "a part of the option is in the annotation's key", pruneGuard)
+		}
 	}
 	const fluxGuard = "kustomize.toolkit.fluxcd.io/prune"
 	switch {

@@ -2,9 +2,11 @@ package argocd
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -40,7 +42,8 @@ func (h handler) option(m *repograph.Manifest, name string) string {
 // enabled reports whether a sync option is on for an object, by its own annotation or by its Application.
 func (h handler) enabled(m *repograph.Manifest, name string) bool {
 	own := listIn(m, syncOptionsAnnotation)
-	return own.has(name+"=true") || h.spec.SyncPolicy.SyncOptions.has(name+"=true") && !own.has(name+"=false")
+	optsOut := own.has(name+"=false") && name != "Replace" // an object can't undo that one
+	return own.has(name+"=true") || h.spec.SyncPolicy.SyncOptions.has(name+"=true") && !optsOut
 }
 
 func (h handler) handle(object *repograph.Object) repograph.Handling {
@@ -52,6 +55,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 	var handling repograph.Handling
 	if isHook(m) {
 		handling = hookUpdate(object)
+		handling.RemovedAfterRun = recognised(m, deletePolicyAnnotation, helmPolicyAnnotation, deletePolicies).has(hookSucceeded)
 	} else {
 		handling = h.update(object)
 		handling.KeptFields = h.keptFields(object.ID)
@@ -61,8 +65,10 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 		handling.Apply = repograph.ServerSideApply
 	}
 	handling.Order = h.order(m)
+	handling.RecreatedOnRun = handling.RecreatedOnRun && handling.Order.Phase != repograph.OutsideSync && kind != repograph.CRD
+	isManagedNamespace := kind == repograph.Namespace && object.ID.Name == h.spec.Destination.Namespace && h.spec.SyncPolicy.ManagedNamespaceMetadata != nil
 	// Confirmation counts as a guard: nothing goes until a person agrees.
-	handling.Guarded = kind == repograph.CRD || isHook(m) || prune == "false" || prune == "confirm"
+	handling.Guarded = kind == repograph.CRD || isHook(m) || prune == "false" || prune == "confirm" || isManagedNamespace
 	handling.OutlivesOwner = kind == repograph.CRD || object.ID == object.Owner.ID ||
 		remove == "false" && h.since("2.7") || hasKeep(m) && h.since("2.8") || remove == "confirm" || prune == "confirm"
 	return handling
@@ -74,7 +80,12 @@ func hookUpdate(object *repograph.Object) repograph.Handling {
 	own := listIn(m, syncOptionsAnnotation)
 	if len(policies) == 0 || policies.has(beforeHookCreation) || policies.has(hookSucceeded) && policies.has(hookFailed) ||
 		m.NameVaries || own.has("Force=true") && own.has("Replace=true") {
-		return repograph.Handling{Update: repograph.Replaced}
+		field := annotationField(hookAnnotation)
+		if m.Annotations[hookAnnotation] == "" {
+			field = annotationField(helmHookAnnotation)
+		}
+		why := evidence(object.Ref(field), "Argo CD deletes a hook and creates it again on each sync")
+		return repograph.Handling{Update: repograph.Replaced, RecreatedOnRun: !m.NameVaries, Why: why, Remedy: "make it an ordinary object, with a sync wave if it must come first"}
 	}
 	annotation, cure := deletePolicyAnnotation, beforeHookCreation
 	if m.Annotations[annotation] == "" {
@@ -90,6 +101,8 @@ func hookUpdate(object *repograph.Object) repograph.Handling {
 	if policies.has(hookSucceeded) {
 		handling.Update = repograph.ReplacedOnSuccess
 		handling.Why.Message = "this turns off the default policy, BeforeHookCreation, so the hook stays after a sync that fails"
+	} else if policies.has(hookFailed) {
+		handling.Update = repograph.Forced // a refused patch fails the sync, which deletes the hook, so the retry succeeds
 	}
 	return handling
 }
@@ -114,13 +127,20 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 			Why: repograph.Evidence{Message: "Argo CD makes up names only for hooks, and kubectl apply refuses generateName", At: object.Ref("metadata.generateName")},
 		}
 	case force && enabled("Replace"):
-		return because(repograph.Forced, "Force=true", "Force=true with Replace=true deletes it and makes it again on each sync", unforce)
+		handling := because(repograph.Forced, "Force=true", "Force=true with Replace=true deletes it and creates it again on each sync", unforce)
+		handling.RecreatedOnRun = true
+		return handling
 	case force && enabled("ServerSideApply"):
 		return because(repograph.Refused, "ServerSideApply=true", "kubectl refuses Force=true together with server-side apply", replace)
 	case force:
 		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", unforce)
 	case isJob && enabled("Replace"):
 		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
+	case object.ID.GroupKind() == repograph.Claim && enabled("Replace") && manifest.Spec[struct{ VolumeName string }](object.Manifest).VolumeName == "":
+		return because(repograph.Refused, "Replace=true", "this sends a bound claim without its volumeName, which the API server refuses",
+			"remove `Replace=true` from the Application, and set it only on the objects that need it")
+	case strings.HasSuffix(object.ID.Kind, "RoleBinding") && !enabled("ServerSideApply") && !enabled("Replace"):
+		return repograph.Handling{Update: repograph.Forced} // kubectl auth reconcile creates it again for a new roleRef
 	case slices.ContainsFunc(h.keptFields(object.ID), func(keys []string) bool { return isJob && holdsPodTemplate(keys) }):
 		return because(repograph.Skipped, "RespectIgnoreDifferences=true", "the sync keeps the live value of its ignored fields", "")
 	case isJob && app.has("Force=true"):

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -8,34 +9,51 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) ([]repograph.Evidence, string) {
+func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) *controller.Hang {
 	for _, f := range finalizersOf(owner.Object) {
 		if f.Right != "" {
-			return []repograph.Evidence{evidence(f.At, "the live object has this finalizer, which Argo CD never removes")},
-				mergeFirst("the finalizer's removal, or the spelling `" + f.Right + "`,")
+			return hang(mergeFirst("the finalizer's removal, or the spelling `"+f.Right+"`"),
+				evidence(f.At, "the live object has this finalizer, which Argo CD never removes"))
 		}
 	}
 	if isSet(owner) {
-		return nil, ""
+		return nil
 	}
 	hook := deleteHook(owner)
-	if why, isCascading := cascades(owner.Object); isCascading || hook != nil {
-		if !isCascading {
-			why = hookEvidence(hook)
-		}
-		if project := lostProject(change, owner); project != nil {
-			return []repograph.Evidence{evidence(project.Ref("metadata.name"), "Argo CD loads this project first, and the change deletes it too"), why},
-				"remove the project in a later commit, or first merge the finalizer `" + cascadeFinalizer + "` on it"
-		}
+	why, isCascading := cascades(owner.Object)
+	if !isCascading && hook != nil {
+		why = hookEvidence(hook)
+	}
+	if project := lostProject(change, owner); project != nil && (isCascading || hook != nil) {
+		return hang("remove the project in a later commit, or first merge the finalizer `"+cascadeFinalizer+"` on it",
+			evidence(project.Ref("metadata.name"), "Argo CD loads this project first, and the change deletes it too"), why)
 	}
 	if hook == nil {
-		return nil, ""
+		return awaitsConfirmation(owner)
 	}
 	if failure := stale().Owner.Failure; failure != nil {
-		return []repograph.Evidence{hookEvidence(hook), evidence(owner.Ref(inputField(owner)), "after the change, %s", failure.Message)},
-			"remove the Application first, and its files in a later commit"
+		return hang("remove the Application first, and its files in a later commit",
+			hookEvidence(hook), evidence(owner.Ref(inputField(owner)), "after the change, %s", failure.Message))
 	}
-	return hookLosesItsFooting(owner)
+	return cmp.Or(hookLosesItsFooting(owner), awaitsConfirmation(owner))
+}
+
+func hang(remedy string, why ...repograph.Evidence) *controller.Hang {
+	return &controller.Hang{Why: why, Remedy: remedy}
+}
+
+// awaitsConfirmation finds an object with Delete=confirm, which holds up the whole cascade.
+func awaitsConfirmation(app *repograph.Owner) *controller.Hang {
+	if _, isCascading := cascades(app.Object); !isCascading {
+		return nil
+	}
+	for _, object := range app.Objects {
+		if listIn(object.Manifest, syncOptionsAnnotation).has("Delete=confirm") {
+			why := evidence(object.Ref(annotationField(syncOptionsAnnotation)), "nothing is deleted until a person confirms this")
+			return &controller.Hang{Why: []repograph.Evidence{why}, Remedy: "confirm the deletion in Argo CD after the merge", MayEnd: true}
+		}
+	}
+	return nil
 }
 
 func deleteHook(app *repograph.Owner) *repograph.Object {
@@ -81,9 +99,9 @@ func goesAfter(project *repograph.Object, app *repograph.Owner) bool {
 }
 
 // hookLosesItsFooting finds a PostDelete hook whose namespace or service account the cascade deletes first.
-func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
+func hookLosesItsFooting(app *repograph.Owner) *controller.Hang {
 	if _, isCascading := cascades(app.Object); !isCascading {
-		return nil, ""
+		return nil
 	}
 	deleted := map[repograph.ID]*repograph.Object{}
 	for _, object := range app.Objects {
@@ -105,10 +123,10 @@ func hookLosesItsFooting(app *repograph.Owner) ([]repograph.Evidence, string) {
 			{Cluster: hook.ID.Cluster, Kind: "ServiceAccount", Namespace: hook.ID.Namespace, Name: pod.ServiceAccountName},
 		} {
 			if needed := deleted[id]; needed != nil {
-				return []repograph.Evidence{evidence(needed.Ref("metadata.name"), "the cascade deletes this before the hook %s, which needs it, can run", hook.ID.Title())},
-					mergeFirst(theAnnotation(cascadeGuard) + " for " + id.Title())
+				return hang(mergeFirst(theAnnotation(cascadeGuard)+" on "+id.Title()),
+					evidence(needed.Ref("metadata.name"), "the cascade deletes this before the hook %s, which needs it, can run", hook.ID.Title()))
 			}
 		}
 	}
-	return nil, ""
+	return nil
 }

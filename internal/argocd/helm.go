@@ -6,13 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-const chartFile = "Chart.yaml"
+const (
+	chartFile      = "Chart.yaml"
+	maxReleaseName = 53
+)
 
 // chart is all that the render of a Helm source depends on.
 type chart struct {
@@ -30,8 +34,19 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	c := chart{Dir: dir, Field: s.field, Inline: o.Values, InlineField: "values", Release: helm.Release{
 		Name:      cmp.Or(o.ReleaseName, r.owner.ID.Name),
 		Namespace: cmp.Or(o.Namespace, appOf(r.owner.Object.Manifest).Destination.Namespace),
-		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, KubeVersion: o.KubeVersion, APIVersions: o.APIVersions,
+		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, SkipSchema: o.SkipSchemaValidation, KubeVersion: cmp.Or(o.KubeVersion, r.rev.KubernetesVersion),
+		APIVersions: o.APIVersions,
 	}}
+	if name := c.Release.Name; len(name) > maxReleaseName && !repograph.HasPlaceholder(name) {
+		return memo.Failed(repograph.Failure{
+			Message: fmt.Sprintf("Helm refuses a release name of more than %d characters", maxReleaseName),
+			Help:    "set a shorter `helm.releaseName`", Field: "metadata.name",
+		})
+	}
+	if len(o.APIVersions) == 0 && r.live != nil {
+		cluster := cmp.Or(r.clusterOf(appOf(r.owner.Object.Manifest).Destination), r.owner.ID.Cluster)
+		c.Release.APIVersions = controller.ServedAPIs(r.live, cluster, r.askedAPIs(at, dir))
+	}
 	if len(o.ValuesObject) > 0 && string(o.ValuesObject) != "null" {
 		c.Inline, c.InlineField = string(o.ValuesObject), "valuesObject"
 	}
@@ -46,6 +61,11 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	}
 	build := memoised(r, at, c, func(view *tree.View) memo.Build { return c.render(view, at) })
 	build.Inputs = slices.Concat(build.Inputs, files.inputs)
+	r.probes = append(r.probes, func(owner *repograph.Owner) []repograph.Remark { return c.unusedValues(r, at, owner) })
+	if build.Failure != nil && build.Failure.Field == helm.ValuesField {
+		failure := *build.Failure
+		failure.Field, build.Failure = s.field+".helm", &failure
+	}
 	return checkout{}.place(build, s.field)
 }
 

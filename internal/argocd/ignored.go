@@ -79,7 +79,8 @@ func systemIgnoreRule(subject, setting string) (rule ignoreRule) {
 // keptFields gives the fields into which a sync copies the live values before it applies an object.
 // A rule for some items of a list is taken for all of them.
 func (h handler) keptFields(id repograph.ID) (fields [][]string) {
-	if !h.spec.SyncPolicy.SyncOptions.has("RespectIgnoreDifferences=true") {
+	// With ApplyOutOfSyncOnly, an object that differs only in such fields is not sent at all.
+	if options := h.spec.SyncPolicy.SyncOptions; !options.has("RespectIgnoreDifferences=true") && !options.has("ApplyOutOfSyncOnly=true") {
 		return nil
 	}
 	for _, rule := range slices.Concat(h.spec.IgnoreDifferences, h.systemIgnores) {

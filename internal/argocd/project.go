@@ -71,25 +71,31 @@ func (p *projects) instance(name string) *instance {
 	return in
 }
 
-// violations gives what an Application's project forbids of it. It gives none if the project is not in git.
+// violations returns what an Application's project forbids of it. It returns none if the project is not in git.
 func (p *projects) violations(app *repograph.Owner) []violation {
-	if app.ID.GroupKind() != Application || app.Assumed || assumptionOf(app.Object.Manifest) != certain {
+	check, isKnown := p.permissionOf(app)
+	if !isKnown {
 		return nil
 	}
-	spec := appOf(app.Object.Manifest)
-	id := AppProject.Named(app.ID.Cluster, app.ID.Namespace, spec.Project)
+	if found := append(check.sources(), check.destination()...); len(found) > 0 {
+		return found
+	}
+	return check.objects()
+}
+
+func (p *projects) permissionOf(app *repograph.Owner) (check permission, isKnown bool) {
+	if app.ID.GroupKind() != Application || app.Assumed || assumptionOf(app.Object.Manifest) != certain {
+		return check, false
+	}
+	id := AppProject.Named(app.ID.Cluster, app.ID.Namespace, appOf(app.Object.Manifest).Project)
 	for _, reference := range app.References {
 		id = reference.Target
 	}
 	project := p.graph.Object(id)
 	if project == nil || len(p.graph.Copies(id)) > 1 || p.instance(id.Cluster).hasGlobalProjects {
-		return nil
+		return check, false
 	}
-	check := permission{p.instance(id.Cluster), p.graph, app, project, manifest.Spec[projectSpec](project.Manifest)}
-	if found := append(check.sources(), check.destination()...); len(found) > 0 {
-		return found
-	}
-	return check.objects()
+	return permission{p.instance(id.Cluster), p.graph, app, project, manifest.Spec[projectSpec](project.Manifest)}, true
 }
 
 // permission is the check of one Application.

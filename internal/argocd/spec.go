@@ -25,7 +25,8 @@ type appSpec struct {
 			Enabled                     *bool
 			Prune, SelfHeal, AllowEmpty bool
 		}
-		SyncOptions options
+		SyncOptions              options
+		ManagedNamespaceMetadata *struct{}
 	}
 	IgnoreDifferences []ignoreRule
 }
@@ -59,6 +60,7 @@ type helmOptions struct {
 	FileParameters          []helmParameter `json:"fileParameters,omitempty"`
 	SkipCRDs                bool            `json:"skipCrds,omitempty"`
 	SkipTests               bool            `json:"skipTests,omitempty"`
+	SkipSchemaValidation    bool            `json:"skipSchemaValidation,omitempty"`
 	KubeVersion             string          `json:"kubeVersion,omitempty"`
 	APIVersions             []string        `json:"apiVersions,omitempty"`
 }
@@ -90,9 +92,10 @@ type replicas struct {
 }
 
 type directoryOptions struct {
-	Recurse bool   `json:"recurse,omitempty"`
-	Include string `json:"include,omitempty"`
-	Exclude string `json:"exclude,omitempty"`
+	Recurse                bool   `json:"recurse,omitempty"`
+	Include                string `json:"include,omitempty"`
+	Exclude                string `json:"exclude,omitempty"`
+	DisableExtensionFilter bool   `json:"disableExtensionFilter,omitempty"`
 }
 
 // sources gives the sources that count: the hydrator's, else the list, else the single one.

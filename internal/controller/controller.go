@@ -32,6 +32,8 @@ type Controller interface {
 type Live interface {
 	Find(repograph.ID) *repograph.Manifest
 	OfKind(cluster string, kind repograph.GroupKind) []*repograph.Manifest
+	// Deployed returns base and its objects, for a render of head that builds on what is deployed. Otherwise both are nil.
+	Deployed() (*Revision, Live)
 }
 
 // Output is a build and how its manifests are applied.
@@ -47,6 +49,8 @@ type Output struct {
 	// Handle says how the controller treats one object. The loader calls it for each, once the
 	// object has its ID and Owner.
 	Handle func(*repograph.Object) repograph.Handling
+	// UnusedValues, if it is set, finds the Helm values that have no effect. It costs further renders.
+	UnusedValues func(*repograph.Owner) []repograph.Remark
 }
 
 // Handover is the question put to a controller about one base object. The loader asks when the
@@ -66,6 +70,8 @@ type Handover struct {
 	Stale func() *Rendering
 	// Current is the Successor's rendering, or nil.
 	Current *Rendering
+	// Runs is set when the change makes the owner sync or upgrade.
+	Runs bool
 }
 
 // Stays reports whether the same owner renders the object at head.
@@ -127,6 +133,8 @@ const (
 	Leave Action = iota
 	// Unknown can't be told, because of a gap or a failed render.
 	Unknown
+	// Wait deletes it once a person agrees.
+	Wait
 	// Race deletes it if the controllers run in one order.
 	Race
 	// Delete deletes it.
@@ -140,13 +148,30 @@ type Verdict struct {
 	Why    []repograph.Evidence
 	Guard  repograph.Annotation
 	Remedy string
+	// Discards is set when head still renders the object, but the owner never applies it again.
+	Discards bool
+	// ByOwnRun and Contested are copied to the fate.
+	ByOwnRun, Contested bool
+}
+
+// Hang is why a deletion does not end.
+type Hang struct {
+	Why    []repograph.Evidence
+	Remedy string
+	// MayEnd is set if it waits for a person, or hangs only after a race.
+	MayEnd bool
+}
+
+// EditReviewer is a Controller that can tell which edits it will not bring to the cluster.
+type EditReviewer interface {
+	IneffectiveEdits(*repograph.Change) []repograph.Remark
 }
 
 // Hanger is a Controller whose owners can hang while they are deleted.
 type Hanger interface {
-	// Hangs says why the deletion of a base owner never ends, with the remedy, or gives no evidence.
+	// Hangs says why the deletion of a base owner does not end, or returns nil.
 	// The fates are those of all objects, as if nothing hung. Stale is as in a Handover.
-	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) (why []repograph.Evidence, remedy string)
+	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) *Hang
 }
 
 // Reinstaller is a Controller that makes some changes to an owner by uninstalling it.

@@ -3,6 +3,7 @@ package flux
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -95,21 +97,45 @@ func findGenerated(live controller.Live, id repograph.ID) (generated, bool) {
 		return generated{}, false
 	}
 	for _, m := range live.OfKind(id.Cluster, generatorKind) {
-		var document struct {
-			Spec struct {
-				Sources   []aliasedSource
-				Artifacts []generated
-			}
-		}
-		m.Decode(&document)
-		for _, g := range document.Spec.Artifacts {
-			if g.Name == id.Name && m.Namespace == id.Namespace {
-				g.sources, g.in = document.Spec.Sources, id
+		spec := manifest.Spec[struct {
+			Sources   []aliasedSource
+			Artifacts []generated
+		}](m)
+		for _, g := range spec.Artifacts {
+			if g, fits := g.named(id.Name); fits && m.Namespace == id.Namespace {
+				g.sources, g.in = spec.Sources, id
 				return g, true
 			}
 		}
 	}
 	return generated{}, false
+}
+
+var capture = regexp.MustCompile(`\{\w+\}`)
+
+// named reports whether the artifact has a name. With a pathPattern there is one artifact for each directory,
+// and its name tells what the pattern's captures, such as {app}, stand for.
+func (g generated) named(name string) (generated, bool) {
+	captures := capture.FindAllString(g.Name, -1)
+	if len(captures) == 0 {
+		return g, g.Name == name
+	}
+	parts := capture.Split(g.Name, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	found := regexp.MustCompile("^" + strings.Join(parts, "(.+)") + "$").FindStringSubmatch(name)
+	if found == nil {
+		return g, false
+	}
+	g.Copy = slices.Clone(g.Copy)
+	for i, step := range g.Copy {
+		for j, placeholder := range captures {
+			step.From, step.To = strings.ReplaceAll(step.From, placeholder, found[j+1]), strings.ReplaceAll(step.To, placeholder, found[j+1])
+		}
+		g.Copy[i] = step
+	}
+	return g, true
 }
 
 func (g generated) assemble(rev *controller.Revision, live controller.Live, owner *repograph.Owner) artifact {

@@ -60,16 +60,6 @@ func (*Flux) Decide(h controller.Handover) controller.Verdict {
 	return decideKustomization(h)
 }
 
-// Review adds the guards that Flux does not honour.
-func (*Flux) Review(g *repograph.Graph, review *repograph.Review, _ func(*repograph.Object) repograph.Fates) {
-	for object := range g.Objects() {
-		for _, mistake := range ineffectiveGuards(object) {
-			remark := repograph.Remark{Mistake: mistake, Subjects: []repograph.ID{object.ID}, Cause: object.ID.String() + " " + mistake.At.Field}
-			review.IneffectiveGuards = append(review.IneffectiveGuards, remark)
-		}
-	}
-}
-
 // Reinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
 func (*Flux) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
 	return findReinstall(base, head, id)

@@ -3,7 +3,9 @@ package flux
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -23,6 +25,7 @@ type releaseSpec struct {
 	Suspend                                        bool
 	DependsOn                                      []dependency
 	KubeConfig                                     *kubeConfig
+	Uninstall                                      struct{ DeletionPropagation string }
 	Install, Upgrade                               releaseAction
 	DriftDetection                                 struct{ Mode string }
 	ValuesFrom                                     []valuesSource
@@ -32,9 +35,9 @@ type releaseSpec struct {
 }
 
 type releaseAction struct {
-	CRDs, ChartNameChangeStrategy string
-	SkipCRDs, DisableHooks        bool
-	DisableWait                   bool `json:"disableWait"`
+	CRDs, ChartNameChangeStrategy           string
+	SkipCRDs, DisableHooks, DisableWait     bool
+	PreserveValues, DisableSchemaValidation bool
 }
 
 type postRenderer struct {
@@ -62,37 +65,84 @@ type releaseRecipe struct {
 
 func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	spec := releaseSpecOf(owner)
-	target := spec.target(owner.ID)
-	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: target.namespace, Handle: spec.handle}
+	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: spec.target(owner.ID).namespace, Handle: spec.handle}
 	out.Owner = repograph.Owner{
-		Prunes: true, Guard: helmKeepMarker, ReplaceJob: upgradeHook, References: spec.references(live, owner.ID),
+		Prunes: true, Guard: helmKeepMarker, ReplaceJob: upgradeHook, References: spec.references(live, owner.ID), Manual: spec.Suspend,
 	}
-	location, source := spec.findChart(rev, live, owner)
-	source.describe(&out.Owner, location.Path)
-	if source.files == nil {
-		out.Gaps = []repograph.Gap{source.gap}
-		return out
-	}
-	// Most charts are not downloaded, and then only the faults of valuesFrom matter.
-	absent := location.absence(rev.Remotes)
-	var inline struct{ Spec struct{ Values helm.Values } }
-	if absent == nil {
-		owner.Object.Manifest.Decode(&inline) // a copy of its own, since a targetPath changes it
-	}
-	values, unusable := spec.values(live, owner, inline.Spec.Values)
-	if unusable = cmp.Or(unusable, absent); unusable != nil {
+	r, source, unusable := spec.recipe(rev, live, owner)
+	source.describe(&out.Owner, r.Chart.Path)
+	if unusable != nil {
 		out.Build = *unusable
 		return out
 	}
-	r := releaseRecipe{
-		Chart: location, PostRenderers: spec.PostRenderers, SpareHooks: spec.PostRenderStrategy == "nohooks", Metadata: spec.CommonMetadata,
-		Release: helm.Release{
-			Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true,
-			SkipCRDs: spec.Install.SkipCRDs || spec.Install.CRDs == "Skip",
-		},
+	if spec.Upgrade.PreserveValues {
+		r.preserveValues(live, owner)
 	}
-	out.Build = source.qualify(rev.Cache.Build(rev.View(source.files), r, r.render))
+	view := func() *tree.View { return rev.View(source.files) }
+	asked := rev.Cache.Build(view(), r.Chart, r.Chart.askedAPIs).Listed
+	r.Release.APIVersions = controller.ServedAPIs(live, cmp.Or(out.Cluster, owner.ID.Cluster), asked)
+	out.Build = source.qualify(rev.Cache.Build(view(), r, r.render))
+	chart := spec.Chart.Spec
+	out.Owner.WaitsForVersion = chart.Chart != "" && chart.ReconcileStrategy != "Revision" && len(chart.ValuesFiles) == 0 &&
+		slices.ContainsFunc(out.Inputs, isChartFile)
+	out.UnusedValues = func(owner *repograph.Owner) (remarks []repograph.Remark) {
+		for _, value := range r.Chart.unusedValues(view(), r.Release) {
+			at := owner.Ref("spec.values[" + strings.Join(value.Keys, "][") + "]")
+			remarks = append(remarks, controller.UnusedValueRemark(owner, value, at))
+		}
+		return remarks
+	}
 	return out
+}
+
+func isChartFile(file string) bool { return path.Base(file) == "Chart.yaml" }
+
+// recipe gathers the chart and the values. If it can't, it returns the build that says why.
+func (s releaseSpec) recipe(rev *controller.Revision, live controller.Live, owner *repograph.Owner) (releaseRecipe, artifact, *memo.Build) {
+	location, source := s.findChart(rev, live, owner)
+	r := releaseRecipe{Chart: location, PostRenderers: s.PostRenderers, SpareHooks: s.PostRenderStrategy == "nohooks", Metadata: s.CommonMetadata}
+	if source.files == nil {
+		return r, source, source.whyMissing()
+	}
+	// Most charts are not downloaded, and then only the faults of valuesFrom matter.
+	absent := location.absence(rev.Remotes)
+	var inline struct {
+		Spec struct {
+			Values helm.Values `json:"values"`
+		} `json:"spec"`
+	}
+	if absent == nil {
+		owner.Object.Manifest.Decode(&inline) // a copy of its own, since a targetPath changes it
+	}
+	values, unusable := s.values(live, owner, inline.Spec.Values)
+	target := s.target(owner.ID)
+	r.Release = helm.Release{
+		Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true, KubeVersion: rev.KubernetesVersion,
+		SkipCRDs: s.Install.SkipCRDs || s.Install.CRDs == "Skip", SkipSchema: s.Install.DisableSchemaValidation || s.Upgrade.DisableSchemaValidation,
+	}
+	return r, source, cmp.Or(unusable, absent)
+}
+
+// preserveValues lays the new values over those of the deployed release, whose chart's defaults stay in force too.
+func (r *releaseRecipe) preserveValues(live controller.Live, owner *repograph.Owner) {
+	base, deployed := live.Deployed()
+	if base == nil || deployed.Find(owner.ID) == nil {
+		return
+	}
+	earlier := *owner
+	earlier.Object = &repograph.Object{ID: owner.ID, Manifest: deployed.Find(owner.ID), Owner: owner.Object.Owner}
+	old, source, unusable := releaseSpecOf(&earlier).recipe(base, deployed, &earlier)
+	if unusable != nil {
+		return
+	}
+	view, release, failed := old.Chart.open(base.View(source.files), old.Release)
+	if failed != nil {
+		return
+	}
+	if release.Defaults == nil {
+		release.Defaults, _ = helm.ReadValues(view, path.Join(old.Chart.Path, "values.yaml")) // a chart needs none
+	}
+	r.Release.Values, r.Release.Defaults = helm.Merge(old.Release.Values, r.Release.Values), helm.Merge(helm.Values{}, release.Defaults)
 }
 
 func (s releaseSpec) references(live controller.Live, holder repograph.ID) []repograph.Reference {
@@ -120,13 +170,18 @@ func (r releaseRecipe) render(view *tree.View) memo.Build {
 	if build.Failure == nil && len(build.Manifests) > 0 {
 		build = r.postRender(r.withoutGuesses(view, build))
 	}
+	if cmp.Or(build.InstallFailure, build.UpgradeFailure) != nil && r.holdsUnknown() {
+		build.InstallFailure, build.UpgradeFailure = nil, nil
+	}
 	if build.Failure == nil {
 		return build
 	}
 	if r.holdsUnknown() {
 		return memo.Unknown(repograph.GapOutsideGit, "its chart does not render without the values that are not in git")
 	}
-	if build.Failure.Path == "" {
+	if build.Failure.Field == helm.ValuesField {
+		build.Failure.Field = "spec.values"
+	} else if build.Failure.Path == "" {
 		build.Failure.Field = cmp.Or(build.Failure.Field, r.Chart.Field)
 	}
 	return build

@@ -20,7 +20,7 @@ const (
 
 // chartSpec is the spec of a HelmChart, which a HelmRelease holds or names.
 type chartSpec struct {
-	Chart                    string
+	Chart, ReconcileStrategy string
 	Version                  scalar
 	SourceRef                objectRef
 	ValuesFiles              []string
@@ -29,8 +29,8 @@ type chartSpec struct {
 
 // chartSource is the spec of a HelmRepository or an OCIRepository.
 type chartSource struct {
-	URL string
-	Ref struct{ Digest, SemVer, SemverFilter, Tag scalar }
+	URL, Type string
+	Ref       struct{ Digest, SemVer, SemverFilter, Tag scalar }
 }
 
 // chartLocation is a chart that is downloaded, or else a path in an artifact.
@@ -89,6 +89,11 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 		remote.Match = versionMatch(ref.Digest == "" && ref.SemVer != "")
 	}
 	switch {
+	case id.Kind == helmRepository && strings.HasPrefix(address.URL, "oci://") && address.Type != "oci":
+		return location, artifact{failure: &repograph.Failure{
+			Message: id.Title() + " has an oci:// URL without `type: oci`, which source-controller refuses",
+			Help:    "set `spec.type: oci` on " + id.Title(), Field: location.Field,
+		}}
 	case repograph.HasPlaceholder(remote.URL + remote.Version):
 		return location, noArtifact("the address or version of its chart holds a variable whose value is not in git")
 	case ref.SemverFilter != "" && ref.Digest == "":
@@ -106,12 +111,17 @@ func (c chartLocation) absence(remotes tree.Remotes) *memo.Build {
 	return &memo.Build{Gaps: []repograph.Gap{helm.Unfetched(*c.Remote, tree.ErrNotFetched)}}
 }
 
-func (c chartLocation) render(view *tree.View, release helm.Release) memo.Build {
+// open returns the files that hold the chart, and the release with the defaults that valuesFiles give it.
+// If it can't, it returns the build that says why.
+func (c chartLocation) open(view *tree.View, release helm.Release) (*tree.View, helm.Release, *memo.Build) {
 	if c.Remote != nil {
 		var err error
 		if view, err = view.Remote(*c.Remote); err != nil {
-			return memo.Build{Gaps: []repograph.Gap{helm.Unfetched(*c.Remote, err)}}
+			return nil, release, &memo.Build{Gaps: []repograph.Gap{helm.Unfetched(*c.Remote, err)}}
 		}
+	}
+	if len(c.ValuesFiles) > 0 {
+		release.Defaults = helm.Merge(helm.Values{}, release.Defaults) // they replace values.yaml even if all are missing
 	}
 	for _, written := range c.ValuesFiles {
 		name, _ := tree.Join(".", path.Clean("/"+written))
@@ -123,9 +133,31 @@ func (c chartLocation) render(view *tree.View, release helm.Release) memo.Build 
 			if failure.Path == "" && strings.HasPrefix(c.Field, "spec.chart.") {
 				failure.Field, failure.Text = "spec.chart.spec.valuesFiles", written
 			}
-			return memo.Failed(*failure)
+			return nil, release, new(memo.Failed(*failure))
 		}
 		release.Defaults = helm.Merge(release.Defaults, values)
 	}
+	return view, release, nil
+}
+
+func (c chartLocation) render(view *tree.View, release helm.Release) memo.Build {
+	view, release, failed := c.open(view, release)
+	if failed != nil {
+		return *failed
+	}
 	return helm.Render(view, cmp.Or(c.Path, "."), release)
+}
+
+func (c chartLocation) askedAPIs(view *tree.View) memo.Build {
+	if view, _, failed := c.open(view, helm.Release{}); failed == nil {
+		return memo.Build{Listed: helm.AskedAPIs(view, cmp.Or(c.Path, "."))}
+	}
+	return memo.Build{}
+}
+
+func (c chartLocation) unusedValues(view *tree.View, release helm.Release) []helm.UnusedValue {
+	if view, release, failed := c.open(view, release); failed == nil {
+		return helm.UnusedValues(view, cmp.Or(c.Path, "."), release)
+	}
+	return nil
 }

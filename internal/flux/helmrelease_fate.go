@@ -21,10 +21,14 @@ var upgradeHook = repograph.Annotation{Key: "helm.sh/hook", Value: "post-install
 func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 	m := object.Manifest
 	events, policies := helm.Hooks(m), helm.HookDeletePolicies(m)
-	stays := len(events) > 0 || helm.InCRDsFolder(m) || strings.EqualFold(strings.TrimSpace(m.Annotations[helm.Keep.Key]), helm.Keep.Value)
-	h := repograph.Handling{Guarded: stays, OutlivesOwner: stays, Restored: s.DriftDetection.Mode == "enabled" && !s.Suspend && len(events) == 0}
-	h.Apply = repograph.ServerSideApply
-	h.Order = s.order(m)
+	isOutside, policy := len(events) > 0 || helm.InCRDsFolder(m), m.Annotations[helm.Keep.Key]
+	h := repograph.Handling{
+		// An upgrade compares the policy exactly, and an uninstall does not.
+		Guarded: isOutside || policy == helm.Keep.Value, OutlivesOwner: isOutside || strings.EqualFold(strings.TrimSpace(policy), helm.Keep.Value),
+		Restored: s.DriftDetection.Mode == "enabled" && !s.Suspend && len(events) == 0, OutsideRelease: isOutside,
+		RemovedAfterRun: slices.Contains(policies, "hook-succeeded"), OrphansDependents: s.Uninstall.DeletionPropagation == "orphan",
+		Apply: repograph.ServerSideApply, Order: s.order(m),
+	}
 	update := func(update repograph.Update, annotation, why string) {
 		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.Ref("metadata.annotations[" + annotation + "]")}
 	}
@@ -36,7 +40,8 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 	case s.Upgrade.DisableHooks || !slices.Contains(events, "pre-upgrade") && !slices.Contains(events, "post-upgrade"):
 		update(repograph.Skipped, upgradeHook.Key, "this hook does not run on an upgrade")
 	case len(policies) == 0 || slices.Contains(policies, "before-hook-creation") || succeeded && slices.Contains(policies, "hook-failed"):
-		update(repograph.Replaced, upgradeHook.Key, "Helm makes a hook anew on each upgrade")
+		update(repograph.Replaced, upgradeHook.Key, "Helm deletes a hook and creates it again on each upgrade, even with the keep policy")
+		h.RecreatedOnRun = object.ID.GroupKind() != repograph.CRD
 	case succeeded:
 		update(repograph.ReplacedOnSuccess, policyKey, "Helm deletes this hook only after it succeeds")
 		h.Remedy = "add before-hook-creation to " + policyKey
@@ -45,33 +50,71 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 }
 
 func decideRelease(h controller.Handover) controller.Verdict {
-	owner, m := h.Object.Owner, h.Object.Manifest
+	owner, was := h.Object.Owner, h.Object.Handling
 	var why repograph.Evidence
+	isKept := was.OutlivesOwner
 	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner.ID); {
 	case h.OwnerFate.Lost() && !releaseSpecOf(owner).Suspend:
 		why = repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")}
+	case h.OwnerFate == repograph.Orphaned && h.Successor == nil && h.Next != nil && !releaseSpecOf(owner).Suspend && !was.OutlivesOwner:
+		return controller.Verdict{
+			Contested: true, Remedy: "first merge `suspend: true` on " + owner.ID.Title() + ", after which its deletion uninstalls nothing",
+			Why: []repograph.Evidence{{Message: "it stays in the cluster, and deleting it by hand uninstalls this object", At: owner.Ref("metadata.name")}},
+		}
 	case h.OwnerFate.Lost() || h.Successor == nil || releaseSpecOf(h.Successor).Suspend:
 		return controller.Verdict{}
 	case reinstalls && reinstall.Certain:
 		why = repograph.Evidence{Message: "Helm uninstalls the release first, because its " + reinstall.What + " changes", At: reinstall.At}
 	case h.Stays():
-		return controller.Verdict{}
+		return decideUpgrade(h)
 	case !h.Current.Drops(h.Object.ID):
 		return controller.Verdict{Action: controller.Unknown}
 	default:
+		isKept = was.Guarded
 		why = repograph.Evidence{Message: "the upgrade of " + owner.ID.Title() + " deletes what its chart no longer gives", At: h.Successor.Ref("metadata.name")}
 	}
 	switch {
-	case slices.Contains(helm.HookDeletePolicies(m), "hook-succeeded") && len(helm.Hooks(m)) > 0 && h.Next == nil:
+	case was.RemovedAfterRun && was.OutsideRelease && h.Next == nil:
 		return controller.Verdict{Action: controller.Unknown} // it is there only if its last run failed
-	case h.Object.Handling.Guarded:
+	case isKept:
 		return controller.Verdict{}
 	}
 	// Helm deletes by name, so it makes no difference whether another owner has applied the object by then.
-	return controller.Verdict{
-		Action: controller.Delete, Why: []repograph.Evidence{why}, Guard: helm.Keep,
-		Remedy: fmt.Sprintf("first have the chart give it the annotation `%s`, and let that reconcile", helm.Keep),
+	return controller.Verdict{Action: controller.Delete, Why: []repograph.Evidence{why}, Guard: helm.Keep, Remedy: keepRemedy(h)}
+}
+
+// decideUpgrade is for an object that the chart still gives. An upgrade deletes it all the same if it is a hook
+// that runs, or if it leaves the release's manifest to become a hook or a file of crds/.
+func decideUpgrade(h controller.Handover) controller.Verdict {
+	was, is := h.Object.Handling, h.Next.Handling
+	if !h.Runs || !h.Head.Stateful(h.Object.ID.GroupKind()) {
+		return controller.Verdict{}
 	}
+	// helm-controller applies crds/ before the upgrade, so there the new copy's policy counts.
+	isKept := was.Guarded || helm.InCRDsFolder(h.Next.Manifest) && h.Next.Manifest.Annotations[helm.Keep.Key] == helm.Keep.Value
+	switch {
+	case is.RecreatedOnRun && !was.RemovedAfterRun:
+		return controller.Verdict{
+			Action: controller.Delete, ByOwnRun: true, Why: []repograph.Evidence{is.Why},
+			Remedy: "make it an ordinary object of the chart, or a hook for install only",
+		}
+	case is.OutsideRelease && !isKept:
+		why := repograph.Evidence{Message: "as a hook or a file of crds/ it is no longer part of the release, so the upgrade deletes it", At: h.Next.Ref("metadata.name")}
+		return controller.Verdict{Action: controller.Delete, Discards: true, Why: []repograph.Evidence{why}, Guard: helm.Keep, Remedy: keepRemedy(h)}
+	}
+	return controller.Verdict{}
+}
+
+// keepRemedy says how to save an object of a release, without an edit of a chart that is someone else's.
+func keepRemedy(h controller.Handover) string {
+	owner, title := h.Object.Owner, h.Object.ID.Title()
+	switch {
+	case h.OwnerFate.Lost():
+		return "first merge `suspend: true` on " + owner.ID.Title() + ", after which its deletion uninstalls nothing"
+	case h.Object.Manifest.Origin.Path == "":
+		return fmt.Sprintf("first merge a post-renderer on %s that annotates %s with `%s`, and let it reconcile", owner.ID.Title(), title, helm.Keep)
+	}
+	return fmt.Sprintf("first merge a new version of the chart that only annotates %s with `%s`, and let it reconcile", title, helm.Keep)
 }
 
 // releaseTarget is what Helm knows a release by.

@@ -2,8 +2,12 @@ package flux
 
 import (
 	"cmp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -13,22 +17,34 @@ type instance struct {
 	Kind, Name, URL, Ref, Path string
 	Namespace                  string
 	Origin                     repograph.Origin
+	// Patches are applied to all that the operator generates.
+	Patches []types.Patch
 }
 
-type instanceValues struct{ Instance struct{ Sync instance } }
+// instanceSettings is the spec of a FluxInstance.
+type instanceSettings struct {
+	Sync         instance
+	Distribution struct{ Version scalar }
+	Kustomize    struct{ Patches []types.Patch }
+}
+
+type instanceValues struct{ Instance instanceSettings }
 
 // instanceIn reads a FluxInstance, or the values of the flux-instance chart, inline or in a file.
 // Any other manifest gives no URL.
-func instanceIn(m *repograph.Manifest) (sync instance) {
+func instanceIn(m *repograph.Manifest) instance {
+	var settings instanceSettings
 	field := "instance.sync"
 	switch manifest.GroupKind(m) {
 	case instanceKind:
-		sync, field = manifest.Spec[struct{ Sync instance }](m).Sync, "spec.sync"
+		settings, field = *manifest.Spec[instanceSettings](m), "spec.sync"
 	case repograph.HelmRelease:
-		sync, field = manifest.Spec[struct{ Values instanceValues }](m).Values.Instance.Sync, "spec.values.instance.sync"
+		settings, field = manifest.Spec[struct{ Values instanceValues }](m).Values.Instance, "spec.values.instance.sync"
 	case repograph.GroupKind{}:
-		sync = manifest.Decoded[instanceValues](m).Instance.Sync
+		settings = manifest.Decoded[instanceValues](m).Instance
 	}
+	sync := settings.Sync
+	sync.Patches = settings.Kustomize.Patches
 	sync.Origin, sync.Namespace = repograph.Origin{Path: m.Origin.Path, Field: field}, cmp.Or(m.Namespace, systemName)
 	return sync
 }
@@ -43,12 +59,18 @@ func (i instance) root(dir string) controller.Root {
 	name, kind := i.name(), i.kind()
 	m := newObject(kustomizationKind, i.Namespace, name, manifest.Fields{
 		"path": i.Path, "prune": true, "sourceRef": manifest.Fields{"kind": kind, "name": name},
-		// The instance's patches may add it, and they are not traced.
+		// The controller may hold a key for all Kustomizations.
 		"decryption": manifest.Fields{"provider": "sops"},
 	})
 	source := newObject(repograph.GroupKind{Group: sourceGroup, Kind: kind}, i.Namespace, name, manifest.Fields{
 		"url": i.URL, "ref": manifest.Fields{"name": i.Ref},
 	})
+	targetsRoot := func(p types.Patch) bool { return p.Target != nil && p.Target.Kind == kustomizationKind.Kind }
+	if patches := slices.DeleteFunc(slices.Clone(i.Patches), func(p types.Patch) bool { return !targetsRoot(p) }); len(patches) > 0 {
+		if patched := kustomize.Transform([]*repograph.Manifest{m}, types.Kustomization{Patches: patches}); len(patched.Manifests) == 1 {
+			m = patched.Manifests[0]
+		}
+	}
 	m.Origin, source.Origin = i.Origin, i.Origin
 	return controller.Root{Dir: dir, Manifest: m, Context: []*repograph.Manifest{source}}
 }

@@ -33,7 +33,7 @@ type kustomizationSpec struct {
 	Images                                  []types.Image
 	CommonMetadata                          commonMetadata
 	PostBuild                               postBuild
-	Decryption                              *struct{}
+	Decryption                              *struct{ SecretRef objectRef }
 	KubeConfig                              *kubeConfig
 }
 
@@ -85,7 +85,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		Handle:  func(object *repograph.Object) repograph.Handling { return handle(spec, object) },
 	}
 	out.Owner = repograph.Owner{
-		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker,
+		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker, Manual: spec.Suspend,
 		References: spec.references(live, owner, out.Cluster),
 	}
 	source := findArtifact(rev, live, owner, spec.SourceRef, spec.Path)
@@ -93,7 +93,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 	source.describe(&out.Owner, dir)
 	switch {
 	case source.files == nil:
-		out.Gaps = []repograph.Gap{source.gap}
+		out.Build = *source.whyMissing()
 	case repograph.HasPlaceholder(spec.Path):
 		out.Build = memo.Unknown(repograph.GapOutsideGit, "its path %s holds a variable whose value is not in git", spec.Path)
 	default:
@@ -122,6 +122,12 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 	if built.Failure != nil && repograph.HasPlaceholder(built.Failure.Missing) {
 		return memo.Unknown(repograph.GapOutsideGit, "%s holds a variable whose value is not in git", built.Failure.Missing)
 	}
+	if name := r.Variables.invalidName(); name != "" && len(built.Manifests) > 0 {
+		return memo.Failed(repograph.Failure{
+			Message: fmt.Sprintf("its variable %s has a name that Flux refuses", name), Field: "spec.postBuild",
+			Help: "use only letters, digits and underscores in every key of its sources, or move that key elsewhere",
+		})
+	}
 	out := built
 	out.Manifests = make([]*repograph.Manifest, 0, len(built.Manifests))
 	for _, m := range built.Manifests {
@@ -142,7 +148,7 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		for _, name := range undefined {
 			nearest := suggest.Nearest(name, sortedKeys(r.Variables.Values))
 			out.Undefined = append(out.Undefined, repograph.Variable{
-				Name: name, Object: len(out.Manifests), Nearest: nearest, Emptied: r.Variables.Lenient,
+				Name: name, Object: len(out.Manifests), Nearest: nearest, Emptied: r.Variables.Lenient, VersionKnown: r.Variables.VersionKnown,
 			})
 		}
 		out.Manifests = append(out.Manifests, r.Metadata.apply(substituted))
@@ -197,6 +203,9 @@ func (s kustomizationSpec) references(live controller.Live, owner *repograph.Own
 		if !from.Optional {
 			add(from.id(owner.ID), repograph.Variables, "spec.postBuild.substituteFrom[%d].name", i)
 		}
+	}
+	if s.Decryption != nil && s.Decryption.SecretRef.Name != "" {
+		add(repograph.Secret.Named(owner.ID.Cluster, owner.ID.Namespace, s.Decryption.SecretRef.Name), repograph.Decryption, "spec.decryption.secretRef.name")
 	}
 	if s.Wait || target != "" { // wait replaces the health checks
 		return references

@@ -17,8 +17,8 @@ type handover struct {
 
 func decideKustomization(question controller.Handover) controller.Verdict {
 	h := handover{question, question.Object.Owner, specOf(question.Object.Owner.Object.Manifest)}
-	if h.Next == nil && h.Object.Manifest.Labels["app.kubernetes.io/part-of"] == "flux" && hasInstance(h.Head, h.Object.ID.Cluster) {
-		return controller.Verdict{Action: controller.Unknown} // flux-operator takes over and guards what it installs
+	if h.Next == nil && h.isTakenOverByOperator() {
+		return controller.Verdict{Action: controller.Unknown}
 	}
 	var verdict controller.Verdict
 	for _, run := range []func() controller.Verdict{h.finalizer, h.headRun, h.staleRun} {
@@ -27,13 +27,33 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 		}
 	}
 	if verdict.Action >= controller.Race && verdict.Remedy == "" {
-		verdict.Guard, verdict.Remedy = guardMarker, guardFirst(guardMarker)
+		verdict.Guard, verdict.Remedy = guardMarker, guardFirst(guardMarker, h.Object)
+	}
+	if verdict.Action == controller.Leave && h.goesOnApplying() {
+		verdict.Contested = true
+		verdict.Why = []repograph.Evidence{{Message: "it leaves git, but stays in the cluster and goes on applying its path", At: h.owner.Ref("metadata.name")}}
+		verdict.Remedy = "first merge `suspend: true` and `prune: false` on " + h.owner.ID.Title() + ", and delete it by hand after this change"
 	}
 	return verdict
 }
 
-func guardFirst(guard repograph.Annotation) string {
-	return fmt.Sprintf("first merge only the annotation `%s` on each object to keep, let it reconcile, then make this change", guard)
+// goesOnApplying reports whether a Kustomization that is left behind still applies an object that now has another owner.
+func (h handover) goesOnApplying() bool {
+	isLeftBehind := h.Successor == nil && h.OwnerFate == repograph.Orphaned && h.owner.Parent() != nil && !h.spec.Suspend
+	return isLeftBehind && h.Next != nil && h.Stale().Object(h.Object.ID) != nil
+}
+
+// isTakenOverByOperator reports whether flux-operator installs the object now, and so guards it: a part of Flux
+// itself or, once the FluxInstance is deployed, the root, its source and its Namespace.
+func (h handover) isTakenOverByOperator() bool {
+	id := h.Object.ID
+	isBootstrap := id.Name == systemName || id.Namespace == systemName && id.GroupKind() == deploymentKind
+	return isBootstrap && hasInstance(h.Base, id.Cluster) && hasInstance(h.Head, id.Cluster) ||
+		h.Object.Manifest.Labels["app.kubernetes.io/part-of"] == "flux" && hasInstance(h.Head, id.Cluster)
+}
+
+func guardFirst(guard repograph.Annotation, object *repograph.Object) string {
+	return fmt.Sprintf("first merge a change that only adds `%s` to %s and to each other object to keep, and let it reconcile", guard, object.ID.Title())
 }
 
 // finalizer is what the deletion of the Kustomization does. It follows the base spec and ignores dependsOn.
@@ -61,6 +81,8 @@ func (h handover) headRun() controller.Verdict {
 	switch {
 	case !spec.Prune || spec.Suspend || h.adoptedBefore(h.owner, h.Head):
 		return controller.Verdict{}
+	case h.Successor.Destination.Cluster != h.owner.Destination.Cluster:
+		return controller.Verdict{} // its inventory names no cluster, so it finds nothing stale
 	case !h.Current.Drops(h.Object.ID):
 		return controller.Verdict{Action: controller.Unknown}
 	}
@@ -79,7 +101,7 @@ func (h handover) staleRun() controller.Verdict {
 	verdict.Action = min(verdict.Action, controller.Race)
 	if h.Stays() {
 		verdict.Guard = guardMarker
-		verdict.Remedy = "keep the old spec working on the new files, or remove its old directory entirely; or " + guardFirst(guardMarker)
+		verdict.Remedy = "keep the old spec working on the new files, or remove its old directory entirely; or " + guardFirst(guardMarker, h.Object)
 	}
 	return verdict
 }

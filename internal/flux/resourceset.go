@@ -43,12 +43,10 @@ type setRecipe struct {
 	Metadata  commonMetadata
 }
 
-type setTemplate struct{ Field, Text string }
+type setTemplate struct{ Step, Field, Text string }
 
 func renderResourceSet(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
-	var document struct{ Spec resourceSetSpec }
-	owner.Object.Manifest.Decode(&document)
-	spec := document.Spec
+	spec := manifest.Spec[resourceSetSpec](owner.Object.Manifest)
 	out := controller.Output{Handle: handleSetObject, Owner: repograph.Owner{Prunes: true, Guard: setGuard, ReplaceJob: setForce}}
 	inputs, complete := spec.inputs(live, owner.ID)
 	if !complete || spec.InputStrategy.Name == "Permute" {
@@ -65,32 +63,32 @@ func renderResourceSet(rev *controller.Revision, live controller.Live, owner *re
 
 // inputs gives the inline inputs and those of static providers, and reports whether that is all.
 func (s resourceSetSpec) inputs(live controller.Live, set repograph.ID) ([]manifest.Fields, bool) {
-	inputs := s.Inputs
+	var inputs []manifest.Fields
+	add := func(provider repograph.ID, values manifest.Fields) {
+		// The operator adds these two; the id is a hash that it computes.
+		input := manifest.Fields{
+			"id":       placeholder(fmt.Sprint("input_", len(inputs))),
+			"provider": manifest.Fields{"apiVersion": operatorGroup + "/v1", "kind": provider.Kind, "name": provider.Name, "namespace": provider.Namespace},
+		}
+		maps.Copy(input, values)
+		inputs = append(inputs, input)
+	}
+	for _, values := range s.Inputs {
+		add(set, values)
+	}
 	for _, from := range s.InputsFrom {
-		var provider struct {
-			Spec struct {
-				Type          string
-				DefaultValues manifest.Fields
-			}
-		}
-		if m := live.Find(providerKind.Named(set.Cluster, set.Namespace, from.Name)); m != nil {
-			m.Decode(&provider)
-		}
-		if provider.Spec.Type != "Static" {
+		id := providerKind.Named(set.Cluster, set.Namespace, from.Name)
+		provider := manifest.Spec[struct {
+			Type          string
+			DefaultValues manifest.Fields
+		}](live.Find(id))
+		if provider.Type != "Static" {
 			return nil, false
 		}
-		inputs = append(inputs, provider.Spec.DefaultValues)
+		add(id, provider.DefaultValues)
 	}
 	if len(inputs) == 0 {
-		inputs = append(inputs, nil)
-	}
-	for i, input := range inputs {
-		// The operator adds these two; the id is a hash that it computes.
-		inputs[i] = manifest.Fields{
-			"id":       placeholder(fmt.Sprint("input_", i)),
-			"provider": manifest.Fields{"apiVersion": operatorGroup + "/v1", "kind": set.Kind, "name": set.Name, "namespace": set.Namespace},
-		}
-		maps.Copy(inputs[i], input)
+		add(set, nil)
 	}
 	return inputs, true
 }
@@ -99,17 +97,17 @@ func (t setTemplates) list(field string) []setTemplate {
 	var templates []setTemplate
 	for i, resource := range t.Resources {
 		text, _ := yaml.JSONToYAML(resource) // it was cut from valid JSON
-		templates = append(templates, setTemplate{fmt.Sprintf("%s.resources[%d]", field, i), string(text)})
+		templates = append(templates, setTemplate{field, fmt.Sprintf("%s.resources[%d]", field, i), string(text)})
 	}
 	if t.ResourcesTemplate != "" {
-		templates = append(templates, setTemplate{field + ".resourcesTemplate", t.ResourcesTemplate})
+		templates = append(templates, setTemplate{field, field + ".resourcesTemplate", t.ResourcesTemplate})
 	}
 	return templates
 }
 
 func (r setRecipe) render() memo.Build {
 	var build memo.Build
-	seen := map[repograph.ID]bool{}
+	stepOf := map[repograph.ID]string{}
 	for _, template := range r.Templates {
 		texts, err := executeForEach(template.Text, r.Inputs)
 		if err != nil {
@@ -122,8 +120,13 @@ func (r setRecipe) render() memo.Build {
 			}
 			for _, m := range manifests {
 				id := manifest.GroupKind(m).Named("", m.Namespace, m.Name)
-				if m.Origin.Field = template.Field; !seen[id] && marked(m, setPaused) == "" {
-					seen[id], build.Manifests = true, append(build.Manifests, r.Metadata.apply(m))
+				m.Origin.Field = template.Field
+				switch step, seen := stepOf[id]; {
+				case marked(m, setPaused) != "":
+				case !seen:
+					stepOf[id], build.Manifests = template.Step, append(build.Manifests, r.Metadata.apply(m))
+				case step != template.Step:
+					return memo.Failed(repograph.Failure{Message: "two of its steps make " + id.Title(), Help: "leave it to one step", Field: template.Field})
 				}
 			}
 		}
@@ -158,7 +161,7 @@ func decideResourceSet(h controller.Handover) controller.Verdict {
 		return controller.Verdict{Action: controller.Unknown}
 	}
 	verdict := controller.Verdict{
-		Action: controller.Delete, Guard: setGuard, Remedy: guardFirst(setGuard),
+		Action: controller.Delete, Guard: setGuard, Remedy: guardFirst(setGuard, h.Object),
 		Why: []repograph.Evidence{{Message: fmt.Sprintf(why, owner.ID.Title()), At: owner.Ref("metadata.name")}},
 	}
 	if h.Next != nil && !h.Stays() && h.Base.Owner(h.Next.Owner.ID) != nil {

@@ -47,6 +47,8 @@ func sourceSpecOf(m *repograph.Manifest) sourceSpec { return *manifest.Spec[sour
 type artifact struct {
 	files *tree.Tree
 	gap   repograph.Gap
+	// failure is set instead of gap where the controller gets no files either.
+	failure *repograph.Failure
 	// location is empty unless the source is a repository that is at hand.
 	location controller.Location
 	// pin is the other ref or repository that the files come from.
@@ -57,6 +59,14 @@ type artifact struct {
 
 func noArtifact(format string, args ...any) artifact {
 	return artifact{gap: repograph.Gap{Kind: repograph.GapOutsideGit, Reason: fmt.Sprintf(format, args...)}}
+}
+
+// whyMissing returns the build of an owner whose artifact has no files.
+func (a artifact) whyMissing() *memo.Build {
+	if a.failure != nil {
+		return &memo.Build{Failure: a.failure}
+	}
+	return &memo.Build{Gaps: []repograph.Gap{a.gap}}
 }
 
 // qualify keeps a build from claiming more than the artifact shows.

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"text/template"
@@ -13,6 +14,12 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
+// absentFunctions are those of sprig that the operator lacks, since it has only the hermetic ones of slim-sprig.
+const absentFunctions = `semver semverCompare merge mergeOverwrite mustMerge mustMergeOverwrite deepCopy mustDeepCopy
+	abbrev abbrevboth initials untitle nospace swapcase snakecase camelcase kebabcase wrap wrapWith shuffle
+	addf add1f subf mulf divf bcrypt htpasswd derivePassword encryptAES decryptAES genPrivateKey genCA genSelfSignedCert genSignedCert
+	randAlphaNum randAlpha randAscii randNumeric randBytes uuidv4 now date`
+
 var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 // executeForEach runs a ResourceSet's template once for each input.
@@ -22,11 +29,15 @@ func executeForEach(text string, inputs []manifest.Fields) ([]string, error) {
 		data, _ := yaml.Marshal(value) // inputs come from JSON
 		return strings.TrimSuffix(string(data), "\n")
 	}
-	box := sandbox.New(template.FuncMap{
+	functions := template.FuncMap{
 		"inputs":  func() manifest.Fields { return input },
 		"slugify": func(s string) string { return strings.Trim(notSlug.ReplaceAllString(strings.ToLower(s), "-"), "-") },
 		"toYaml":  toYAML, "mustToYaml": toYAML,
-	})
+	}
+	for name := range strings.FieldsSeq(absentFunctions) {
+		functions[name] = func(...any) (string, error) { return "", fmt.Errorf("function %q not defined", name) }
+	}
+	box := sandbox.New(functions)
 	box.Left, box.Right = "<<", ">>"
 	var texts []string
 	for _, input = range inputs {

@@ -52,21 +52,39 @@ type variables struct {
 	Open bool
 	// Lenient is set for a Flux that gives an undefined variable the empty value, and does not fail.
 	Lenient bool
+	// VersionKnown is set when git or the config says whether it is.
+	VersionKnown bool
+}
+
+type variableData struct{ Data, StringData map[string]scalar }
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// invalidName returns a name that is no shell identifier, or "". Flux refuses one even if nothing uses it.
+func (v variables) invalidName() string {
+	for _, name := range sortedKeys(v.Values) {
+		if !variableName.MatchString(name) && !repograph.HasPlaceholder(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 var variableUse = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
 
 func placeholder(name string) string { return "${" + name + "}" }
 
+func (p postBuild) isSet() bool { return len(p.Substitute)+len(p.SubstituteFrom) > 0 }
+
 func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner *repograph.Owner) variables {
-	v := variables{Values: map[string]string{}, Open: owner.Assumed, Lenient: rev.Before(repograph.Flux, "2.9")}
+	v := variables{Values: map[string]string{}, Open: owner.Assumed}
 	for _, from := range p.SubstituteFrom {
 		source := live.Find(from.id(owner.ID))
 		if source == nil {
 			v.Open, v.MayRun, v.Runs = true, true, v.Runs || !from.Optional
 			continue
 		}
-		document := manifest.Decoded[struct{ Data, StringData map[string]scalar }](source)
+		document := manifest.Decoded[variableData](source)
 		// A source that git creates once, or creates empty, is filled by something else.
 		v.Open = v.Open || skipMarker(source) != "" || len(document.Data)+len(document.StringData) == 0
 		for name := range document.StringData {
@@ -82,6 +100,13 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 		v.Values[name] = string(value)
 	}
 	v.Runs = v.Runs || len(v.Values) > 0 || p.SubstituteStrategy == "Always"
+	if v.Runs || v.MayRun {
+		strict, known := isStrict(rev, live, owner.ID.Cluster)
+		v.Lenient, v.VersionKnown = !strict, known
+	}
+	if parent := owner.Parent(); parent != nil && parent.ID.GroupKind() == kustomizationKind && !parent.Assumed && !specOf(parent.Object.Manifest).PostBuild.isSet() {
+		return v
+	}
 	// What the parent could not fill in reaches the output through the patches and names of the spec.
 	for _, use := range variableUse.FindAllSubmatch(owner.Object.Manifest.JSON, -1) {
 		if name := string(use[1]); v.Values[name] == "" {

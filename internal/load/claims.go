@@ -20,12 +20,9 @@ func (d *decider) claimFates() repograph.Fates {
 		if set.Object.ID.GroupKind() != statefulSet || !set.Outcome.Lost() {
 			continue
 		}
-		var document struct {
-			Spec struct {
-				PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted string }
-			}
-		}
-		set.Object.Manifest.Decode(&document)
+		policy := manifest.Spec[struct {
+			PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted string }
+		}](set.Object.Manifest).PersistentVolumeClaimRetentionPolicy
 		namespace := d.fates[repograph.Namespace.Named(set.Object.ID.Cluster, "", set.Object.ID.Namespace)]
 		later := map[repograph.ID]*repograph.Object{}
 		for _, claim := range claimsOf(set.Next) {
@@ -41,7 +38,7 @@ func (d *decider) claimFates() repograph.Fates {
 				continue // git declares it, so it has a fate of its own
 			case namespace != nil && namespace.Outcome.Lost():
 				fate.Cause, fate.Outcome = namespace, loss(fate.Next, namespace.Outcome != repograph.Raced)
-			case document.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == "Delete":
+			case policy.WhenDeleted == "Delete" && (set.Cause == nil || !set.Object.Handling.OrphansDependents):
 				fate.Outcome = loss(fate.Next, set.Outcome != repograph.Raced)
 				explain("spec.persistentVolumeClaimRetentionPolicy.whenDeleted", set.Object.ID.Title()+" deletes its claims")
 			case fate.Next == nil:
@@ -61,15 +58,11 @@ func claimsOf(set *repograph.Object) []*repograph.Object {
 	if set == nil {
 		return nil
 	}
-	var document struct {
-		Spec struct {
-			Replicas             int
-			Ordinals             struct{ Start int }
-			VolumeClaimTemplates []struct{ Metadata struct{ Name string } }
-		}
-	}
-	set.Manifest.Decode(&document)
-	spec := document.Spec
+	spec := manifest.Spec[struct {
+		Replicas             int
+		Ordinals             struct{ Start int }
+		VolumeClaimTemplates []struct{ Metadata struct{ Name string } }
+	}](set.Manifest)
 	var claims []*repograph.Object
 	for _, template := range spec.VolumeClaimTemplates {
 		// A set that is scaled to zero keeps the claim of its first replica.

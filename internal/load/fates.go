@@ -29,7 +29,7 @@ type decider struct {
 	renderAtHead func(*repograph.Owner) *repograph.Owner
 }
 
-func decideFates(ctx context.Context, change *repograph.Change, head *walker) repograph.Fates {
+func decideFates(ctx context.Context, change *repograph.Change, head *walker) {
 	d := &decider{
 		Loader: head.Loader, change: change, pending: slices.Clone(change.Base.Owners),
 		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
@@ -45,7 +45,7 @@ func decideFates(ctx context.Context, change *repograph.Change, head *walker) re
 	d.decidePending()
 	d.markStuck()
 	d.markControllers()
-	return append(change.Fates, d.claimFates()...)
+	change.Fates, change.Stalled = append(change.Fates, d.claimFates()...), d.findStalledRoots()
 }
 
 func (d *decider) decidePending() {
@@ -71,14 +71,17 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	}
 	steady := cause == nil && question.Successor != nil && question.Successor.Object.Manifest.Equal(owner.Object.Manifest) &&
 		question.Successor.Chart == owner.Chart
-	if cause != nil && len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, isLasting) {
+	question.Runs = question.Successor != nil && (!steady || !repograph.SameObjects(owner, question.Successor))
+	if cause != nil {
 		question.Object = &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base}
-		cause.TakesUnknown = d.ask(question).Action >= controller.Race
+		takesObjects := d.ask(question).Action >= controller.Race
+		cause.TakesUnknown = takesObjects && len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, isLasting)
+		cause.SparesObjects = !takesObjects
 	}
 	for _, object := range owner.Objects {
 		question.Object, question.Next = object, d.next(object, question.Successor)
 		neverApplied := d.change.Base.LacksNamespace(object)
-		if neverApplied || steady && question.Stays() {
+		if neverApplied || steady && question.Stays() && !(question.Runs && mayBeDeletedInPlace(object, question.Next)) {
 			continue
 		}
 		if question.Successor != nil && question.Current == nil {
@@ -86,6 +89,11 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		}
 		d.record(fateOf(question, d.ask(question), cause))
 	}
+}
+
+// mayBeDeletedInPlace reports whether an owner may delete an object that it still renders.
+func mayBeDeletedInPlace(before, after *repograph.Object) bool {
+	return after.Handling.RecreatedOnRun || after.Handling.OutsideRelease != before.Handling.OutsideRelease || after.Handling.Apply != before.Handling.Apply
 }
 
 // isLasting reports whether a gap is one that fetch can't close.
@@ -117,8 +125,14 @@ func (d *decider) next(object *repograph.Object, successor *repograph.Owner) *re
 func fateOf(question controller.Handover, verdict controller.Verdict, cause *repograph.Fate) *repograph.Fate {
 	fate := &repograph.Fate{
 		Object: question.Object, Next: question.Next, Why: verdict.Why, Guard: verdict.Guard, Remedy: verdict.Remedy,
+		ByOwnRun: verdict.ByOwnRun, Contested: verdict.Contested,
+	}
+	if verdict.Discards {
+		fate.Next = nil
 	}
 	switch {
+	case verdict.Action == controller.Wait:
+		fate.Outcome, fate.MayEnd = repograph.Stuck, true
 	case verdict.Action >= controller.Race:
 		certain := verdict.Action == controller.Delete && (cause == nil || cause.Outcome != repograph.Raced)
 		fate.Cause, fate.Outcome = cause, loss(fate.Next, certain)
@@ -212,25 +226,20 @@ func (d *decider) cannotApply(owner *repograph.Owner) bool {
 // markStuck finds the deletions that hang. What such an owner would have deleted keeps its fate,
 // as the controller's verdict on it already allows for the hang.
 func (d *decider) markStuck() {
-	type hang struct {
-		fate   *repograph.Fate
-		why    []repograph.Evidence
-		remedy string
-	}
-	var hangs []hang
+	hangs := map[*repograph.Fate]*controller.Hang{}
 	for _, fate := range d.change.Fates {
 		owner := d.change.Base.Owner(fate.Object.ID)
 		if owner == nil || !fate.Outcome.Lost() {
 			continue
 		}
 		if hanger, ok := d.controllerOf(owner.ID.GroupKind()).(controller.Hanger); ok {
-			if why, remedy := hanger.Hangs(d.change, owner, d.staleOf(owner)); len(why) > 0 {
-				hangs = append(hangs, hang{fate, why, remedy})
-			}
+			hangs[fate] = hanger.Hangs(d.change, owner, d.staleOf(owner))
 		}
 	}
-	for _, h := range hangs {
-		h.fate.Outcome, h.fate.Why, h.fate.Remedy = repograph.Stuck, h.why, h.remedy
+	for fate, hang := range hangs {
+		if hang != nil {
+			fate.Outcome, fate.Why, fate.Remedy, fate.MayEnd = repograph.Stuck, hang.Why, hang.Remedy, hang.MayEnd
+		}
 	}
 }
 

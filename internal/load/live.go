@@ -4,11 +4,16 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // cluster is what is known so far of the live objects. Previous may be nil.
-type cluster struct{ current, previous *repograph.Graph }
+type cluster struct {
+	current, previous *repograph.Graph
+	// deployed is the walk of base, once that is done and this is head.
+	deployed *walker
+}
 
 func (c cluster) find(id repograph.ID) *repograph.Manifest {
 	object := c.current.Object(id)
@@ -42,9 +47,10 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 
 // lookups is the controller.Live of one render. It remembers its answers.
 type lookups struct {
-	cluster cluster
-	found   []answer[*repograph.Manifest]
-	listed  []answer[[]*repograph.Manifest]
+	cluster       cluster
+	found         []answer[*repograph.Manifest]
+	listed        []answer[[]*repograph.Manifest]
+	askedDeployed bool
 }
 
 type answer[T any] struct {
@@ -65,8 +71,19 @@ func (l *lookups) OfKind(cluster string, kind repograph.GroupKind) []*repograph.
 	return manifests
 }
 
+func (l *lookups) Deployed() (*controller.Revision, controller.Live) {
+	l.askedDeployed = true
+	if base := l.cluster.deployed; base != nil {
+		return base.rev, &lookups{cluster: cluster{current: base.graph}}
+	}
+	return nil, nil
+}
+
 // hold reports whether a cluster gives the same answers.
 func (l *lookups) hold(c cluster) bool {
+	if l.askedDeployed && l.cluster.deployed != c.deployed {
+		return false
+	}
 	for _, a := range l.found {
 		if !same(a.value, c.find(a.question)) {
 			return false

@@ -22,6 +22,8 @@ type Loader struct {
 	Stateful []repograph.GroupKind
 	// Provided holds globs of the objects that are made outside git.
 	Provided []string
+	// All also searches the releases that the change leaves alone for unused values.
+	All bool
 	// Others are the clones of further repositories. They are the same in base and head.
 	Others []*controller.Revision
 }
@@ -43,6 +45,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	group.Go(func() { base.load(ctx, baseLayout) })
 	head.load(ctx, headLayout)
 	group.Wait()
+	head.buildOn(ctx, base)
 	// An object must have one identity on both sides, even if only one of them has its CRD.
 	scopes := maps.Clone(base.scopes)
 	maps.Copy(scopes, head.scopes)
@@ -55,10 +58,12 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	l.review(head.graph)
 	group.Wait()
 	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: diff(baseFiles, headFiles)}
-	change.Fates = decideFates(ctx, change, head)
+	decideFates(ctx, change, head)
 	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
 	change.Reinstalls = l.findReinstalls(change)
 	change.Coverage = findCoverage(change, base.rev, head.rev)
+	change.Ineffective = l.findIneffective(change, baseFiles, headFiles)
+	l.findUnusedValues(change, base, head)
 	return change
 }
 

@@ -31,6 +31,8 @@ type walker struct {
 	layout   discover.Layout
 	graph    *repograph.Graph
 	scopes   map[repograph.GroupKind]bool
+	// deployed is the walk of base, once that is done and this is head.
+	deployed *walker
 	// rootObjects and renders let a later pass keep all that still holds.
 	rootObjects map[rootKey]*repograph.Object
 	renders     map[*repograph.Object]*render
@@ -43,8 +45,9 @@ type rootKey struct {
 
 // render is an owner with what it asked of the cluster.
 type render struct {
-	owner   *repograph.Owner
-	lookups *lookups
+	owner        *repograph.Owner
+	lookups      *lookups
+	unusedValues func(*repograph.Owner) []repograph.Remark
 }
 
 func (l *Loader) newWalker(rev *controller.Revision, revision repograph.Revision) *walker {
@@ -65,7 +68,7 @@ func (w *walker) settle(ctx context.Context) {
 	var unsettled []*repograph.Owner
 	for range maxPasses {
 		w.graph = w.walk(ctx, w.graph)
-		final := cluster{w.graph, nil}
+		final := cluster{w.graph, nil, w.deployed}
 		outdated := w.learn(definedScopes(w.graph))
 		unsettled = slices.DeleteFunc(slices.Clone(w.graph.Owners), func(owner *repograph.Owner) bool {
 			r := w.renders[owner.Object]
@@ -78,6 +81,14 @@ func (w *walker) settle(ctx context.Context) {
 	for _, owner := range unsettled {
 		reason := fmt.Sprintf("its variables or sources still change after %d passes", maxPasses)
 		owner.Gaps = append(slices.Clip(owner.Gaps), repograph.Gap{Kind: repograph.GapLimit, Reason: reason})
+	}
+}
+
+// buildOn renders again what depends on what is deployed.
+func (w *walker) buildOn(ctx context.Context, base *walker) {
+	w.deployed = base
+	if slices.ContainsFunc(w.graph.Owners, func(owner *repograph.Owner) bool { return w.renders[owner.Object].lookups.askedDeployed }) {
+		w.settle(ctx)
 	}
 }
 
@@ -98,7 +109,7 @@ func (w *walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 			claimed[object.ID] = true
 			return seen
 		})
-		live, renders := cluster{g, previous}, make([]*render, len(wave))
+		live, renders := cluster{g, previous, w.deployed}, make([]*render, len(wave))
 		var group errgroup.Group
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for i, object := range wave {
@@ -163,7 +174,7 @@ func (w *walker) newOwner(object *repograph.Object) *repograph.Owner {
 func (w *walker) refuse(object *repograph.Object) *render {
 	owner := w.newOwner(object)
 	owner.Gaps = []repograph.Gap{{Kind: repograph.GapLimit, Reason: fmt.Sprintf("owners nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
-	return &render{owner, &lookups{}}
+	return &render{owner: owner, lookups: &lookups{}}
 }
 
 // render renders one owner. Root is empty unless the owner is a root.
@@ -175,11 +186,15 @@ func (w *walker) render(ctx context.Context, object *repograph.Object, root cont
 	*owner = out.Owner
 	owner.Inputs, owner.PatchFiles, owner.Patches, owner.Chart = out.Inputs, out.PatchFiles, out.Patches, out.Chart
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
+	owner.ChartVersion, owner.InstallFailure, owner.UpgradeFailure = out.ChartVersion, out.InstallFailure, out.UpgradeFailure
 	owner.Assumptions = slices.Concat(root.Assumptions, out.Owner.Assumptions, out.Assumptions)
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster
 	}
 	owner.Destination = repograph.Destination{Cluster: out.Cluster, Namespace: out.Namespace}
+	for _, id := range out.Repeated {
+		owner.Repeated = append(owner.Repeated, id.In(out.Cluster))
+	}
 	objects := make([]repograph.Object, len(out.Manifests))
 	for i, m := range out.Manifests {
 		id := manifest.GroupKind(m).Named(out.Cluster, m.Namespace, m.Name)
@@ -194,7 +209,7 @@ func (w *walker) render(ctx context.Context, object *repograph.Object, root cont
 		}
 		owner.Objects = append(owner.Objects, &objects[i])
 	}
-	return &render{owner, asked}
+	return &render{owner, asked, out.UnusedValues}
 }
 
 func (w *walker) output(ctx context.Context, owner *repograph.Owner, live controller.Live) (out controller.Output) {

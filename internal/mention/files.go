@@ -35,8 +35,8 @@ const (
 func (f format) runs() bool { return f >= shellFormat }
 
 var (
-	// record matches a changelog, a decision record, a post-mortem or a dated note: each tells how things were.
-	record       = regexp.MustCompile(`(?i)(^|/)(\.?(change-?logs?|changes|changesets?|history|news|release[-_]?notes|adrs?|post-?mortems?)(/|\.\w+$)|(changelog|\d{4}-\d\d-\d\d)[^/]*$)`)
+	// record matches a changelog, a decision record, a post-mortem, a finished plan or a dated note: each tells how things were.
+	record       = regexp.MustCompile(`(?i)(^|/)(\.?(change-?logs?|changes|changesets?|history|news|release[-_]?notes|adrs?|post-?mortems?)(/|\.\w+$)|\.?(done|completed|archived?|archives|incidents|\d{4}-(q[1-4]|\d\d(-\d\d)?))/.*\.mdx?$|(changelog|\d{4}-\d\d-\d\d)[^/]*$)`)
 	shellShebang = regexp.MustCompile(`^#!.*[/ ](ba|da|k|z|a)?sh\b`)
 	actionsFile  = regexp.MustCompile(`^\.(github|gitea|forgejo)/workflows/|(^|/)action\.ya?ml$`)
 	pipelineFile = regexp.MustCompile(`\.gitlab-ci\.|^\.(gitlab|gitlab-ci|woodpecker|drone|circleci|buildkite)[./]`)

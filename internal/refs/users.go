@@ -1,8 +1,6 @@
 package refs
 
 import (
-	"slices"
-
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -151,9 +149,7 @@ var users = map[repograph.GroupKind]user{
 	}},
 
 	repograph.HelmRelease: {references: fluxOwnerReferences},
-	kustomization: {references: slices.Concat(fluxOwnerReferences, []reference{
-		{path: "spec.decryption.secretRef", to: kinds{secret}},
-	})},
+	kustomization:         {references: fluxOwnerReferences},
 	kind("GitRepository.source.toolkit.fluxcd.io"):  fluxSource,
 	kind("OCIRepository.source.toolkit.fluxcd.io"):  fluxSource,
 	kind("HelmRepository.source.toolkit.fluxcd.io"): fluxSource,

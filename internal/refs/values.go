@@ -163,3 +163,10 @@ func (c *collector) withRelease(text string) string {
 		return c.release
 	})
 }
+
+// AsksForStorage reports whether the values in an owner's manifest turn persistence on, with no existing claim.
+func (x *Index) AsksForStorage(owner *repograph.Owner) bool {
+	return x.valuesContain(owner, func(key string, value field) bool {
+		return strings.HasPrefix(strings.ToLower(key), "persisten") && value.isTrue("enabled") && value.text("existingClaim") == ""
+	})
+}

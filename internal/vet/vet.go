@@ -184,7 +184,7 @@ func (s *Session) loader() *load.Loader {
 	}
 	return &load.Loader{
 		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful,
-		Provided: s.Config.Provided, Others: others,
+		Provided: s.Config.Provided, Others: others, All: s.Pair.All,
 	}
 }
 
@@ -213,6 +213,7 @@ func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 	}
 	change.Base.MissingArtifacts = downloads.Missing(change.Base, s.Pair.Base, s.Remotes)
 	change.Head.MissingArtifacts = downloads.Missing(change.Head, s.Pair.Head, s.Remotes)
+	s.recallHistory(ctx, change)
 	change.Reverts = s.findReverts(ctx, change)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,

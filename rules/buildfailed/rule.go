@@ -18,7 +18,7 @@ var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Err
 
 func run(pass *lint.Pass) {
 	for _, owner := range pass.Graph.Owners {
-		failure := owner.Failure
+		failure := pass.Change.FailureOf(owner)
 		if failure == nil {
 			continue
 		}
@@ -27,7 +27,7 @@ func run(pass *lint.Pass) {
 			Subjects: []repograph.ID{owner.ID},
 			Cause:    owner.ID.String(),
 			Message:  fmt.Sprintf("%s will fail, and apply nothing: %s", owner.ID.Title(), failure.Message),
-			Help:     cmp.Or(failure.Help, "mend it; `gitopsvet render "+owner.ID.String()+"` shows the result"),
+			Help:     cmp.Or(failure.Help, "fix it; `gitopsvet render "+owner.ID.String()+"` shows the result"),
 		}
 		if failure.Path != "" {
 			d.At = repograph.Ref{Revision: pass.Graph.Revision, Path: failure.Path, Line: failure.Line, Text: failure.Text}

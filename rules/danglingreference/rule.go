@@ -19,6 +19,7 @@ var Analyzer = &lint.Analyzer{Name: "dangling-reference", Doc: doc, Severity: li
 var verbs = map[repograph.Role]string{
 	repograph.DependsOn: "waits for", repograph.Source: "takes its source from", repograph.HealthCheck: "checks the health of",
 	repograph.Values: "reads values from", repograph.Variables: "reads variables from", repograph.Project: "belongs to",
+	repograph.Decryption: "decrypts with",
 }
 
 // dangling is a reference whose target no owner renders.
@@ -60,10 +61,16 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	}
 	if meant := w.meant(ref); meant != nil {
 		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
-		if w.cluster(ref).hasUnrenderedOwner && meant.Owner != ref.from {
+		if w.cluster(ref).hasUnrenderedOwner && meant.Owner != ref.from && meant.ID.Kind == ref.Target.Kind || ref.Role == repograph.Decryption {
 			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which was not found (part of the repository could not be rendered)"
 		}
 		return pointAt(w, ref, meant, d), true
+	}
+	if elsewhere := w.index.Namesakes(ref.Target); len(elsewhere) > 0 && ref.Role == repograph.Source {
+		return lint.Diagnostic{
+			Severity: lint.Error, Message: "which does not exist", Help: "set `namespace: " + elsewhere[0].ID.Namespace + "` on the reference",
+			Related: []repograph.Evidence{{Message: "this creates " + elsewhere[0].ID.Title(), At: elsewhere[0].By.Ref("metadata.name")}},
+		}, true
 	}
 	nearest := w.nearest(ref)
 	d := lint.Diagnostic{Message: "which nothing in git makes", Help: "add it or remove the reference; waive this if it is made outside git"}

@@ -6,7 +6,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// edge is one dependsOn entry.
+// edge is one dependsOn entry, or a Kustomization that is ready only once its child is.
 type edge struct {
 	from, to *repograph.Owner
 	field    string
@@ -19,6 +19,11 @@ func edges(graph *repograph.Graph, from *repograph.Owner) []edge {
 	for _, reference := range from.References {
 		if to := graph.Owner(reference.Target); reference.Role == repograph.DependsOn && to != nil && !to.ID.Unresolved() {
 			found = append(found, edge{from, to, reference.Field})
+		}
+	}
+	for _, object := range from.Objects {
+		if child := object.Owns; child != nil && child != from && from.ID.GroupKind() == repograph.Kustomization && object.Handling.Order.Awaited {
+			found = append(found, edge{from, child, "spec.wait"})
 		}
 	}
 	return found

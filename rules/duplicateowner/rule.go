@@ -18,6 +18,7 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "duplicate-owner", Doc: doc, Severity: lint.Warning, Run: run}
 
 func run(pass *lint.Pass) {
+	reportCollisions(pass)
 	var diagnostics []lint.Diagnostic
 	shared := map[[2]string]int{}
 	for object := range pass.Graph.Objects() {
@@ -32,12 +33,27 @@ func run(pass *lint.Pass) {
 		}
 	}
 	for _, d := range diagnostics {
+		if d.Severity == lint.Error && overlapIsOld(pass, d.Subjects[0]) {
+			d.Severity = lint.Warning
+		}
 		// Owners that share many objects are the cause. Otherwise the object is, in every namespace.
 		if id := d.Subjects[0]; shared[[2]string{id.Cluster, d.Cause}] == 1 {
 			d.Cause = id.Kind + " " + id.Name
 		}
 		pass.Report(d)
 	}
+}
+
+// overlapIsOld reports whether a new object is shared only because its owners already read the same files.
+func overlapIsOld(pass *lint.Pass, id repograph.ID) bool {
+	base, copies := pass.Change.Base, pass.Graph.Copies(id)
+	first, second := base.Owner(copies[0].Owner.ID), base.Owner(copies[1].Owner.ID)
+	if first == nil || second == nil || base == pass.Graph || len(base.Copies(id)) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(first.Objects, func(old *repograph.Object) bool {
+		return slices.ContainsFunc(base.Copies(old.ID), func(other *repograph.Object) bool { return other.Owner == second })
+	})
 }
 
 // rivalsAmong keeps one copy for each owner that holds on to the object. A hook is made anew for
@@ -80,6 +96,10 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 		d.Help = fmt.Sprintf("leave it to one owner; merge `%s` on it first, or the one that lets go can delete it", guard)
 	}
 	switch {
+	case object.Owner.Manual || other.Owner.Manual: // nothing is applied again until a person asks
+	case object.Handling.Guarded != other.Handling.Guarded && object.Owner.Engine == repograph.Flux && other.Owner.Engine == repograph.Flux:
+		d.Severity = lint.Error
+		d.Message = fmt.Sprintf("%s will lose its guard again and again: %s apply it, and only one of them guards it", object.ID.Title(), owners)
 	case field != "":
 		d.Severity = lint.Error
 		d.Message = fmt.Sprintf("%s will be changed back and forth: %s apply it and disagree on %s", object.ID.Title(), owners, field)

@@ -24,11 +24,12 @@ func run(pass *lint.Pass) {
 	for _, fate := range pass.Change.Fates {
 		remade[fate.Object.ID] = fate.Outcome.Lost()
 	}
+	reportReplacedClaims(pass)
 	for before, after := range pass.Change.Updates() {
-		if remade[after.ID] || after.Manifest.NameVaries || !patchedInPlace(before.Handling.Update, after.Handling.Update) {
+		if remade[after.ID] || after.Manifest.NameVaries || !patchedInPlace(before.Handling, after.Handling.Update) {
 			continue
 		}
-		if field := apiserver.ImmutableChange(before, after); field != "" {
+		if field := apiserver.ImmutableChange(pass.Change.Base, before, after); field != "" {
 			pass.Report(refused(pass.Change, before, after, field))
 		} else if class := apiserver.UnexpandableClass(pass.Graph, before, after); class != nil {
 			pass.Report(lint.Diagnostic{
@@ -47,30 +48,53 @@ func run(pass *lint.Pass) {
 	}
 }
 
+// reportReplacedClaims finds the claims that can be created as they are written, but never updated.
+func reportReplacedClaims(pass *lint.Pass) {
+	for claim := range pass.Graph.Objects() {
+		if claim.Handling.Update != repograph.Refused || claim.ID.GroupKind() != repograph.Claim {
+			continue
+		}
+		if before := pass.Change.Base.Object(claim.ID); pass.All || before == nil || before.Handling.Update != repograph.Refused {
+			pass.Report(lint.Diagnostic{
+				At: claim.Handling.Why.At, Subjects: []repograph.ID{claim.ID}, Cause: claim.Owner.ID.Qualified(), Help: claim.Handling.Remedy,
+				Message: fmt.Sprintf("%s will fail on each sync once it is bound: %s", claim.ID.Title(), claim.Handling.Why.Message),
+			})
+		}
+	}
+}
+
 // patchedInPlace heeds base too, since controllers also read a force marker from the live object.
 // A Job that this change makes impossible to apply is left to static-job-name.
-func patchedInPlace(before, after repograph.Update) bool {
+func patchedInPlace(live repograph.Handling, after repograph.Update) bool {
+	before := live.Update
+	isLeftoverHook := before == repograph.Replaced && !live.RemovedAfterRun && !live.OutsideRelease
 	if after == repograph.Refused {
 		return before == repograph.Refused
 	}
-	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped)
+	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped || isLeftoverHook)
 }
 
 func refused(change *repograph.Change, before, after *repograph.Object, field string) lint.Diagnostic {
 	d := lint.Diagnostic{
 		At: after.Ref(field), Subjects: []repograph.ID{after.ID},
 		Message: fmt.Sprintf("%s will fail to apply: %s is immutable", after.ID.Title(), field),
-		Related: []repograph.Evidence{{Message: "the live value", At: before.Ref(field)}, after.Handling.Why},
-		Help:    "undo that edit, or rename the object so that a new one is made",
+		Related: []repograph.Evidence{{Message: "the live value" + valueOf(before, field), At: before.Ref(field)}, after.Handling.Why},
+		Help:    "undo that edit, or rename the object so that a new one is created",
 	}
 	switch replace := after.Owner.ReplaceJob; {
 	case change.Head.HoldsData(after.ID.GroupKind()):
 		d.Help = "undo that edit, or make a new one under another name and copy the data"
+	case after.ID.GroupKind() != repograph.Job && after.Manifest.Origin.Template != "":
+		d.Help = "delete it by hand as the change merges, so that " + after.Owner.ID.Title() + " creates it again; or stay on this version of the chart"
 	case after.ID.GroupKind() != repograph.Job:
 	case after.Handling.Remedy != "":
 		d.Help = after.Handling.Remedy
 	case replace.Key != "":
 		d.Help = fmt.Sprintf("annotate it with `%s` if it may run again, or rename it", replace)
+	}
+	if field == "spec.versions" {
+		d.Message = after.ID.Title() + " will fail to apply: it drops the version in which its objects are stored"
+		d.Help = "keep that version in the list until the objects are migrated and it has left status.storedVersions"
 	}
 	if field == "spec.resources.requests.storage" {
 		d.Message = after.ID.Title() + " will fail to apply: a claim can't shrink"
@@ -85,4 +109,13 @@ func refused(change *repograph.Change, before, after *repograph.Object, field st
 		d.Help = "merge it if that edit never applied; if the object was made anew since, " + d.Help
 	}
 	return d
+}
+
+// valueOf quotes a short value, since the line that a finding shows may only be a chart's version.
+func valueOf(object *repograph.Object, field string) string {
+	const longest = 120
+	if value := apiserver.ValueAt(object, field); value != "" && len(value) <= longest && object.Manifest.Origin.Template != "" {
+		return " is " + value
+	}
+	return ""
 }

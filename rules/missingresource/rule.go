@@ -125,7 +125,7 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		At: use.At, Message: fmt.Sprintf("%s uses %s, which nothing in git provides", use.By.ID.Title(), target.Title()),
 		Help: fmt.Sprintf("add it or, if it is created outside git, put `provided: [%q]` in .gitopsvet.yaml", target),
 	}
-	if use.Form == refs.ShortHost || !c.All && c.index.MadeOutsideGit(target) {
+	if use.Form == refs.ShortHost || c.isBootstrapped(target) || !c.All && c.index.MadeOutsideGit(target) {
 		return d, false
 	}
 	makers := head.UnseenMakers(target)
@@ -151,7 +151,7 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 		base, used, missing := c.index.Base, map[repograph.ID]bool{}, 0
 		for _, object := range base.InCluster(target.Cluster) {
 			for _, use := range base.Uses(object) {
-				if use.Target.GroupKind() != kind.GroupKind() || use.Need != refs.Required || use.MayCreate || used[use.Target] {
+				if use.Target.GroupKind() != kind.GroupKind() || use.Need != refs.Required || use.MayCreate || used[use.Target] || c.isBootstrapped(use.Target) {
 					continue
 				}
 				if used[use.Target] = true; !base.Exists(use.Target) {
@@ -162,4 +162,11 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 		c.keptInGit[kind] = 5*missing <= len(used)
 	}
 	return c.keptInGit[kind]
+}
+
+// isBootstrapped reports whether a target is the Namespace of a root, which the controller's installer creates.
+func (c checker) isBootstrapped(target repograph.ID) bool {
+	return target.GroupKind() == repograph.Namespace && slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool {
+		return owner.Parent() == nil && owner.ID.Namespace == target.Name
+	})
 }

@@ -97,13 +97,17 @@ func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, fin
 	return reported
 }
 
+func isMoreThanNamespace(fate *repograph.Fate) bool {
+	return fate.Object.ID.GroupKind() != repograph.Namespace
+}
+
 // warnOfLoss words a cascade that reaches data or Argo CD itself, if there is one.
 func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses []repograph.Fates) bool {
 	var stateful []*repograph.Object
 	takesArgo := false
 	for _, fates := range losses {
 		harmful := fates.Where(func(fate *repograph.Fate) bool { return loss.Matters(graph, fate) })
-		if app := fates[0].Object.ID; len(harmful) > 0 && app != d.Subjects[0] {
+		if app := fates[0].Object.ID; slices.ContainsFunc(harmful, isMoreThanNamespace) && app != d.Subjects[0] {
 			d.Subjects = append(d.Subjects, app)
 		}
 		for _, fate := range harmful {

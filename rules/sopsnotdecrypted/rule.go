@@ -29,7 +29,7 @@ func run(pass *lint.Pass) {
 	for object := range pass.Graph.Objects() {
 		// A SopsSecret is applied as it is, for its operator to decrypt.
 		owner := object.Owner
-		if !object.Manifest.Encrypted || owner.Decrypts || owner.Assumed || object.ID.Kind == "SopsSecret" {
+		if !object.Manifest.Encrypted || owner.Decrypts || owner.Assumed || object.Handling.StaysEncrypted || object.ID.Kind == "SopsSecret" {
 			continue
 		}
 		d := lint.Diagnostic{

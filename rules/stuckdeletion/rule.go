@@ -19,10 +19,14 @@ var Analyzer = &lint.Analyzer{
 
 func run(pass *lint.Pass) {
 	for _, fate := range pass.Change.Fates.With(repograph.Stuck) {
-		pass.Report(lint.Diagnostic{
+		d := lint.Diagnostic{
 			At: fate.Object.Ref("metadata.name"), Subjects: []repograph.ID{fate.Object.ID},
 			Message: "this change deletes " + fate.Object.ID.Title() + ", and it will hang in Terminating",
 			Related: fate.Why, Help: fate.Remedy,
-		})
+		}
+		if fate.MayEnd {
+			d.Severity, d.Message = lint.Warning, "this change deletes "+fate.Object.ID.Title()+", and that can hang"
+		}
+		pass.Report(d)
 	}
 }

@@ -27,7 +27,10 @@ func run(pass *lint.Pass) {
 			continue // a webhook or policy may add any variable
 		}
 		for _, variable := range owner.Undefined {
-			pass.Report(diagnose(owner.Objects[variable.Object], variable))
+			d := diagnose(owner.Objects[variable.Object], variable)
+			before := pass.Change.Base.Owner(owner.ID)
+			d.Worsened = !variable.Emptied && before != nil && len(before.Undefined) > 0 && before.Undefined[0].Emptied
+			pass.Report(d)
 		}
 	}
 }
@@ -39,14 +42,17 @@ func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagno
 		Related: []repograph.Evidence{{Message: "none of these sources defines it", At: object.Owner.Ref("spec.postBuild")}},
 		Help:    fmt.Sprintf("define it, give it a default as in ${%[1]s:=value}, or write $${%[1]s} if it is not meant for Flux", variable.Name),
 	}
+	if variable.VersionKnown {
+		d.Message = fmt.Sprintf("${%s} in %s has no value, so the build will fail", variable.Name, object.ID.Title())
+	}
 	if variable.Emptied {
 		d.Message = fmt.Sprintf("${%s} in %s has no value, so it will be left empty", variable.Name, object.ID.Title())
 	}
 	if variable.Nearest != "" {
 		d.Help = fmt.Sprintf("did you mean ${%s}? If not, %s", variable.Nearest, d.Help)
 	}
-	if object.ID.GroupKind() == repograph.CRD {
-		d.Severity = lint.Warning // it is in a description, which an older Flux may blank at no cost
+	if object.ID.GroupKind() == repograph.CRD && variable.Emptied {
+		d.Severity = lint.Warning // it is in a description, which this Flux blanks at no cost
 	}
 	return d
 }

@@ -165,7 +165,7 @@ func (s *step) decideUpdate(change *repograph.Change) {
 }
 
 func (s *step) decideImmutable(change *repograph.Change, forced bool) {
-	s.immutable = apiserver.ImmutableChange(s.before, s.after)
+	s.immutable = apiserver.ImmutableChange(change.Base, s.before, s.after)
 	_, reverts := change.Reverts[s.id]
 	switch {
 	case s.immutable == "":

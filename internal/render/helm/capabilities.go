@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 const defaultKubeVersion = "v1.36.0"
@@ -46,9 +49,27 @@ func (e *execution) assumeAPIs(c *chartFiles) bool {
 		return false
 	}
 	e.assumedAPIs = true
+	asked := askedAPIs(c.Chart)
+	e.capabilities.APIVersions = append(e.capabilities.APIVersions, asked...)
+	return len(asked) > 0
+}
+
+// AskedAPIs returns the APIs of custom kinds that a chart may ask the cluster about, without rendering it.
+func AskedAPIs(view *tree.View, dir string) []string {
+	c, failure := load(view, dir, nil)
+	if failure != nil {
+		return nil // its render says why
+	}
+	if c.index(c.Chart); !c.mentions(".APIVersions") {
+		return nil
+	}
+	return askedAPIs(c.Chart)
+}
+
+func askedAPIs(c *chart.Chart) []string {
 	var asked []string
-	for _, t := range c.templates {
-		for line := range strings.Lines(string(t.text)) {
+	for _, template := range c.Templates {
+		for line := range strings.Lines(string(template.Data)) {
 			if strings.Contains(line, "{{") {
 				for _, found := range quotedAPI.FindAllStringSubmatch(line, -1) {
 					asked = append(asked, found[1])
@@ -56,7 +77,9 @@ func (e *execution) assumeAPIs(c *chartFiles) bool {
 			}
 		}
 	}
+	for _, sub := range c.Dependencies() {
+		asked = append(asked, askedAPIs(sub)...)
+	}
 	slices.Sort(asked)
-	e.capabilities.APIVersions = append(e.capabilities.APIVersions, asked...)
-	return len(asked) > 0
+	return slices.Compact(asked)
 }

@@ -29,6 +29,9 @@ func (c *chartFiles) addDependencies(view *tree.View, dir string) *repograph.Fai
 		if slices.ContainsFunc(vendored, func(v *chart.Chart) bool { return v.Name() == dependency.Name }) {
 			continue
 		}
+		if c.isLockedElsewhere(dependency) {
+			c.staleLock = new(*dependency)
+		}
 		loaded, failure := c.loadDependency(view, dir, dependency)
 		if failure != nil {
 			if failure.Path == "" {
@@ -76,20 +79,32 @@ func (c *chartFiles) loadDependency(view *tree.View, dir string, dependency *cha
 
 func unknownDependency(dependency *chart.Dependency, why string) repograph.Gap {
 	return repograph.Gap{
+		Kind:   repograph.GapUnsupported,
 		Reason: "chart dependency " + dependency.Name + " " + why,
 		Key:    "chart " + dependency.Repository + " " + dependency.Name + " " + dependency.Version,
 	}
 }
 
+// lockedVersion returns the version that Chart.lock has, which counts even if Chart.yaml asks for another.
 func (c *chartFiles) lockedVersion(dependency *chart.Dependency) string {
-	if c.Lock != nil {
-		for _, locked := range c.Lock.Dependencies {
-			if locked != nil && locked.Name == dependency.Name && chartutil.IsCompatibleRange(dependency.Version, locked.Version) {
-				return locked.Version
-			}
+	version := dependency.Version
+	if c.Lock == nil {
+		return version
+	}
+	for _, locked := range c.Lock.Dependencies {
+		if locked == nil || locked.Name != dependency.Name {
+			continue
+		}
+		if version = locked.Version; chartutil.IsCompatibleRange(dependency.Version, version) {
+			break
 		}
 	}
-	return dependency.Version
+	return version
+}
+
+func (c *chartFiles) isLockedElsewhere(dependency *chart.Dependency) bool {
+	locked := c.lockedVersion(dependency)
+	return dependency.Version != "" && locked != dependency.Version && !chartutil.IsCompatibleRange(dependency.Version, locked)
 }
 
 // replace points a dependency at a stand-in, so that Helm still decides whether the values enable it.

@@ -33,7 +33,7 @@ func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
 	if e.later && e.release.Installed {
 		options.Revision++
 	}
-	// Validation of the values' schema would download the schemas that it refers to.
+	// Helm's own validation would download the schemas that the chart's refers to.
 	values, err := util.ToRenderValuesWithSchemaValidation(c.Chart, e.release.Values, options, e.capabilities, true)
 	if err != nil {
 		return nil, &fault{message: c.valuesFailure(err).Message, syntax: true}

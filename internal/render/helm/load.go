@@ -32,6 +32,8 @@ const (
 type chartFiles struct {
 	*chart.Chart
 	// metadataPath is Chart.yaml in the repository, or empty for a remote chart.
+	// staleLock is a dependency that Chart.lock has in another version.
+	staleLock    *chart.Dependency
 	metadataPath string
 	sources      map[*common.File]source
 	// unread are the files that only .Files can reach.

@@ -25,6 +25,8 @@ type Release struct {
 	SkipCRDs bool
 	// SkipTests leaves out the test hooks.
 	SkipTests bool
+	// SkipSchema does not check the values against values.schema.json.
+	SkipSchema bool
 	// KubeVersion and APIVersions describe the cluster. The default is a recent one with the built-in APIs.
 	KubeVersion string
 	APIVersions []string
@@ -37,6 +39,9 @@ type Release struct {
 // lies inside remote content or in the release's settings, and the caller places it.
 func Render(view *tree.View, dir string, release Release) memo.Build {
 	c, failure := load(view, dir, release.Values)
+	if failure == nil {
+		failure = c.checkRequirements(release)
+	}
 	if failure != nil {
 		return memo.Failed(*failure)
 	}
@@ -47,9 +52,39 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 		return memo.Failed(c.valuesFailure(err))
 	}
 	c.index(c.Chart)
-	build := c.render(release)
-	build.Chart = c.Name()
+	if failure := c.checkSchemas(release); failure != nil {
+		return memo.Failed(*failure)
+	}
+	build := c.render(release, false)
+	if release.Installed && (c.mentions(".IsInstall") || c.mentions(".IsUpgrade")) {
+		// Which of the two runs depends on what is deployed, so the objects come from the one that works.
+		switch upgrade := c.render(release, true); {
+		case build.Failure == nil:
+			build.UpgradeFailure = upgrade.Failure
+		case upgrade.Failure == nil:
+			upgrade.InstallFailure = build.Failure
+			build = upgrade
+		}
+	}
+	build.Chart, build.ChartVersion = c.Name(), c.Metadata.Version
 	return build
+}
+
+// checkRequirements refuses a lock file that is out of date, and a cluster that the chart rules out.
+func (c *chartFiles) checkRequirements(release Release) *repograph.Failure {
+	if stale := c.staleLock; stale != nil && (!release.Installed || strings.HasPrefix(stale.Repository, "file://")) {
+		return &repograph.Failure{
+			Message: "Chart.lock has another version of " + stale.Name + " than Chart.yaml asks for", Path: c.metadataPath, Text: stale.Version,
+			Help: "run `helm dependency update`, and commit Chart.lock",
+		}
+	}
+	if wanted := c.Metadata.KubeVersion; wanted != "" && release.KubeVersion != "" && !chartutil.IsCompatibleRange(wanted, release.KubeVersion) {
+		return &repograph.Failure{
+			Message: fmt.Sprintf("the chart needs Kubernetes %s, and the cluster is %s", wanted, release.KubeVersion), Path: c.metadataPath, Text: wanted,
+			Help: "use a version of the chart that supports the cluster",
+		}
+	}
+	return nil
 }
 
 // RenderRemote is Render for a chart that fetch downloads. Until it has, the chart is a gap.
@@ -97,12 +132,12 @@ func isTest(m *repograph.Manifest) bool {
 }
 
 // render runs the templates until what is left of them succeeds, or a failure is certain.
-func (c *chartFiles) render(release Release) memo.Build {
+func (c *chartFiles) render(release Release, upgrade bool) memo.Build {
 	capabilities, err := capabilitiesOf(release)
 	if err != nil {
 		return memo.Failed(repograph.Failure{Message: fmt.Sprintf("%q is not a Kubernetes version", release.KubeVersion)})
 	}
-	run := &execution{release: release, capabilities: capabilities}
+	run := &execution{release: release, capabilities: capabilities, upgrade: upgrade}
 	build := memo.Build{Gaps: slices.Clone(c.gaps)}
 	for {
 		manifests, fault := run.manifests(c)

@@ -96,3 +96,12 @@ func shown(view *tree.View, name string) string {
 	}
 	return name
 }
+
+// Has reports whether some values set a key.
+func Has(values Values, keys []string) bool {
+	for _, key := range keys[:len(keys)-1] {
+		values, _ = values[key].(Values)
+	}
+	_, has := values[keys[len(keys)-1]]
+	return has
+}

@@ -97,6 +97,9 @@ func (p *plan) build() memo.Build {
 			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
 				return p.explain(fmt.Errorf("%s %s has a key twice", object.GetKind(), object.GetName()))
 			}
+			if failure := p.checkKeys(object); failure != nil {
+				return memo.Failed(*failure)
+			}
 			manifests, err := decode(object)
 			if err != nil {
 				return memo.Unknown(repograph.GapLimit, "%s %s: %v", object.GetKind(), object.GetName(), err)

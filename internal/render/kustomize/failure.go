@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/resource"
+
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -141,6 +144,36 @@ func (p *plan) notAnObject(file string, manifests []*repograph.Manifest) *repogr
 				Message: fmt.Sprintf("a %s in %s has no metadata.name", m.Kind, path.Base(file)),
 				Help:    "give it a name; kustomize does not accept generateName alone",
 			}
+		}
+	}
+	return nil
+}
+
+// checkKeys refuses an object with a key that is no string, which kustomize can't write out.
+func (p *plan) checkKeys(object *resource.Resource) *repograph.Failure {
+	key := keyOfOtherType(object.YNode())
+	if key == nil {
+		return nil
+	}
+	if _, err := object.MarshalJSON(); err == nil {
+		return nil
+	}
+	failure := &repograph.Failure{
+		Message: fmt.Sprintf("%s %s has the key %s, which is not a string", object.GetKind(), object.GetName(), key.Value),
+		Help:    "put the key in quotes",
+	}
+	p.pointAt(failure, p.resources, object.GetKind(), object.GetName())
+	failure.Text = key.Value + ":"
+	return failure
+}
+
+func keyOfOtherType(node *yaml.Node) *yaml.Node {
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 && (child.Tag == "!!int" || child.Tag == "!!bool" || child.Tag == "!!float") {
+			return child
+		}
+		if key := keyOfOtherType(child); key != nil {
+			return key
 		}
 	}
 	return nil

@@ -9,7 +9,11 @@ import (
 )
 
 // overlay writes a controller's settings into the top kustomization file.
-func (l *layer) overlay(o types.Kustomization) {
+func (l *layer) overlay(spec Spec) {
+	o := spec.Overlay
+	if spec.Generate {
+		o.Images = l.completeImages(o.Images)
+	}
 	l.Namespace = cmp.Or(o.Namespace, l.Namespace)
 	l.NamePrefix = cmp.Or(o.NamePrefix, l.NamePrefix)
 	l.NameSuffix = cmp.Or(o.NameSuffix, l.NameSuffix)
@@ -36,4 +40,19 @@ func mergeByName[T any](into, from []T, name func(T) string) []T {
 		}
 	}
 	return into
+}
+
+// completeImages fills the fields that an entry leaves out from the file's entry of that name, as Flux does.
+func (l *layer) completeImages(images []types.Image) []types.Image {
+	images = slices.Clone(images)
+	for i, image := range images {
+		if j := slices.IndexFunc(l.Images, func(own types.Image) bool { return own.Name == image.Name }); j >= 0 {
+			own := l.Images[j]
+			images[i].NewName = cmp.Or(image.NewName, own.NewName)
+			if image.NewTag == "" && image.Digest == "" {
+				images[i].NewTag, images[i].Digest = own.NewTag, own.Digest
+			}
+		}
+	}
+	return images
 }

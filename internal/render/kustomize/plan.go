@@ -80,7 +80,7 @@ func (p *plan) addTop() *repograph.Failure {
 		top.FixKustomization()
 		top.Resources = discover(p.files.mounts[0], p.spec.Dir, ".")
 	}
-	top.overlay(p.spec.Overlay)
+	top.overlay(p.spec)
 	return p.add(top, "")
 }
 

@@ -31,3 +31,14 @@ func DefinitionOf(crd *repograph.Manifest) Definition {
 	spec := document.Spec
 	return Definition{repograph.GroupKind{Group: spec.Group, Kind: spec.Names.Kind}, spec.Scope != "Cluster"}
 }
+
+// Version is one version of a CRD.
+type Version struct {
+	Name            string
+	Served, Storage bool
+}
+
+// VersionsOf returns the versions of a CRD. It reads the whole document, once.
+func VersionsOf(crd *repograph.Manifest) []Version {
+	return Spec[struct{ Versions []Version }](crd).Versions
+}

@@ -31,8 +31,12 @@ type Build struct {
 	Undefined  []repograph.Variable
 	// Listed is the answer to a question that only asks for paths.
 	Listed []string
-	// Chart is the name in Chart.yaml, for a chart.
-	Chart string
+	// Chart and ChartVersion are those in Chart.yaml, for a chart.
+	Chart, ChartVersion string
+	// InstallFailure and UpgradeFailure are set where only one of the two fails.
+	InstallFailure, UpgradeFailure *repograph.Failure
+	// Repeated names the objects that it gave more than once, without their cluster.
+	Repeated []repograph.ID
 }
 
 // Failed makes a build that fails.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -30,8 +31,10 @@ func WorstFirst(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
 
 // Matters reports whether a deletion can lose data, or takes the controller down.
 func Matters(g *repograph.Graph, fate *repograph.Fate) bool {
-	return fate.Controller || g.Stateful(fate.Object.ID.GroupKind())
+	return fate.Controller || g.Stateful(fate.Object.ID.GroupKind()) && !fate.SparesObjects
 }
+
+var servesTraffic = []string{"Service", "Ingress", "Gateway", "HTTPRoute", "GRPCRoute", "Route", "IngressRoute"}
 
 // Effect says, as a clause, what the deletion of an object means.
 func Effect(g *repograph.Graph, fate *repograph.Fate) string {
@@ -48,8 +51,12 @@ func Effect(g *repograph.Graph, fate *repograph.Fate) string {
 		return "its data goes with it"
 	case fate.TakesUnknown:
 		return "all that it applies goes too, and that could not be rendered"
+	case refs.RunsPods(kind) && kind != repograph.Job && kind.Kind != "CronJob", slices.Contains(servesTraffic, kind.Kind):
+		return "that is an outage"
+	case fate.Object.Owns != nil && fate.SparesObjects:
+		return "its objects stay"
 	}
-	return "that is an outage"
+	return "it is missing until it is applied again"
 }
 
 // Others counts the fates after the first, as ", with 2 other objects", or gives "".

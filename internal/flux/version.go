@@ -1,0 +1,77 @@
+package flux
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const (
+	// firstStrictMinor is that of Flux 2.9 and kustomize-controller 1.9, which fail on an undefined variable.
+	firstStrictMinor = 9
+	strictGate       = "StrictPostBuildSubstitutions="
+)
+
+var (
+	deploymentKind    = repograph.GroupKind{Group: "apps", Kind: "Deployment"}
+	controllerVersion = regexp.MustCompile(`kustomize-controller:v([01])\.(\d+)`)
+	distribution      = regexp.MustCompile(`^v?2\.(\d+)`)
+)
+
+// isStrict reports whether an undefined variable fails a build, and whether the config or git says so.
+// With no word on it, Flux is taken to be the newest.
+func isStrict(rev *controller.Revision, live controller.Live, cluster string) (strict, known bool) {
+	if rev.Versions[repograph.Flux] != "" {
+		return !rev.Before(repograph.Flux, "2.9"), true
+	}
+	minor, flags := "", []string(nil)
+	for _, m := range live.OfKind(cluster, instanceKind) {
+		minor, flags = manifest.Spec[instanceSettings](m).describe()
+	}
+	if m := live.Find(repograph.HelmRelease.Named(cluster, systemName, "flux-instance")); m != nil {
+		minor, flags = manifest.Spec[struct {
+			Values struct{ Instance instanceSettings }
+		}](m).Values.Instance.describe()
+	}
+	if m := live.Find(deploymentKind.Named(cluster, systemName, "kustomize-controller")); m != nil && minor == "" {
+		for _, container := range manifest.Spec[podTemplate](m).Template.Spec.Containers {
+			if found := controllerVersion.FindStringSubmatch(container.Image); found != nil {
+				minor, flags = map[string]string{"0": "0", "1": found[2]}[found[1]], container.Args
+			}
+		}
+	}
+	for _, setting := range []bool{true, false} {
+		if slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, strictGate+strconv.FormatBool(setting)) }) {
+			return setting, true
+		}
+	}
+	number, err := strconv.Atoi(minor)
+	return err != nil || number >= firstStrictMinor, err == nil
+}
+
+type podTemplate struct {
+	Template struct {
+		Spec struct {
+			Containers []struct {
+				Image string
+				Args  []string
+			}
+		}
+	}
+}
+
+// describe returns the minor version of Flux, or "" for a range, and the patches that may set a flag.
+func (s instanceSettings) describe() (minor string, flags []string) {
+	if found := distribution.FindStringSubmatch(string(s.Distribution.Version)); found != nil {
+		minor = found[1]
+	}
+	for _, patch := range s.Kustomize.Patches {
+		flags = append(flags, patch.Patch)
+	}
+	return minor, flags
+}
