@@ -3,18 +3,25 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
+	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/guard"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/fix"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/rules/unsafemove"
 )
 
@@ -37,9 +44,9 @@ func (a *app) fixCommand() *cobra.Command {
 		Short: "Make the edits that are a finding's whole remedy",
 		Long: `Edits the working tree where the remedy is certain: a stale name or path with a known successor, a
 misspelt finalizer, a Job's missing annotation, an incomplete manifest-generate-paths. Every other byte
-stays as it is.
+stays as it is. Prune guards on HelmReleases are added only with --rule missing-prune-guard.
 
-No edit to head can mend an unsafe move, since its guards must be live first. --guard-patch prints them
+No edit to head can fix an unsafe move, since its guards must be live first. --guard-patch prints them
 as a patch for base: merge that alone, let it reconcile, then merge the move.
 
 Exit 1 means that an edit could not be made.`,
@@ -70,7 +77,9 @@ func (f *fixer) run(cmd *cobra.Command, args []string) error {
 	case f.diff && f.guardPatch:
 		return errors.New("--diff patches head and --guard-patch patches base: give one")
 	case f.guardPatch:
-		err = f.withFindings(cmd, args, f.printGuards)
+		err = f.withFindings(cmd, args, func(session *vet.Session, findings []lint.Finding) error {
+			return f.printGuards(cmd.Context(), session, findings)
+		})
 	case f.diff:
 		err = f.withFindings(cmd, args, f.printDiff)
 	case f.options.Head != "" || f.options.Staged:
@@ -98,7 +107,7 @@ func (f *fixer) withFindings(cmd *cobra.Command, args []string, use func(*vet.Se
 		return err
 	}
 	return use(session, slices.DeleteFunc(result.Findings, func(finding lint.Finding) bool {
-		return len(f.rules) > 0 && !slices.Contains(f.rules, finding.Rule)
+		return (len(f.rules) > 0 || finding.FixOnRequest) && !slices.Contains(f.rules, finding.Rule)
 	}))
 }
 
@@ -119,24 +128,42 @@ func (f *fixer) printDiff(session *vet.Session, findings []lint.Finding) error {
 	if len(set.Files()) == 0 {
 		f.tell("Nothing to fix.")
 	}
-	_, err := io.WriteString(f.stdout, escape.Lines(f.patch(set)))
+	_, err := io.WriteString(f.stdout, escape.Lines(f.patch(set.Files())))
 	return err
 }
 
-func (f *fixer) printGuards(session *vet.Session, findings []lint.Finding) error {
-	set := fix.NewSet(session.Pair.Base.ReadFile)
+// printGuards prints the patch only after it has checked that the moves pass with it.
+func (f *fixer) printGuards(ctx context.Context, session *vet.Session, findings []lint.Finding) error {
+	reported := map[string]bool{}
 	for _, finding := range findings {
-		if f.take(set, finding, finding.Guards); len(finding.Guards) == 0 && finding.Rule == unsafemove.Analyzer.Name {
-			f.refused = append(f.refused, fmt.Sprintf("%s: no plain manifest can take the guard; by hand: %s [%s]", finding.Subjects[0], finding.Help, finding.Rule))
+		for _, subject := range finding.Subjects {
+			reported[subject] = reported[subject] || finding.Rule == unsafemove.Analyzer.Name
 		}
 	}
-	patch := f.patch(set)
-	if patch != "" {
-		f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile. Then rebase the move on it, keep the guards, and check again.",
-			cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
-	} else if len(f.refused) == 0 {
-		f.tell("No move needs a guard.")
+	compare := func(base, head *tree.Tree) *repograph.Change { return session.Compare(ctx, base, head) }
+	plan := guard.Plan(compare, session.Pair.Base, session.Pair.Head, func(fate *repograph.Fate) bool {
+		return reported[fate.Object.ID.String()] || reported[fate.Object.ID.Qualified()]
+	})
+	for _, fate := range plan.Unsafe {
+		if fate.Cause == nil || !fate.Cause.Moves() {
+			f.refused = append(f.refused, guard.Explain(fate))
+		}
 	}
+	patch := f.patch(plan.Files)
+	switch {
+	case len(f.refused) > 0:
+		return nil // a patch that leaves the move unsafe would be a dead end
+	case patch == "":
+		f.tell("No move needs a guard.")
+		return nil
+	}
+	f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile. Then rebase the move on it, keep the guards, and check again.",
+		cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
+	var guarded []string
+	for _, g := range plan.Guards {
+		guarded = append(guarded, g.Object.Title())
+	}
+	f.tell("Once the move has reconciled, remove the guards from: %s.", strings.Join(union(guarded), ", "))
 	if isTerminal(f.stdout) { // git apply needs the exact bytes
 		patch = escape.Lines(patch)
 	}
@@ -144,8 +171,8 @@ func (f *fixer) printGuards(session *vet.Session, findings []lint.Finding) error
 	return err
 }
 
-func (f *fixer) patch(set *fix.Set) (whole string) {
-	for _, file := range set.Files() {
+func (f *fixer) patch(files []fix.File) (whole string) {
+	for _, file := range files {
 		patch, err := file.Patch()
 		if err != nil {
 			f.refused = append(f.refused, err.Error())
@@ -191,6 +218,9 @@ func (f *fixer) edit(session *vet.Session, findings []lint.Finding) (int, error)
 	if len(set.Files()) == 0 {
 		return 0, nil
 	}
+	// A signal that ended the process now would leave drafts behind, and saving takes only a moment.
+	_, resume := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer resume()
 	if err := disk.Save(set.Files()); err != nil {
 		return 0, err
 	}

@@ -25,7 +25,9 @@ type Analyzer struct {
 	// FollowsFrom names rules that report the cause of what this one reports. A diagnostic is dropped while
 	// one of them has an error about its last subject. Unlike with YieldsTo, waiving that error brings it back.
 	FollowsFrom []string
-	Run         func(*Pass)
+	// FixOnRequest keeps fix from making this rule's edits unless the rule is named.
+	FixOnRequest bool
+	Run          func(*Pass)
 }
 
 // Pass is one run of a rule.

@@ -62,18 +62,20 @@ func (c *checker) finding(rule *Analyzer, group []Diagnostic) Finding {
 	first := group[0]
 	place := c.locator.Find(first.At)
 	finding := Finding{
-		Rule:        rule.Name,
-		Severity:    cmp.Or(c.Options[rule.Name].Severity, first.Severity),
-		Message:     first.Message,
-		Help:        first.Help,
-		Fingerprint: tree.Digest([]byte(rule.Name + "\n" + first.Cause)),
-		Clusters:    []string{},
-		Unchecked:   first.Unchecked,
-		Location:    c.span(place),
-		Anchor:      c.span(c.locator.Anchor(first.At, place)),
-		Related:     c.related(group, place),
-		Fix:         c.placeEdits(group, func(d Diagnostic) []Edit { return d.Fix }),
-		Guards:      c.placeEdits(group, func(d Diagnostic) []Edit { return d.Guards }),
+		Rule:         rule.Name,
+		Severity:     cmp.Or(c.Options[rule.Name].Severity, first.Severity),
+		Message:      first.Message,
+		Help:         first.Help,
+		Fingerprint:  tree.Digest([]byte(rule.Name + "\n" + first.Cause)),
+		Clusters:     []string{},
+		Guardable:    len(first.Guards) > 0,
+		FixOnRequest: rule.FixOnRequest,
+		Unchecked:    first.Unchecked,
+		Location:     c.span(place),
+		Anchor:       c.span(c.locator.Anchor(first.At, place)),
+		Related:      c.related(group, place),
+		Fix:          c.placeEdits(group, func(d Diagnostic) []Edit { return d.Fix }),
+		Guards:       c.placeEdits(group, func(d Diagnostic) []Edit { return d.Guards }),
 	}
 	if place.Template != "" {
 		finding.Message += " (from " + place.Template + ")"

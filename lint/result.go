@@ -43,6 +43,10 @@ type Finding struct {
 	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact
 	// place, but a guard on an object that holds no data may be left out.
 	Fix, Guards []PlacedEdit
+	// Guardable is set when a guard would help, even if it has no plain manifest to go in.
+	Guardable bool
+	// FixOnRequest is that of its rule.
+	FixOnRequest bool
 	// Unchecked is set for a finding about something that could not be checked.
 	Unchecked bool
 }

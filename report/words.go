@@ -161,9 +161,11 @@ func subjectsOf(f lint.Finding) string {
 // fixHint names the command that writes a finding's remedy, if one does.
 func fixHint(f lint.Finding) string {
 	switch {
+	case len(f.Fix) > 0 && f.FixOnRequest:
+		return "`gitopsvet fix --rule " + f.Rule + "` makes this edit"
 	case len(f.Fix) > 0:
 		return "`gitopsvet fix` makes this edit"
-	case len(f.Guards) > 0:
+	case len(f.Guards) > 0 || f.Guardable:
 		return "`gitopsvet fix --guard-patch` prints the patch to merge first"
 	}
 	return ""

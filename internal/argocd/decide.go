@@ -52,7 +52,7 @@ func (d decision) cascade() controller.Verdict {
 
 // prunedFirst is for an Application that is being deleted, and can see the new commit before its parent does.
 func (d decision) prunedFirst() controller.Verdict {
-	if d.Object.ID.Name == "" || !d.prunes(d.owner) {
+	if !d.prunes(d.owner) {
 		return controller.Verdict{}
 	}
 	if stale := d.Stale(); !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {

@@ -98,6 +98,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		out.Build = memo.Unknown(repograph.GapOutsideGit, "its path %s holds a variable whose value is not in git", spec.Path)
 	default:
 		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
+		r.Kustomize.CompleteImages = len(spec.Images) > 0 && !versionOf(rev, live, owner.ID.Cluster).isBefore29
 		out.Build = rev.Cache.Build(rev.View(source.files), r, func(view *tree.View) memo.Build { return r.render(rev.Cache, view) })
 		out.Build = source.qualify(out.Build)
 	}

@@ -101,7 +101,7 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 	}
 	v.Runs = v.Runs || len(v.Values) > 0 || p.SubstituteStrategy == "Always"
 	if v.Runs || v.MayRun {
-		strict, known := isStrict(rev, live, owner.ID.Cluster)
+		strict, known := versionOf(rev, live, owner.ID.Cluster).isStrict()
 		v.Lenient, v.VersionKnown = !strict, known
 	}
 	if parent := owner.Parent(); parent != nil && parent.ID.GroupKind() == kustomizationKind && !parent.Assumed && !specOf(parent.Object.Manifest).PostBuild.isSet() {

@@ -23,11 +23,26 @@ var (
 	distribution      = regexp.MustCompile(`^v?2\.(\d+)`)
 )
 
-// isStrict reports whether an undefined variable fails a build, and whether the config or git says so.
-// With no word on it, Flux is taken to be the newest.
-func isStrict(rev *controller.Revision, live controller.Live, cluster string) (strict, known bool) {
+// version is what the config or git says of a cluster's Flux. With no word on it, Flux is taken to be the newest.
+type version struct {
+	isKnown, isBefore29 bool
+	// flags are the arguments of kustomize-controller, or the patches that may set them.
+	flags []string
+}
+
+// isStrict reports whether an undefined variable fails a build, and whether that is certain.
+func (v version) isStrict() (strict, known bool) {
+	for _, setting := range []bool{true, false} {
+		if slices.ContainsFunc(v.flags, func(flag string) bool { return strings.Contains(flag, strictGate+strconv.FormatBool(setting)) }) {
+			return setting, true
+		}
+	}
+	return !v.isBefore29, v.isKnown
+}
+
+func versionOf(rev *controller.Revision, live controller.Live, cluster string) version {
 	if rev.Versions[repograph.Flux] != "" {
-		return !rev.Before(repograph.Flux, "2.9"), true
+		return version{isKnown: true, isBefore29: rev.Before(repograph.Flux, "2.9")}
 	}
 	minor, flags := "", []string(nil)
 	for _, m := range live.OfKind(cluster, instanceKind) {
@@ -45,13 +60,8 @@ func isStrict(rev *controller.Revision, live controller.Live, cluster string) (s
 			}
 		}
 	}
-	for _, setting := range []bool{true, false} {
-		if slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, strictGate+strconv.FormatBool(setting)) }) {
-			return setting, true
-		}
-	}
 	number, err := strconv.Atoi(minor)
-	return err != nil || number >= firstStrictMinor, err == nil
+	return version{isKnown: err == nil, isBefore29: err == nil && number < firstStrictMinor, flags: flags}
 }
 
 type podTemplate struct {

@@ -73,8 +73,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		question.Successor.Chart == owner.Chart
 	question.Runs = question.Successor != nil && (!steady || !repograph.SameObjects(owner, question.Successor))
 	if cause != nil {
-		question.Object = &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base}
-		takesObjects := d.ask(question).Action >= controller.Race
+		takesObjects := d.takesObjects(owner, cause.Outcome)
 		cause.TakesUnknown = takesObjects && len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, isLasting)
 		cause.SparesObjects = !takesObjects
 	}
@@ -89,6 +88,15 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		}
 		d.record(fateOf(question, d.ask(question), cause))
 	}
+}
+
+// takesObjects reports whether the deletion of an owner takes an unguarded object along.
+func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome) bool {
+	unknown := controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
+	return d.ask(controller.Handover{
+		Base: d.change.Base, Head: d.change.Head, OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown },
+		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
+	}).Action >= controller.Race
 }
 
 // mayBeDeletedInPlace reports whether an owner may delete an object that it still renders.

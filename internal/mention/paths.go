@@ -149,7 +149,10 @@ func (f *finder) stalePaths(s *scan) []repograph.Mention {
 		}
 		if stale, lost := f.resolve(use, file, f.Git != nil && (f.All || f.Change.Touches(holder))); lost {
 			count++
-			if m, meant := f.pathMention(s, stale); !meant {
+			m, meant := f.pathMention(s, stale)
+			// Whoever deletes a path and writes about it in the same change knows that it is gone.
+			isAboutTheChange := use.prose && !m.Earlier() && f.Base.Exists(holder) && f.isAdded(s, use.path.start())
+			if !meant && !isAboutTheChange {
 				mentions = append(mentions, m)
 			}
 		}

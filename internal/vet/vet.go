@@ -197,6 +197,11 @@ func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
 	return graph, ctx.Err()
 }
 
+// Compare renders any two revisions under the session's config, and decides the fates.
+func (s *Session) Compare(ctx context.Context, base, head *tree.Tree) *repograph.Change {
+	return s.loader().Compare(ctx, base, head)
+}
+
 // Deletions returns a function that tells what the deletion of an object would take with it.
 func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repograph.Fates {
 	return s.loader().Deletions(graph)
@@ -205,7 +210,7 @@ func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repo
 // Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
 func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 	start := time.Now()
-	change := s.loader().Compare(ctx, s.Pair.Base, s.Pair.Head)
+	change := s.Compare(ctx, s.Pair.Base, s.Pair.Head)
 	built, reused := s.builds.Counts()
 	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
 	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {

@@ -22,7 +22,6 @@ var Analyzer = &lint.Analyzer{
 func run(pass *lint.Pass) {
 	head := refs.NewIndex(pass.Graph)
 	gone := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.Outcome.Lost() && !f.Moves() && !f.First().ByOwnRun })
-	reportAbandonedData(pass)
 	for cause, fates := range gone.ByCause() {
 		pass.ReportFates(withData(pass.Graph, fates), func(fates repograph.Fates) (lint.Diagnostic, bool) {
 			if fates = withData(pass.Graph, fates); len(fates) == 0 {
@@ -77,7 +76,7 @@ func harmOf(change *repograph.Change, head *refs.Index, fate *repograph.Fate) re
 	if user := userOf(head, fate); user != nil {
 		return repograph.Evidence{Message: user.ID.Title() + " still needs it", At: user.Ref("metadata.name")}
 	}
-	if twin := twinOf(change, id); twin != nil {
+	if twin := loss.TwinOf(change, id); twin != nil {
 		return repograph.Evidence{Message: "it starts afresh in the namespace " + twin.ID.Namespace, At: twin.Ref("metadata.name")}
 	}
 	before := fate.Object.Owner
@@ -86,30 +85,6 @@ func harmOf(change *repograph.Change, head *refs.Index, fate *repograph.Fate) re
 		return repograph.Evidence{Message: "the values still ask for storage, which the new chart no longer gives", At: after.Ref("spec.values")}
 	}
 	return repograph.Evidence{}
-}
-
-// twinOf finds a new object of the same kind and name in another namespace.
-func twinOf(change *repograph.Change, id repograph.ID) *repograph.Object {
-	for _, twin := range change.Head.OfKind(id.Cluster, id.GroupKind()) {
-		if twin.ID.Name == id.Name && twin.ID.Namespace != "" && change.Base.Object(twin.ID) == nil {
-			return twin
-		}
-	}
-	return nil
-}
-
-// reportAbandonedData finds the data that stays behind while its app starts afresh in another namespace.
-func reportAbandonedData(pass *lint.Pass) {
-	for _, fate := range pass.Change.Fates.With(repograph.Orphaned) {
-		id := fate.Object.ID
-		if twin := twinOf(pass.Change, id); twin != nil && pass.Graph.HoldsData(id.GroupKind()) && fate.Cause == nil {
-			pass.Report(lint.Diagnostic{
-				At: twin.Ref("metadata.name"), Subjects: []repograph.ID{id, twin.ID},
-				Message: fmt.Sprintf("%s stays behind with its data, and %s starts empty", id.Title(), twin.ID.Title()),
-				Help:    "copy the data or bind the old volume to the new one, then delete the old one by hand",
-			})
-		}
-	}
 }
 
 // userOf finds an object at head that mounts a claim, or lives in a Namespace or on a CRD.

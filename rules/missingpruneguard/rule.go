@@ -15,7 +15,7 @@ import (
 var doc string
 
 // Analyzer is the rule missing-prune-guard.
-var Analyzer = &lint.Analyzer{Name: "missing-prune-guard", Doc: doc, Severity: lint.Note, Run: run}
+var Analyzer = &lint.Analyzer{Name: "missing-prune-guard", Doc: doc, Severity: lint.Note, FixOnRequest: true, Run: run}
 
 func run(pass *lint.Pass) {
 	for _, release := range pass.Graph.Owners {
@@ -28,6 +28,7 @@ func run(pass *lint.Pass) {
 			Subjects: []repograph.ID{object.ID},
 			Message:  fmt.Sprintf("%s has no prune guard, so moving it or renaming %s uninstalls it", object.ID.Title(), owner.ID.Title()),
 			Help:     fmt.Sprintf("annotate it with `%s`", owner.Guard),
+			Fix:      []lint.Edit{{At: object.Ref(""), Annotation: owner.Guard}},
 		}
 		if holdsData(release) {
 			d.Severity = lint.Warning

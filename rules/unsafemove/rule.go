@@ -19,6 +19,7 @@ var Analyzer = &lint.Analyzer{
 }
 
 func run(pass *lint.Pass) {
+	reportAbandonedData(pass)
 	for cause, fates := range pass.Change.Fates.Where((*repograph.Fate).Moves).ByCause() {
 		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) {
 			d := word(pass.Graph, loss.WorstFirst(pass.Graph, fates))
@@ -51,8 +52,7 @@ func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
 		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
 	}
 	for _, fate := range fates {
-		savedWithOwner := fate.Cause != nil && fate.Cause.Moves() && fate.Cause.Object.Owns != nil
-		if !savedWithOwner && fate.Guard.Key != "" && !fate.Object.Handling.Guarded {
+		if fate.NeedsGuard() {
 			d.Guards = append(d.Guards, lint.Edit{At: fate.Object.Ref(""), Annotation: fate.Guard})
 		}
 	}
@@ -82,4 +82,18 @@ func journey(fate, moved *repograph.Fate) string {
 		return fmt.Sprintf("%s moves from %s to %s", who, from.Title(), to.Short())
 	}
 	return fmt.Sprintf("%s moves from %s %s to %s", who, from.Kind, from.Name, to.Name)
+}
+
+// reportAbandonedData finds the data that stays behind while its app starts afresh in another namespace.
+func reportAbandonedData(pass *lint.Pass) {
+	for _, fate := range pass.Change.Fates.With(repograph.Orphaned) {
+		id := fate.Object.ID
+		if twin := loss.TwinOf(pass.Change, id); twin != nil && pass.Graph.HoldsData(id.GroupKind()) && fate.Cause == nil {
+			pass.Report(lint.Diagnostic{
+				At: twin.Ref("metadata.name"), Subjects: []repograph.ID{id, twin.ID},
+				Message: fmt.Sprintf("%s stays behind with its data, and %s starts empty", id.Title(), twin.ID.Title()),
+				Help:    "copy the data or bind the old volume to the new one, then delete the old one by hand",
+			})
+		}
+	}
 }

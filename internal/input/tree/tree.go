@@ -144,6 +144,26 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 // Derive makes a tree from some of this one's files, which may have been given other paths.
 func (t *Tree) Derive(files []File) *Tree { return New(files, t.read) }
 
+// With returns the tree with other content in some of its files.
+func (t *Tree) With(contents map[string][]byte) *Tree {
+	if len(contents) == 0 {
+		return t
+	}
+	files, byID := slices.Clone(t.files), map[string][]byte{}
+	for name, content := range contents {
+		if i, exists := t.index[name]; exists {
+			files[i].ID = Digest(content)
+			byID[files[i].ID] = content
+		}
+	}
+	return New(files, func(file File) ([]byte, error) {
+		if content, isReplaced := byID[file.ID]; isReplaced {
+			return content, nil
+		}
+		return t.read(file)
+	})
+}
+
 // Filter returns the tree without the files that fail a test.
 func (t *Tree) Filter(keep func(File) bool) *Tree {
 	kept := slices.DeleteFunc(slices.Clone(t.files), func(file File) bool { return !keep(file) })

@@ -37,6 +37,8 @@ type Spec struct {
 	// PatchField is the owner's field that holds the overlay's patches, such as spec.patches.
 	PatchField              string
 	IgnoreMissingComponents bool
+	// CompleteImages has an image of the overlay keep those fields of the file's entry that it does not set.
+	CompleteImages bool
 	// Charts lets helmCharts inflate.
 	Charts bool
 }

@@ -11,7 +11,7 @@ import (
 // overlay writes a controller's settings into the top kustomization file.
 func (l *layer) overlay(spec Spec) {
 	o := spec.Overlay
-	if spec.Generate {
+	if spec.CompleteImages {
 		o.Images = l.completeImages(o.Images)
 	}
 	l.Namespace = cmp.Or(o.Namespace, l.Namespace)

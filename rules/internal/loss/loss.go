@@ -69,3 +69,13 @@ func Others(fates repograph.Fates) string {
 	}
 	return fmt.Sprintf(", with %d other objects", len(fates)-1)
 }
+
+// TwinOf finds a new object of the same kind and name in another namespace.
+func TwinOf(change *repograph.Change, id repograph.ID) *repograph.Object {
+	for _, twin := range change.Head.OfKind(id.Cluster, id.GroupKind()) {
+		if twin.ID.Name == id.Name && twin.ID.Namespace != "" && change.Base.Object(twin.ID) == nil {
+			return twin
+		}
+	}
+	return nil
+}
