@@ -49,6 +49,9 @@ type Pass struct {
 // only on the way to a finding.
 func (p *Pass) Written(object *repograph.Object) repograph.ID { return p.locator.Written(object) }
 
+// IsWritten reports whether the text of a reference is written in the repository, and not in a remote chart.
+func (p *Pass) IsWritten(ref repograph.Ref) bool { return p.locator.IsWritten(ref) }
+
 // Rewrites gives the patches, prefixes and namespace settings that turn the written identity into the final one.
 func (p *Pass) Rewrites(object *repograph.Object) []repograph.Evidence {
 	return p.locator.Rewrites(object)

@@ -18,6 +18,10 @@ type Graph struct {
 	ExtraStateful []GroupKind
 	// KubernetesVersion is the MAJOR.MINOR that the config gives for every cluster, or empty.
 	KubernetesVersion string
+	// FluxVersions has the MAJOR.MINOR of Flux in each cluster for which git or the config gives it.
+	FluxVersions map[string]string
+	// Schemas are those that the config's folders and catalogs have for the kinds with no CRD in git.
+	Schemas []Schema
 	// Provided holds globs of Kind/namespace/name for the objects that the config says are made outside git.
 	Provided []string
 	// Assumptions are the guesses that belong to no owner, such as a directory that was skipped.
@@ -31,6 +35,16 @@ type Graph struct {
 	owners map[ID]*Owner
 	byID   map[ID][]*Object
 	byKind map[ID][]*Object
+}
+
+// Schema describes the fields of one custom kind.
+type Schema struct {
+	APIVersion, Kind string
+	// JSON is a JSON Schema, or the openAPIV3Schema of a CRD if IsFromCRD is set.
+	JSON      []byte
+	IsFromCRD bool
+	// Remote is set instead for one that fetch has not downloaded.
+	Remote *Remote
 }
 
 // Add records an owner with its objects.

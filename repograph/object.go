@@ -83,6 +83,10 @@ type Handling struct {
 	KeptFields [][]string
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
+	// SkipsValidation means that it opts out of validation, so that its unknown fields are taken as meant.
+	SkipsValidation bool
+	// Merges means that it asks to be merged into an object that something else manages.
+	Merges bool
 	// RecreatedOnRun means that each sync or upgrade deletes it and creates it again, even if it is unchanged.
 	RecreatedOnRun bool
 	// RemovedAfterRun means that a run that succeeds deletes it.
@@ -110,6 +114,8 @@ const (
 	NormalizedServerSideApply
 	// NeverApplied means that the controller renders the object and does not send it.
 	NeverApplied
+	// ServerSideInstall is ServerSideApply for a new Helm release. An upgrade keeps the method of the install.
+	ServerSideInstall
 )
 
 // Update is how a change reaches a live object.

@@ -16,12 +16,14 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/ineffectivechange"
 	"github.com/gitopsvet/gitopsvet/rules/ineffectiveguard"
 	"github.com/gitopsvet/gitopsvet/rules/invalidannotation"
+	"github.com/gitopsvet/gitopsvet/rules/invalidobject"
 	"github.com/gitopsvet/gitopsvet/rules/jobrerunloop"
 	"github.com/gitopsvet/gitopsvet/rules/missingartifact"
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
 	"github.com/gitopsvet/gitopsvet/rules/missingpruneguard"
 	"github.com/gitopsvet/gitopsvet/rules/missingresource"
 	"github.com/gitopsvet/gitopsvet/rules/projectviolation"
+	"github.com/gitopsvet/gitopsvet/rules/removedapi"
 	"github.com/gitopsvet/gitopsvet/rules/resourcesfinalizer"
 	"github.com/gitopsvet/gitopsvet/rules/sopsnotdecrypted"
 	"github.com/gitopsvet/gitopsvet/rules/stalepath"
@@ -52,12 +54,14 @@ func All() []*lint.Analyzer {
 		ineffectivechange.Analyzer,
 		ineffectiveguard.Analyzer,
 		invalidannotation.Analyzer,
+		invalidobject.Analyzer,
 		jobrerunloop.Analyzer,
 		missingartifact.Analyzer,
 		missingnamespace.Analyzer,
 		missingpruneguard.Analyzer,
 		missingresource.Analyzer,
 		projectviolation.Analyzer,
+		removedapi.Analyzer,
 		resourcesfinalizer.Analyzer,
 		sopsnotdecrypted.Analyzer,
 		stalepath.Analyzer,

@@ -107,7 +107,7 @@ func text(value any) string {
 	return fmt.Sprint(value)
 }
 
-var quantityField = regexp.MustCompile(`\.(limits|requests|overhead|capacity)[.\[]|\.(sizeLimit|divisor)$`)
+var quantityField = regexp.MustCompile(`\.(limits|requests|overhead|capacity)(\.[^.\[]+|\[[^\]]*\])$|\.(sizeLimit|divisor)$`)
 
 // compareQuantities gives 0 for equal amounts, and also where one of them can't be read.
 func compareQuantities(a, b any) int {

@@ -64,6 +64,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 	if h.enabled(m, "ServerSideApply") {
 		handling.Apply = repograph.ServerSideApply
 	}
+	handling.SkipsValidation = listIn(m, syncOptionsAnnotation).has("Validate=false") || h.spec.SyncPolicy.SyncOptions.has("Validate=false")
 	handling.Order = h.order(m)
 	handling.RecreatedOnRun = handling.RecreatedOnRun && handling.Order.Phase != repograph.OutsideSync && kind != repograph.CRD
 	isManagedNamespace := kind == repograph.Namespace && object.ID.Name == h.spec.Destination.Namespace && h.spec.SyncPolicy.ManagedNamespaceMetadata != nil

@@ -183,3 +183,8 @@ type Reinstaller interface {
 type SelfManaged interface {
 	IsController(*repograph.Object) bool
 }
+
+// Versioned is a Controller that can tell from git which MAJOR.MINOR of itself a cluster runs. It returns "" if it can't.
+type Versioned interface {
+	Version(rev *Revision, live Live, cluster string) string
+}

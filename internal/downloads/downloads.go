@@ -27,6 +27,11 @@ func Wanted(change *repograph.Change, onlyChanged bool) []repograph.Remote {
 			}
 		}
 	}
+	for _, schema := range change.Head.Schemas {
+		if schema.Remote != nil {
+			sources = append(sources, *schema.Remote)
+		}
+	}
 	return sortedOnce(sources)
 }
 

@@ -27,7 +27,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 		Guarded: isOutside || policy == helm.Keep.Value, OutlivesOwner: isOutside || strings.EqualFold(strings.TrimSpace(policy), helm.Keep.Value),
 		Restored: s.DriftDetection.Mode == "enabled" && !s.Suspend && len(events) == 0, OutsideRelease: isOutside,
 		RemovedAfterRun: slices.Contains(policies, "hook-succeeded"), OrphansDependents: s.Uninstall.DeletionPropagation == "orphan",
-		Apply: repograph.ServerSideApply, Order: s.order(m),
+		Apply: repograph.ServerSideInstall, Order: s.order(m),
 	}
 	update := func(update repograph.Update, annotation, why string) {
 		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.Ref("metadata.annotations[" + annotation + "]")}

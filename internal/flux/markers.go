@@ -14,6 +14,7 @@ var (
 	pausedMarker   = repograph.Annotation{Key: kustomizeGroup + "/reconcile", Value: "disabled"}
 	ignoreMarker   = repograph.Annotation{Key: kustomizeGroup + "/ssa", Value: "Ignore"}
 	createdOnce    = repograph.Annotation{Key: kustomizeGroup + "/ssa", Value: "IfNotPresent"}
+	mergeMarker    = repograph.Annotation{Key: kustomizeGroup + "/ssa", Value: "Merge"}
 	noDecryption   = repograph.Annotation{Key: kustomizeGroup + "/decrypt", Value: "disabled"}
 	helmKeepMarker = repograph.Annotation{Key: "helm.sh/resource-policy", Value: "keep"}
 )
@@ -33,6 +34,7 @@ func handle(spec kustomizationSpec, object *repograph.Object) repograph.Handling
 	guarded := applied && marked(m, guardMarker) != ""
 	h := repograph.Handling{Guarded: guarded, OutlivesOwner: guarded, Restored: applied && !spec.Suspend}
 	h.Apply = repograph.NormalizedServerSideApply
+	h.Merges = marked(m, mergeMarker) != ""
 	h.StaysEncrypted = marked(m, noDecryption) != ""
 	h.Order = spec.order(object.ID)
 	if !applied {

@@ -26,6 +26,8 @@ var (
 // version is what the config or git says of a cluster's Flux. With no word on it, Flux is taken to be the newest.
 type version struct {
 	isKnown, isBefore29 bool
+	// number is MAJOR.MINOR, or empty.
+	number string
 	// flags are the arguments of kustomize-controller, or the patches that may set them.
 	flags []string
 }
@@ -42,7 +44,7 @@ func (v version) isStrict() (strict, known bool) {
 
 func versionOf(rev *controller.Revision, live controller.Live, cluster string) version {
 	if rev.Versions[repograph.Flux] != "" {
-		return version{isKnown: true, isBefore29: rev.Before(repograph.Flux, "2.9")}
+		return version{isKnown: true, isBefore29: rev.Before(repograph.Flux, "2.9"), number: rev.Versions[repograph.Flux]}
 	}
 	minor, flags := "", []string(nil)
 	for _, m := range live.OfKind(cluster, instanceKind) {
@@ -61,7 +63,15 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 		}
 	}
 	number, err := strconv.Atoi(minor)
-	return version{isKnown: err == nil, isBefore29: err == nil && number < firstStrictMinor, flags: flags}
+	if err != nil {
+		return version{flags: flags}
+	}
+	return version{isKnown: true, isBefore29: number < firstStrictMinor, number: "2." + minor, flags: flags}
+}
+
+// Version implements controller.Versioned.
+func (*Flux) Version(rev *controller.Revision, live controller.Live, cluster string) string {
+	return versionOf(rev, live, cluster).number
 }
 
 type podTemplate struct {

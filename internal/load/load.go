@@ -22,6 +22,8 @@ type Loader struct {
 	Stateful []repograph.GroupKind
 	// Provided holds globs of the objects that are made outside git.
 	Provided []string
+	// Schemas holds folders of the repository, and URL templates of catalogs.
+	Schemas []string
 	// All also searches the releases that the change leaves alone for unused values.
 	All bool
 	// Others are the clones of further repositories. They are the same in base and head.
@@ -33,7 +35,7 @@ func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
 	rev := l.revision(files)
 	w := l.newWalker(rev, repograph.Head)
 	w.load(ctx, discover.Find(l.discovery(ctx, rev), l.Others))
-	l.review(w.graph)
+	w.review()
 	return w.graph
 }
 
@@ -54,8 +56,8 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 			w.settle(ctx)
 		}
 	}
-	group.Go(func() { l.review(base.graph) })
-	l.review(head.graph)
+	group.Go(base.review)
+	head.review()
 	group.Wait()
 	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: diff(baseFiles, headFiles)}
 	decideFates(ctx, change, head)

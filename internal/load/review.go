@@ -4,15 +4,24 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // review asks each controller about the settings of a finished graph.
-func (l *Loader) review(g *repograph.Graph) {
-	deletion := l.Deletions(g)
-	for _, c := range l.Controllers {
+func (w *walker) review() {
+	g := w.graph
+	deletion := w.Deletions(g)
+	for _, c := range w.Controllers {
 		c.Review(g, &g.Review, deletion)
 	}
+	if flux, ok := w.controllerOf(repograph.Kustomization).(controller.Versioned); ok {
+		g.FluxVersions = map[string]string{}
+		for _, name := range g.Clusters() {
+			g.FluxVersions[name] = flux.Version(w.rev, &lookups{cluster: cluster{current: g}}, name)
+		}
+	}
+	g.Schemas = schema.Find(g, w.rev.View(w.rev.Files), w.Schemas)
 }
 
 // Deletions returns a function that tells what the deletion of an object would take with it, the object first.

@@ -26,6 +26,9 @@ func Nearest(word string, candidates []string) string {
 	return best
 }
 
+// Distance returns the number of edits between two words.
+func Distance(a, b string) int { return distance([]rune(a), []rune(b)) }
+
 // distance counts insertions, deletions, substitutions and swaps of neighbours.
 func distance(a, b []rune) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)

@@ -184,7 +184,7 @@ func (s *Session) loader() *load.Loader {
 	}
 	return &load.Loader{
 		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful,
-		Provided: s.Config.Provided, Others: others, All: s.Pair.All,
+		Provided: s.Config.Provided, Schemas: s.Config.Schemas, Others: others, All: s.Pair.All,
 	}
 }
 

@@ -4,6 +4,7 @@ package locate
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -58,7 +59,13 @@ func (l *Locator) Find(ref repograph.Ref) Place {
 	}
 	object := ref.Object
 	rev := l.revision(cmp.Or(ref.Revision, object.Revision))
-	if doc := rev.document(object); doc != nil {
+	doc := rev.document(object)
+	if doc == nil || doc.file.template && !strings.Contains(doc.file.text, ref.Text) {
+		if place, found := l.placeInValues(rev, ref); found {
+			return place
+		}
+	}
+	if doc != nil {
 		return rev.placeOfField(doc, ref)
 	}
 	origin := object.Manifest.Origin

@@ -31,9 +31,9 @@ const (
 // chartFiles is a chart with its dependencies, and where its files came from.
 type chartFiles struct {
 	*chart.Chart
-	// metadataPath is Chart.yaml in the repository, or empty for a remote chart.
 	// staleLock is a dependency that Chart.lock has in another version.
-	staleLock    *chart.Dependency
+	staleLock *chart.Dependency
+	// metadataPath is Chart.yaml in the repository, or empty for a remote chart.
 	metadataPath string
 	sources      map[*common.File]source
 	// unread are the files that only .Files can reach.
@@ -168,7 +168,7 @@ type entry struct {
 
 func (e entry) IsDir() bool { return e.isDir }
 
-var chartSettings = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock"}
+var chartSettings = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock", "values.schema.json"}
 
 // assemble makes a chart, with those that it vendors, of some files under a directory.
 func (c *chartFiles) assemble(view *tree.View, dir string, names []string) (*chart.Chart, *repograph.Failure) {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -42,7 +43,7 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 				encoded[key] = []byte(value)
 				if !isCluster || key != "name" && key != "server" {
 					values[key] = value
-					data[key] = placeholders[section]
+					data[key] = placeholderFor(section, written, placeholders[section])
 				}
 			}
 		}
@@ -54,6 +55,19 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 	out.SecretDigest = tree.Digest(all)
 	out.SecretValues = values
 	return out
+}
+
+// placeholderFor keeps the fault of a value that the API server would refuse.
+func placeholderFor(section string, written any, placeholder string) any {
+	value, isText := written.(string)
+	_, err := base64.StdEncoding.DecodeString(value)
+	switch {
+	case !isText && written != nil:
+		return 0
+	case section == "data" && err != nil && !repograph.HasPlaceholder(value) && !strings.HasPrefix(value, "ENC["):
+		return "not base64"
+	}
+	return placeholder
 }
 
 // secretValue decodes a value of data. One that is not base64, such as a variable, stays as it is written.

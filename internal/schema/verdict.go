@@ -1,0 +1,134 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Verdict is what becomes of an object that has a problem.
+type Verdict int
+
+// The verdicts, from harmless to certain.
+const (
+	// Accepted means that the problem does no harm, or is meant.
+	Accepted Verdict = iota
+	// Dropped means that the object is applied without the field.
+	Dropped
+	// MayBeRefused means that something which git does not show could still let it pass.
+	MayBeRefused
+	// Refused means that it is not applied.
+	Refused
+)
+
+// Judge says what an applier and the API server make of a problem.
+func Judge(p Problem, source Source, kind string, method repograph.ApplyMethod) Verdict {
+	isServerSide := method != repograph.ClientSideApply
+	losesUnknown := method == repograph.NormalizedServerSideApply && source == BuiltIn && kind != "Role" && kind != "ClusterRole"
+	switch {
+	case method == repograph.NeverApplied, !isServerSide && (p.Kind == NullField || p.Kind == RepeatedItem):
+		return Accepted
+	case p.Kind == UnknownField && (!isServerSide || losesUnknown):
+		return Dropped
+	case p.MayBeNewer, source == Catalog && !isWithin(p.Field, "metadata"):
+		return MayBeRefused
+	case method == repograph.ServerSideInstall && p.Kind != BadValue && p.Kind != MissingField:
+		return MayBeRefused
+	}
+	return Refused
+}
+
+// firstServerSideFlux is the version whose helm-controller installs with server-side apply.
+const firstServerSideFlux = "2.8"
+
+// Verdict is Judge for an object of head, with what the rest of the change tells about it.
+func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema Schema, p Problem) Verdict {
+	method := object.Handling.Apply
+	if version := s.graph.FluxVersions[object.ID.Cluster]; method == repograph.ServerSideInstall {
+		if version != "" && isBefore(version, firstServerSideFlux) {
+			method = repograph.ClientSideApply
+		} else if change.Base.Owner(object.Owner.ID) == nil && len(change.Base.Owners) > 0 {
+			method = repograph.ServerSideApply
+		}
+	}
+	verdict := Judge(p, schema.Source, object.ID.Kind, method)
+	switch {
+	case verdict == Dropped && object.Handling.SkipsValidation:
+		return Accepted
+	case p.Kind == MissingField && s.mayBePartial(object):
+		return Accepted
+	case p.Kind == MissingField && s.isMutated(object):
+		return min(verdict, MayBeRefused)
+	}
+	return verdict
+}
+
+// mayBePartial reports whether a manifest seems to add fields to an object that something else creates.
+func (s *Set) mayBePartial(object *repograph.Object) bool {
+	namespace, m := object.ID.Namespace, object.Manifest
+	comesWithCluster := strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "openshift")
+	isFromChart := object.Owner != nil && object.Owner.Chart != ""
+	return object.Handling.SkipsValidation || object.Handling.Merges || len(s.graph.Copies(object.ID)) > 1 ||
+		comesWithCluster && !isFromChart || m.Annotations["image.openshift.io/triggers"] != ""
+}
+
+type webhookRules struct {
+	Webhooks []struct {
+		Rules []struct {
+			APIGroups []string `json:"apiGroups"`
+		} `json:"rules"`
+	} `json:"webhooks"`
+}
+
+var mutatingWebhooks = repograph.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
+
+// isMutated reports whether a webhook may fill in fields of a custom kind before it is validated.
+func (s *Set) isMutated(object *repograph.Object) bool {
+	for _, configuration := range s.graph.OfKind(object.ID.Cluster, mutatingWebhooks) {
+		for _, hook := range manifest.Decoded[webhookRules](configuration.Manifest).Webhooks {
+			for _, rule := range hook.Rules {
+				if len(s.CRDs(object.ID)) > 0 && slices.Contains(rule.APIGroups, object.ID.Group) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// Affected returns the objects of head whose validity the change can alter: those that are new or edited,
+// and those whose CRD is. With all, it returns every object.
+func (s *Set) Affected(change *repograph.Change, all bool) []*repograph.Object {
+	isEdited := func(object *repograph.Object) bool {
+		before := change.Base.Object(object.ID)
+		return before == nil || !before.Manifest.Equal(object.Manifest) || before.Handling.Apply != object.Handling.Apply
+	}
+	redefined := map[repograph.ID]bool{}
+	var affected []*repograph.Object
+	for object := range s.graph.Objects() {
+		if object.ID.GroupKind() == repograph.CRD && isEdited(object) {
+			redefined[manifest.DefinitionOf(object.Manifest).Kind.Named(object.ID.Cluster, "", "")] = true
+		}
+	}
+	for object := range s.graph.ObjectsAndRoots() {
+		cluster := object.ID.Cluster
+		isRejudged := redefined[object.ID.GroupKind().Named(cluster, "", "")] ||
+			strings.HasSuffix(object.ID.Group, fluxGroups) && change.Base.FluxVersions[cluster] != s.graph.FluxVersions[cluster]
+		if isWritten(object) && (all || isRejudged || isEdited(object)) {
+			affected = append(affected, object)
+		}
+	}
+	return affected
+}
+
+// isWritten reports whether an object is sent to the API server as we have it.
+func isWritten(object *repograph.Object) bool {
+	if object.Owner == nil {
+		return !object.Owns.Assumed && object.Manifest.Origin.Field == "" && object.Manifest.Origin.Path != ""
+	}
+	// A chart that lacks some of its values gives objects that it would never give with them.
+	isGuessed := object.Owner.Chart != "" && len(object.Owner.Gaps) > 0
+	return object.Handling.Apply != repograph.NeverApplied && !isGuessed && object.ID.Kind != ""
+}

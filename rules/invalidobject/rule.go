@@ -1,0 +1,103 @@
+// Package invalidobject reports objects that the API server refuses, and fields that are dropped on the way to it.
+package invalidobject
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/schema"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule invalid-object.
+var Analyzer = &lint.Analyzer{
+	Name: "invalid-object", Doc: doc, Severity: lint.Error, Run: run,
+	YieldsTo: []string{"removed-api", "undefined-variable", "sops-not-decrypted"},
+}
+
+// maxPerObject bounds the findings about one object.
+const maxPerObject = 5
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+func run(pass *lint.Pass) {
+	head, base := schema.NewSet(pass.Graph), schema.NewSet(pass.Change.Base)
+	for _, object := range head.Affected(pass.Change, pass.All) {
+		source, problems := head.Check(object)
+		if len(problems) > 0 && !pass.All {
+			old := oldProblems(pass.Change, base, object)
+			problems = slices.DeleteFunc(problems, func(p schema.Problem) bool {
+				return old[identify(p)] >= max(head.Verdict(pass.Change, object, source, p), schema.Dropped)
+			})
+		}
+		reported := 0
+		for _, p := range problems {
+			verdict := head.Verdict(pass.Change, object, source, p)
+			if verdict == schema.Accepted || verdict != schema.Refused && !isWithinReach(pass, object, p) || reported == maxPerObject {
+				continue
+			}
+			reported++
+			pass.Report(diagnose(object, source, p, verdict))
+		}
+	}
+}
+
+// identify names a problem so that it outlasts edits around it.
+func identify(p schema.Problem) string { return listIndex.ReplaceAllString(p.Message, "[]") }
+
+// oldProblems returns the verdicts on the same object at base, in any cluster. If it is deployed as it is, the change is not to blame.
+func oldProblems(change *repograph.Change, base *schema.Set, object *repograph.Object) map[string]schema.Verdict {
+	old, unchanged := map[string]schema.Verdict{}, &repograph.Change{Base: change.Base, Head: change.Base}
+	before := change.Base.Object(object.ID)
+	if before == nil {
+		for _, cluster := range change.Base.Clusters() {
+			before = cmp.Or(before, change.Base.Object(object.ID.In(cluster)))
+		}
+	}
+	if before != nil {
+		source, problems := base.Check(before)
+		for _, p := range problems {
+			if old[identify(p)] = base.Verdict(unchanged, before, source, p); before.ID != object.ID {
+				old[identify(p)] = schema.Refused
+			}
+		}
+	}
+	return old
+}
+
+// isWithinReach reports whether the repository's authors wrote a field, and not those of a remote chart or base.
+func isWithinReach(pass *lint.Pass, object *repograph.Object, p schema.Problem) bool {
+	if object.Owner != nil && object.Owner.ID.GroupKind() == repograph.ApplicationSet {
+		return false // the template is checked as a part of the ApplicationSet
+	}
+	return object.Manifest.Origin.Template == "" || pass.IsWritten(object.Ref(p.Field).Narrow(p.Text))
+}
+
+func diagnose(object *repograph.Object, source schema.Schema, p schema.Problem, verdict schema.Verdict) lint.Diagnostic {
+	d := lint.Diagnostic{
+		At: object.Ref(p.Field).Narrow(p.Text), Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + listIndex.ReplaceAllString(p.Field, "[]"),
+		Severity: lint.Warning, Help: cmp.Or(p.Hint, "correct it"),
+	}
+	if p.Kind == schema.MissingField && p.Hint == "" {
+		d.Help = "add it, or check its indentation"
+	}
+	switch verdict {
+	case schema.Refused:
+		d.Severity, d.Message = lint.Error, fmt.Sprintf("the API server will refuse %s: %s", object.ID.Title(), p.Message)
+	case schema.MayBeRefused:
+		d.Message = fmt.Sprintf("the API server may refuse %s: %s", object.ID.Title(), p.Message)
+	default:
+		d.Message = fmt.Sprintf("%s will be applied without a setting: %s", object.ID.Title(), p.Message)
+	}
+	if source.CRD != nil {
+		d.Related = []repograph.Evidence{{Message: "this CRD defines its fields", At: source.CRD.Ref("metadata.name")}}
+	}
+	return d
+}

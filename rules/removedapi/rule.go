@@ -1,0 +1,45 @@
+// Package removedapi reports objects whose apiVersion or kind the cluster does not serve.
+package removedapi
+
+import (
+	_ "embed"
+
+	"github.com/gitopsvet/gitopsvet/internal/schema"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+//go:embed doc.md
+var doc string
+
+// Analyzer is the rule removed-api.
+var Analyzer = &lint.Analyzer{Name: "removed-api", Doc: doc, Severity: lint.Error, Run: run}
+
+func run(pass *lint.Pass) {
+	head, base := schema.NewSet(pass.Graph), schema.NewSet(pass.Change.Base)
+	deployed := base
+	if pass.All {
+		deployed = nil
+	}
+	for _, object := range head.Affected(pass.Change, pass.All) {
+		unserved := head.Unserved(object, deployed)
+		if unserved == nil {
+			continue
+		}
+		before := pass.Change.Base.Object(object.ID)
+		if !pass.All && before != nil && before.Manifest.APIVersion == object.Manifest.APIVersion && base.Unserved(before, base) != nil {
+			continue
+		}
+		d := lint.Diagnostic{
+			At: object.Ref(unserved.Field), Subjects: []repograph.ID{object.ID}, Cause: object.Manifest.APIVersion + " " + object.ID.Kind,
+			Message: object.ID.Title() + " can't be applied: " + unserved.Message, Help: unserved.Hint,
+		}
+		if !unserved.IsCertain {
+			d.Severity, d.Message = lint.Warning, object.ID.Title()+" may not be applied: "+unserved.Message
+		}
+		if unserved.CRD != nil {
+			d.Related = []repograph.Evidence{{Message: "these are the versions of its CRD", At: unserved.CRD.Ref("spec.versions")}}
+		}
+		pass.Report(d)
+	}
+}
