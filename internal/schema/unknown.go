@@ -18,6 +18,9 @@ func (w *walker) unknownField(key string, fields manifest.Fields, at place) (mea
 	unused := slices.DeleteFunc(slices.Collect(maps.Keys(at.holder.properties)), func(name string) bool { return fields[name] != nil })
 	if meant = suggest.Nearest(key, unused); meant != "" {
 		p.Hint = "did you mean " + meant + "?"
+		if slices.Contains(at.holder.Required, meant) && at.holder.properties[meant]().Default == nil {
+			p.Kind, p.Message = BadValue, p.Message+", and "+meant+" is required"
+		}
 	} else if home := homeOf(key, at); home != "" {
 		p.Hint = "check its indentation: it belongs at " + home
 	} else {

@@ -168,8 +168,8 @@ func (w *walker) walkMapping(fields manifest.Fields, n *node, at place) manifest
 		case child != nil && fields[key] == nil:
 			w.checkNull(child(), below, key)
 		case child != nil:
-			isUnknownValue := len(w.unknown)
-			if fields[key] = w.walk(fields[key], child(), below); fields[key] == nil && isUnknownValue == len(w.unknown) {
+			unknownBefore := len(w.unknown)
+			if fields[key] = w.walk(fields[key], child(), below); fields[key] == nil && unknownBefore == len(w.unknown) {
 				meant[key] = true // its type is the problem
 			}
 		case n.isClosed:
