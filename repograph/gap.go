@@ -8,6 +8,8 @@ type Gap struct {
 	// nothing new, so an object that left the known part is really gone. With no key, the gap
 	// may hold anything.
 	Key string
+	// Config is a line for .gitopsvet.yaml that may close the gap, once it is checked and filled in.
+	Config string
 	// Remote is set when a download would close the gap.
 	Remote *Remote
 }

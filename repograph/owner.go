@@ -25,6 +25,8 @@ type Owner struct {
 	// ChartVersion is the version in that file. WaitsForVersion means that an edit of the chart arrives only with a new one.
 	ChartVersion    string
 	WaitsForVersion bool
+	// HasUnknownValues is set when its chart gets a ${placeholder} for a value that is not in git.
+	HasUnknownValues bool
 	// Manual is set for an owner that applies nothing until a person asks it to.
 	Manual bool
 	// Paths are the directories that its spec names in this repository, even if they can't be rendered.

@@ -40,7 +40,10 @@ func Difference(a, b *repograph.Manifest) string {
 }
 
 func secretValuesDiffer(a, b *repograph.Manifest) bool {
-	return a.SecretDigest != b.SecretDigest && !a.Encrypted && !b.Encrypted
+	isKnown := func(m *repograph.Manifest) bool {
+		return !m.Encrypted && !slices.ContainsFunc(slices.Collect(maps.Values(m.SecretValues)), func(value string) bool { return isUnknown(value) })
+	}
+	return a.SecretDigest != b.SecretDigest && isKnown(a) && isKnown(b)
 }
 
 // difference gives the first field at or below one whose two values certainly mean different things.

@@ -27,7 +27,7 @@ func (c chart) unusedValues(r *renderer, at checkout, owner *repograph.Owner) []
 	view := r.rev.View(at.files)
 	files, release := at.open(view), c.Release
 	var failure *repograph.Failure
-	if release.Values, failure = c.values(view, files); failure != nil || files == nil {
+	if release.Values, failure = c.values(view, files, &encryptedValues{guess: true}); failure != nil || files == nil {
 		return nil
 	}
 	var remarks []repograph.Remark

@@ -15,10 +15,16 @@ type clusterGenerator struct {
 	FlatList bool
 }
 
-// clusters gives a row for each cluster that git registers. Others may be registered outside git,
-// so there is always a gap, and a stand-in where git has none that matches.
+// clusters gives a row for each cluster that git registers. Unless the config lists the others,
+// there is a gap, and a stand-in where git has none that matches.
 func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
-	addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git", Key: "clusters " + spec.Selector.String()})
+	isComplete := len(g.rev.Clusters) > 0
+	if !isComplete {
+		addGap(&g.found, repograph.Gap{
+			Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git",
+			Key: "clusters " + spec.Selector.String(), Config: "clusters: [{name: NAME, server: URL, labels: {KEY: VALUE}}]",
+		})
+	}
 	var rows []row
 	registered := g.registered()
 	for _, c := range registered {
@@ -29,7 +35,7 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	if spec.Selector.isEmpty() && !slices.ContainsFunc(registered, func(c cluster) bool { return c.server == localServer }) {
 		rows = append(rows, g.clusterRow(cluster{name: localName, server: localServer}, standIn))
 	}
-	if len(rows) == 0 {
+	if len(rows) == 0 && !isComplete {
 		r := g.clusterRow(spec.standIn("${cluster}"), standIn)
 		r.Cluster = "clusters(" + spec.Selector.String() + ")"
 		rows = append(rows, r)
@@ -72,7 +78,7 @@ func (g *generation) clusterRow(c cluster, assumed assumption) row {
 
 // listedCluster gives the row of a cluster that an override of a merge names and git does not register.
 func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, override row) (row, bool) {
-	if spec == nil || override.Assumed != certain {
+	if spec == nil || len(g.rev.Clusters) > 0 || override.Assumed != certain {
 		return row{}, false
 	}
 	text := func(key string) string {

@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,8 +52,17 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 	return clusters
 }
 
+// registered returns the clusters that git registers, and those of the config.
 func (r *renderer) registered() []cluster {
-	return clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret))
+	clusters := clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret))
+	for _, declared := range r.rev.Clusters {
+		c := cluster{declared.Name, cmp.Or(declared.Server, "${"+declared.Name+"}"), map[string]string{secretTypeLabel: "cluster"}, declared.Annotations}
+		if maps.Copy(c.labels, declared.Labels); c.name == localName && declared.Server == "" {
+			c.server = localServer
+		}
+		clusters = append(slices.DeleteFunc(clusters, func(other cluster) bool { return other.name == c.name }), c)
+	}
+	return clusters
 }
 
 // resolve fills in whichever of the name and the server is missing, if the cluster is known.

@@ -12,6 +12,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/jsonnet"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -43,12 +44,23 @@ func (d directory) render(view *tree.View) memo.Build {
 			build.Gaps = append(build.Gaps, memo.Unreadable(view, name, err))
 		case err != nil || bytes.Contains(data, []byte(skipFileMarker)):
 		case path.Ext(name) == ".jsonnet":
-			build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapUnsupported, Reason: name + " is jsonnet", Key: name + " " + tree.Digest(data)})
+			add(&build, jsonnet.Render(view, d.Dir, name, d.Options.Jsonnet))
 		default:
 			add(&build, readManifests(view, name, data))
 		}
 	}
 	return build
+}
+
+// expanded fills in the build variables of the arguments for jsonnet.
+func (o directoryOptions) expanded(expand func(string) string) directoryOptions {
+	for _, list := range []*[]jsonnet.Variable{&o.Jsonnet.ExtVars, &o.Jsonnet.TLAs} {
+		*list = slices.Clone(*list)
+		for i, variable := range *list {
+			(*list)[i].Value = expand(variable.Value)
+		}
+	}
+	return o
 }
 
 func (o directoryOptions) takes(relative string) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/render/sops"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -29,7 +30,8 @@ type chart struct {
 	FileParameters      []valuesFile
 }
 
-func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.Build {
+// chartSettings also returns what it read on the way, or what keeps the chart from being rendered.
+func (r *renderer) chartSettings(at checkout, dir string, s source, all []source) (chart, memo.Build) {
 	o, expand := s.Helm, r.environment(s)
 	c := chart{Dir: dir, Field: s.field, Inline: o.Values, InlineField: "values", Release: helm.Release{
 		Name:      cmp.Or(o.ReleaseName, r.owner.ID.Name),
@@ -38,7 +40,7 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 		APIVersions: o.APIVersions,
 	}}
 	if name := c.Release.Name; len(name) > maxReleaseName && !repograph.HasPlaceholder(name) {
-		return memo.Failed(repograph.Failure{
+		return c, memo.Failed(repograph.Failure{
 			Message: fmt.Sprintf("Helm refuses a release name of more than %d characters", maxReleaseName),
 			Help:    "set a shorter `helm.releaseName`", Field: "metadata.name",
 		})
@@ -57,10 +59,19 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	files := &valuesFinder{renderer: r, chart: at, dir: dir, sources: all, expand: expand}
 	c.Files, c.FileParameters = files.valueFiles(s), files.fileParameters(s)
 	if files.trouble.Failure != nil || len(files.trouble.Gaps) > 0 {
-		return files.trouble
+		return c, files.trouble
+	}
+	return c, memo.Build{Inputs: files.inputs}
+}
+
+func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.Build {
+	c, rest := r.chartSettings(at, dir, s, all)
+	if rest.Failure != nil || len(rest.Gaps) > 0 {
+		return rest
 	}
 	build := memoised(r, at, c, func(view *tree.View) memo.Build { return c.render(view, at) })
-	build.Inputs = slices.Concat(build.Inputs, files.inputs)
+	build.Inputs = slices.Concat(build.Inputs, rest.Inputs)
+	r.learned.HasUnknownValues = r.learned.HasUnknownValues || build.HasUnknownValues || assumptionOf(r.owner.Object.Manifest) != certain
 	r.probes = append(r.probes, func(owner *repograph.Owner) []repograph.Remark { return c.unusedValues(r, at, owner) })
 	if build.Failure != nil && build.Failure.Field == helm.ValuesField {
 		failure := *build.Failure
@@ -69,11 +80,40 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	return checkout{}.place(build, s.field)
 }
 
+// render gives the objects that don't depend on what an encrypted value is.
 func (c chart) render(view *tree.View, at checkout) memo.Build {
+	secrets := &encryptedValues{guess: true}
+	build := c.renderWith(view, at, secrets)
+	if !secrets.found {
+		return build
+	}
+	if failure := build.Failure; failure != nil && failure.Missing == "" {
+		return memo.Unknown(repograph.GapEncrypted, "with placeholders for its encrypted values, %s", failure.Message)
+	}
+	if secrets.hasBoolean {
+		other := c.renderWith(view, at, &encryptedValues{})
+		other.Gaps = nil
+		onlyInOther := helm.Certain(other, build, repograph.GapEncrypted).Gaps
+		build = helm.Certain(build, other, repograph.GapEncrypted)
+		build.Gaps = append(build.Gaps, onlyInOther...)
+	}
+	build.HasUnknownValues = true
+	return build
+}
+
+// encryptedValues is what a render finds in values files that SOPS has encrypted.
+type encryptedValues struct {
+	// guess stands for each encrypted boolean.
+	guess             bool
+	found, hasBoolean bool
+}
+
+func (c chart) renderWith(view *tree.View, at checkout, secrets *encryptedValues) memo.Build {
 	files := at.open(view)
 	release := c.Release
 	var failure *repograph.Failure
-	if release.Values, failure = c.values(view, files); failure != nil {
+	if release.Values, failure = c.values(view, files, secrets); failure != nil {
+		secrets.found = false // the failure is certain
 		return memo.Failed(*failure)
 	}
 	if files == nil {
@@ -83,7 +123,7 @@ func (c chart) render(view *tree.View, at checkout) memo.Build {
 }
 
 // values lays the files, the inline values and the parameters over each other, in that order.
-func (c chart) values(view, chartFiles *tree.View) (helm.Values, *repograph.Failure) {
+func (c chart) values(view, chartFiles *tree.View, secrets *encryptedValues) (helm.Values, *repograph.Failure) {
 	values := helm.Values{}
 	for _, file := range c.Files {
 		data, failure := file.read(view, chartFiles)
@@ -93,6 +133,9 @@ func (c chart) values(view, chartFiles *tree.View) (helm.Values, *repograph.Fail
 		layer, err := helm.ParseValues(data)
 		if err != nil {
 			return nil, file.unparsable(view, chartFiles, err)
+		}
+		if sops.IsEncrypted(layer) {
+			secrets.found, secrets.hasBoolean = true, sops.Placeholders(layer, secrets.guess) || secrets.hasBoolean
 		}
 		values = helm.Merge(values, layer)
 	}
@@ -110,7 +153,7 @@ func (c chart) setParameters(values helm.Values) *repograph.Failure {
 		if parameter.ForceString {
 			set = helm.SetString
 		}
-		if err := set(values, parameter.Name+"="+escapeCommas(parameter.Value)); err != nil {
+		if err := set(values, cmp.Or(parameter.Assignment, parameter.Name+"="+escapeCommas(parameter.Value))); err != nil {
 			return &repograph.Failure{Message: fmt.Sprintf("parameter %s: %v", parameter.Name, err), Field: fmt.Sprintf("%s.helm.parameters[%d]", c.Field, i)}
 		}
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 func (r *renderer) kustomization(at checkout, spec kustomize.Spec) memo.Build {
-	// Whether Argo CD has --enable-helm is set outside git. A repository that uses helmCharts has it.
-	spec.Charts = true
+	// Whether Argo CD has --enable-helm or KSOPS is set outside git. A repository that uses one has it.
+	spec.RunsPlugins = true
 	return memoised(r, at, spec, func(view *tree.View) memo.Build {
 		view = at.open(view)
 		return withOrigins(view, kustomize.Build(view, spec))
@@ -92,27 +92,29 @@ func parseImage(text string) types.Image {
 // standInRevision stands for the commit, so that a render does not differ for its sake alone.
 const standInRevision = "c0ffee0c0ffee0c0ffee0c0ffee0c0ffee0c0ffe"
 
-// environment gives the function that fills in Argo CD's build variables. Other variables are empty.
-func (r *renderer) environment(s source) func(string) string {
-	lookup := func(name string) string {
-		spec := appOf(r.owner.Object.Manifest)
-		return map[string]string{
-			"$":                                 "$",
-			"ARGOCD_APP_NAME":                   r.owner.ID.Name,
-			"ARGOCD_APP_NAMESPACE":              spec.Destination.Namespace,
-			"ARGOCD_APP_PROJECT_NAME":           spec.Project,
-			"ARGOCD_APP_REVISION":               standInRevision,
-			"ARGOCD_APP_REVISION_SHORT":         standInRevision[:7],
-			"ARGOCD_APP_REVISION_SHORT_8":       standInRevision[:8],
-			"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
-			"ARGOCD_APP_SOURCE_PATH":            s.Path,
-			"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
-		}[name]
+// buildVariables returns Argo CD's build environment.
+func (r *renderer) buildVariables(s source) map[string]string {
+	spec := appOf(r.owner.Object.Manifest)
+	return map[string]string{
+		"$":                                 "$",
+		"ARGOCD_APP_NAME":                   r.owner.ID.Name,
+		"ARGOCD_APP_NAMESPACE":              spec.Destination.Namespace,
+		"ARGOCD_APP_PROJECT_NAME":           spec.Project,
+		"ARGOCD_APP_REVISION":               standInRevision,
+		"ARGOCD_APP_REVISION_SHORT":         standInRevision[:7],
+		"ARGOCD_APP_REVISION_SHORT_8":       standInRevision[:8],
+		"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
+		"ARGOCD_APP_SOURCE_PATH":            s.Path,
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
 	}
+}
+
+// environment returns the function that fills in the build variables. Other variables are empty.
+func (r *renderer) environment(s source) func(string) string {
 	keepsPlaceholders := assumptionOf(r.owner.Object.Manifest) != certain
 	return func(text string) string {
 		return os.Expand(text, func(name string) string {
-			if value := lookup(name); value != "" || !keepsPlaceholders {
+			if value := r.buildVariables(s)[name]; value != "" || !keepsPlaceholders {
 				return value
 			}
 			return "${" + name + "}"

@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/plugin"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -23,12 +24,13 @@ type facts struct {
 	Mentions []string
 	// Ignores are the rules that are written for argocd-cm.
 	Ignores []ignoreRule
+	Plugins []plugin.Definition
 }
 
 var ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
 
 func factsOf(name string, data []byte) facts {
-	found := facts{Owners: listedInValues(name, data), Ignores: systemIgnoreRules(data)}
+	found := facts{Owners: listedInValues(name, data), Ignores: systemIgnoreRules(data), Plugins: plugin.Definitions(name, data)}
 	if !bytes.Contains(data, []byte(group)) {
 		return found
 	}
@@ -74,8 +76,8 @@ func scan(rev *controller.Revision) *facts {
 		all := &facts{}
 		for name, found := range controller.Survey(rev, factsOf) {
 			all.Mentions = append(all.Mentions, found.Mentions...)
-			if len(found.Ignores) > 0 && !rev.Skips(name) {
-				all.Ignores = append(all.Ignores, found.Ignores...)
+			if len(found.Ignores)+len(found.Plugins) > 0 && !rev.Skips(name) {
+				all.Ignores, all.Plugins = append(all.Ignores, found.Ignores...), append(all.Plugins, found.Plugins...)
 			}
 			if _, isTemplate := chartOf(rev.Files, name); !isTemplate {
 				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)

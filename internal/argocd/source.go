@@ -70,16 +70,21 @@ func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) 
 			Help:    "keep one of them", Field: s.field + "." + string(tools[1]),
 		}), ""
 	}
+	if len(tools) == 0 {
+		if _, isTaken := r.discoveredPlugin(view, dir); isTaken {
+			tools = []tool{pluginTool}
+		}
+	}
 	used := append(tools, detectTool(view, dir))[0]
 	switch used {
 	case pluginTool:
-		return plugin(at, dir, s), used
+		return r.plugin(at, view, dir, s, all), used
 	case helmTool:
 		return r.chart(at, dir, s, all), used
 	case kustomizeTool:
 		return r.kustomization(at, r.kustomizeSpec(dir, s)), used
 	default:
-		return r.directory(at, directory{dir, s.Directory}), used
+		return r.directory(at, directory{dir, s.Directory.expanded(r.environment(s))}), used
 	}
 }
 
@@ -142,7 +147,7 @@ func (s source) explicitTools() []tool {
 	if isSet(s.Helm) {
 		tools = append(tools, helmTool)
 	}
-	if s.Directory != (directoryOptions{}) {
+	if isSet(s.Directory) {
 		tools = append(tools, directoryTool)
 	}
 	if s.Plugin != nil {
@@ -161,17 +166,6 @@ func detectTool(view *tree.View, dir string) tool {
 	return directoryTool
 }
 
-// plugin takes every file of the directory for an input, since any of them may be one.
-func plugin(at checkout, dir string, s source) memo.Build {
-	build := memo.Unknown(repograph.GapPlugin, "%s renders %s", strings.TrimSpace("the plugin "+s.Plugin.Name), dir)
-	if at.Pin == "" {
-		for _, file := range at.files.Under(dir) {
-			build.Inputs = append(build.Inputs, file.Source)
-		}
-	}
-	return build
-}
-
 // doubt turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
 // broken is broken for everyone, and so is a source that no parameter shapes.
 func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
@@ -184,6 +178,9 @@ func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
 	}
 	gap := memo.Unknown(repograph.GapOutsideGit, "with the settings that git holds, %s", failure.Message)
 	gap.Inputs = build.Inputs
+	if paths := r.learned.Paths; r.owner.Assumed && len(paths) > 0 {
+		gap.Gaps[0].Config = fmt.Sprintf("roots: [{engine: argo, path: %s, name: NAME, values: {KEY: VALUE}}]", paths[0])
+	}
 	return gap
 }
 

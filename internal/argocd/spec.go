@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/gitopsvet/gitopsvet/internal/render/jsonnet"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -35,15 +36,15 @@ type destination struct{ Server, Name, Namespace string }
 
 // source has the JSON names of Argo CD, since an override file is merged into it.
 type source struct {
-	RepoURL        string                 `json:"repoURL,omitempty"`
-	Path           string                 `json:"path,omitempty"`
-	TargetRevision string                 `json:"targetRevision,omitempty"`
-	Chart          string                 `json:"chart,omitempty"`
-	Ref            string                 `json:"ref,omitempty"`
-	Helm           helmOptions            `json:"helm,omitzero"`
-	Kustomize      kustomizeOptions       `json:"kustomize,omitzero"`
-	Directory      directoryOptions       `json:"directory,omitzero"`
-	Plugin         *struct{ Name string } `json:"plugin,omitempty"`
+	RepoURL        string           `json:"repoURL,omitempty"`
+	Path           string           `json:"path,omitempty"`
+	TargetRevision string           `json:"targetRevision,omitempty"`
+	Chart          string           `json:"chart,omitempty"`
+	Ref            string           `json:"ref,omitempty"`
+	Helm           helmOptions      `json:"helm,omitzero"`
+	Kustomize      kustomizeOptions `json:"kustomize,omitzero"`
+	Directory      directoryOptions `json:"directory,omitzero"`
+	Plugin         *pluginOptions   `json:"plugin,omitempty"`
 
 	// field is where the Application's manifest holds it.
 	field string
@@ -68,6 +69,8 @@ type helmOptions struct {
 type helmParameter struct {
 	Name, Value, Path string
 	ForceString       bool
+	// Assignment is set instead of Name and Value for a plugin's own --set.
+	Assignment string `json:",omitempty"`
 }
 
 type kustomizeOptions struct {
@@ -92,10 +95,11 @@ type replicas struct {
 }
 
 type directoryOptions struct {
-	Recurse                bool   `json:"recurse,omitempty"`
-	Include                string `json:"include,omitempty"`
-	Exclude                string `json:"exclude,omitempty"`
-	DisableExtensionFilter bool   `json:"disableExtensionFilter,omitempty"`
+	Recurse                bool            `json:"recurse,omitempty"`
+	Include                string          `json:"include,omitempty"`
+	Exclude                string          `json:"exclude,omitempty"`
+	DisableExtensionFilter bool            `json:"disableExtensionFilter,omitempty"`
+	Jsonnet                jsonnet.Options `json:"jsonnet,omitzero"`
 }
 
 // sources gives the sources that count: the hydrator's, else the list, else the single one.

@@ -3,6 +3,7 @@ package argocd
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -93,7 +94,13 @@ func (v *valuesFinder) fileParameters(s source) []valuesFile {
 	return files
 }
 
+// helmSecrets matches the address of a file that helm-secrets decrypts. A ? before the path makes it optional.
+var helmSecrets = regexp.MustCompile(`^secrets(?:://|\+(?:gpg|age)-import(?:-kubernetes)?://[^?]*\?)(\??)(.+)`)
+
 func (v *valuesFinder) find(written string, file valuesFile) []valuesFile {
+	if found := helmSecrets.FindStringSubmatch(written); found != nil {
+		written, file.Optional = found[2], file.Optional || found[1] == "?"
+	}
 	if strings.Contains(written, "://") {
 		return v.download(written, file)
 	}

@@ -82,6 +82,7 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	asked := rev.Cache.Build(view(), r.Chart, r.Chart.askedAPIs).Listed
 	r.Release.APIVersions = controller.ServedAPIs(live, cmp.Or(out.Cluster, owner.ID.Cluster), asked)
 	out.Build = source.qualify(rev.Cache.Build(view(), r, r.render))
+	out.Owner.HasUnknownValues = r.holdsUnknown()
 	chart := spec.Chart.Spec
 	out.Owner.WaitsForVersion = chart.Chart != "" && chart.ReconcileStrategy != "Revision" && len(chart.ValuesFiles) == 0 &&
 		slices.ContainsFunc(out.Inputs, isChartFile)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -109,26 +108,5 @@ func (r releaseRecipe) withoutGuesses(view *tree.View, build memo.Build) memo.Bu
 	if !wholeUnknown.Match(written) || json.Unmarshal(wholeUnknown.ReplaceAll(written, []byte(`$1""$2`)), &unset.Values) != nil {
 		return build
 	}
-	other := r.Chart.render(view, unset)
-	if other.Failure != nil {
-		return build // the chart requires a value, so it is set
-	}
-	identify := func(m *repograph.Manifest) repograph.ID { return manifest.GroupKind(m).Named("", m.Namespace, m.Name) }
-	certain := map[repograph.ID]bool{}
-	for _, m := range other.Manifests {
-		certain[identify(m)] = true
-	}
-	var doubtful []string
-	build.Manifests = slices.DeleteFunc(build.Manifests, func(m *repograph.Manifest) bool {
-		id := identify(m)
-		if !certain[id] {
-			doubtful = append(doubtful, id.Title())
-		}
-		return !certain[id]
-	})
-	if len(doubtful) > 0 {
-		names := strings.Join(doubtful, ", ")
-		build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
-	}
-	return build
+	return helm.Certain(build, r.Chart.render(view, unset), repograph.GapOutsideGit)
 }

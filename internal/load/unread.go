@@ -42,6 +42,22 @@ func (a *auditor) auditUnread() {
 	}
 }
 
+// Unreached returns the manifests of a revision that no owner reads, apart from archives and examples.
+func (l *Loader) Unreached(g *repograph.Graph, files *tree.Tree) []string {
+	read, view := filesRead(g), l.Repo.View(files)
+	var unreached []string
+	for _, file := range files.Files() {
+		isHidden := func(owner *repograph.Owner) bool { return !owner.Complete() && namesDirectoryOf(owner, file.Path) }
+		if read[file.Path] || l.Repo.Excluded(file.Path) || discover.Skips(file.Path) {
+			continue
+		}
+		if holds, _ := holdsManifests(view, file.Path); holds && !slices.ContainsFunc(g.Owners, isHidden) {
+			unreached = append(unreached, file.Path)
+		}
+	}
+	return unreached
+}
+
 // isMovedAside reports whether a file only arrives in an archive, from a place that this change deletes.
 func (a *auditor) isMovedAside(file repograph.FileChange) bool {
 	return file.Added && discover.Skips(file.Path) && slices.ContainsFunc(a.change.Files, func(old repograph.FileChange) bool {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -57,12 +58,20 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 	switch {
 	case verdict == Dropped && object.Handling.SkipsValidation:
 		return Accepted
-	case p.Kind == MissingField && s.mayBePartial(object):
+	case p.Kind == MissingField && s.mayBePartial(object), mayComeFromUnknown(object, p):
 		return Accepted
 	case p.Kind == MissingField && s.isMutated(object):
 		return min(verdict, MayBeRefused)
 	}
 	return verdict
+}
+
+// mayComeFromUnknown reports whether a chart may have made a wrong value of one that is not in git, as int does of a placeholder.
+func mayComeFromUnknown(object *repograph.Object, p Problem) bool {
+	if object.Owner == nil || !object.Owner.HasUnknownValues || p.Kind == UnknownField {
+		return false
+	}
+	return len(p.Text) < 2 || !bytes.Contains(object.Owner.Object.Manifest.JSON, []byte(p.Text))
 }
 
 // mayBePartial reports whether a manifest seems to add fields to an object that something else creates.

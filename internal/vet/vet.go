@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
@@ -155,8 +157,21 @@ func (s *Session) declaredRoots() []controller.DeclaredRoot {
 
 func (s *Session) checkRoots() error {
 	for _, root := range s.declaredRoots() {
+		place := ""
+		if root.Place != "" {
+			place = root.Place + ": "
+		}
 		if dir, _ := tree.Join(".", root.Path); !s.Pair.Base.Exists(dir) && !s.Pair.Head.Exists(dir) {
-			return fmt.Errorf("the root %s is in neither revision: give its path from the top of the repository", root.Path)
+			return fmt.Errorf("%sthe root %s is in neither revision: give its path from the top of the repository", place, root.Path)
+		}
+		for _, file := range root.ValueFiles {
+			name, _ := tree.Join(root.Path, file)
+			if path.IsAbs(file) {
+				name = path.Clean(file[1:])
+			}
+			if !strings.ContainsAny(file, "*:") && !s.Pair.Base.Exists(name) && !s.Pair.Head.Exists(name) {
+				return fmt.Errorf("%sthe values file %s is in neither revision: give its path from the chart", place, name)
+			}
 		}
 	}
 	return nil
@@ -195,6 +210,13 @@ func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
 		return nil, ErrNoOwner
 	}
 	return graph, ctx.Err()
+}
+
+// Survey renders head alone, and lists the manifests that no owner reads.
+func (s *Session) Survey(ctx context.Context) (graph *repograph.Graph, unreached []string) {
+	loader := s.loader()
+	graph = loader.Graph(ctx, s.Pair.Head)
+	return graph, loader.Unreached(graph, s.Pair.Head)
 }
 
 // Compare renders any two revisions under the session's config, and decides the fates.

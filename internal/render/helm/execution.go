@@ -125,7 +125,6 @@ func (e *execution) markVaryingNames(c *chartFiles, manifests []*repograph.Manif
 	if fault != nil {
 		return
 	}
-	identify := func(m *repograph.Manifest) repograph.ID { return manifest.GroupKind(m).Named("", m.Namespace, m.Name) }
 	stays := map[repograph.ID]bool{}
 	for _, m := range later {
 		stays[identify(m)] = true

@@ -11,6 +11,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -162,4 +163,31 @@ func (c *chartFiles) render(release Release, upgrade bool) memo.Build {
 			return memo.Failed(c.failure(fault, release.Values))
 		}
 	}
+}
+
+// Certain keeps those objects of a render that another guess at its unknown values also gives. The rest become a gap.
+func Certain(build, other memo.Build, kind repograph.GapKind) memo.Build {
+	if other.Failure != nil {
+		return build // the chart rules that guess out
+	}
+	certain := map[repograph.ID]bool{}
+	for _, m := range other.Manifests {
+		certain[identify(m)] = true
+	}
+	var doubtful []string
+	build.Manifests = slices.DeleteFunc(slices.Clone(build.Manifests), func(m *repograph.Manifest) bool {
+		if !certain[identify(m)] {
+			doubtful = append(doubtful, identify(m).Title())
+		}
+		return !certain[identify(m)]
+	})
+	if len(doubtful) > 0 {
+		names := strings.Join(doubtful, ", ")
+		build.Gaps = append(build.Gaps, repograph.Gap{Kind: kind, Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
+	}
+	return build
+}
+
+func identify(m *repograph.Manifest) repograph.ID {
+	return manifest.GroupKind(m).Named("", m.Namespace, m.Name)
 }

@@ -39,8 +39,8 @@ type Spec struct {
 	IgnoreMissingComponents bool
 	// CompleteImages has an image of the overlay keep those fields of the file's entry that it does not set.
 	CompleteImages bool
-	// Charts lets helmCharts inflate.
-	Charts bool
+	// RunsPlugins lets helmCharts inflate, and the generators that only decrypt give their objects.
+	RunsPlugins bool
 }
 
 // File finds the kustomization file of a directory.
@@ -56,6 +56,13 @@ func File(view *tree.View, dir string) (string, bool) {
 // Build renders a directory. Remote parts that were not downloaded are left out, as gaps.
 func Build(view *tree.View, spec Spec) memo.Build {
 	return newPlan(view, spec).build()
+}
+
+// BuildWith is Build after a program has written some manifests to a file.
+func BuildWith(view *tree.View, spec Spec, file string, manifests []*repograph.Manifest) memo.Build {
+	p := newPlan(view, spec)
+	p.files.written[path.Join("/0", file)], p.whole = append(encode(manifests), '\n'), true
+	return p.build()
 }
 
 // Transform applies an overlay to some manifests, as a post-renderer does.

@@ -36,7 +36,7 @@ metadata: {name: "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{
 			"app/charts/db/templates/a.yaml": template,
 			"app/charts/db/templates/b.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: hook, annotations: {helm.sh/hook: test}}}",
 		})
-		build := Build(tree.NewView(files, nil), Spec{Dir: "app", Charts: true})
+		build := Build(tree.NewView(files, nil), Spec{Dir: "app", RunsPlugins: true})
 		var got []string
 		for _, m := range build.Manifests {
 			if got = append(got, m.Namespace+"/"+m.Name); !strings.HasPrefix(m.Origin.Path, "app/charts/db/") || strings.Contains(string(m.JSON), "internal.") {

@@ -165,6 +165,10 @@ func (e *entries) plugin(entry string) string {
 	}
 	e.measure(name, config)
 	configs, _ := manifest.Parse(config)
+	configs = slices.DeleteFunc(configs, func(c *repograph.Manifest) bool { return e.decrypt(c, entry) })
+	if len(configs) == 0 && len(config) > 0 {
+		return ""
+	}
 	for _, c := range configs {
 		if c.APIVersion == "builtin" && c.Kind != "HelmChartInflationGenerator" {
 			continue

@@ -145,7 +145,7 @@ func (p *plan) add(l *layer, namespace string) *repograph.Failure {
 }
 
 func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
-	if !p.spec.Charts {
+	if !p.spec.RunsPlugins {
 		return &repograph.Failure{
 			Message: "helmCharts needs --enable-helm, which the controller does not set",
 			Help:    "install the chart with a HelmRelease",

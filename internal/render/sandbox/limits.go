@@ -36,9 +36,9 @@ var errTooLarge = limitError(fmt.Sprintf("renders more than %d MiB", maxOutput>>
 // limiter stops templates that run away. Go's templates can't be cancelled, so they run in a
 // goroutine of their own, which ends at the next checkpoint.
 type limiter struct {
-	steps, output int
-	spent         time.Duration
-	stopped       atomic.Pointer[limitError]
+	steps, smallSteps, output int
+	spent                     time.Duration
+	stopped                   atomic.Pointer[limitError]
 }
 
 func (l *limiter) stop(why limitError) { l.stopped.CompareAndSwap(nil, &why) }
@@ -53,6 +53,15 @@ func (l *limiter) checkpoint() string {
 	}
 	l.endIfStopped()
 	return ""
+}
+
+// Step is a checkpoint for an interpreter whose steps are much smaller than a template's.
+func (l *limiter) Step() {
+	const stepsPerCheckpoint = 16
+	if l.smallSteps++; l.smallSteps%stepsPerCheckpoint == 0 {
+		l.checkpoint()
+	}
+	l.endIfStopped()
 }
 
 func (l *limiter) endIfStopped() {

@@ -1,0 +1,173 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/render/plugin"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type pluginOptions struct {
+	Name       string                         `json:"name,omitempty"`
+	Env        []struct{ Name, Value string } `json:"env,omitempty"`
+	Parameters []struct {
+		Name, String string
+		Array        []string
+		Map          map[string]string
+	} `json:"parameters,omitempty"`
+}
+
+// definedPlugins returns the plugins that git defines, those nearest to the owner's root first.
+func (r *renderer) definedPlugins() []plugin.Definition {
+	root := r.owner.Root().Object.Manifest.Origin.Path
+	defined := slices.Clone(scan(r.rev.Sources.Holding(root)).Plugins)
+	nearness := func(d plugin.Definition) int {
+		return len(slices.DeleteFunc(tree.DirsAbove(d.File), func(dir string) bool { return !tree.Within(root, dir) }))
+	}
+	slices.SortStableFunc(defined, func(a, b plugin.Definition) int {
+		return cmp.Or(nearness(b)-nearness(a), strings.Compare(a.Name, b.Name))
+	})
+	return defined
+}
+
+// discoveredPlugin returns the plugin whose discover rule takes a directory.
+func (r *renderer) discoveredPlugin(view *tree.View, dir string) (plugin.Definition, bool) {
+	for _, d := range r.definedPlugins() {
+		if d.Discovers(view, dir) {
+			return d, true
+		}
+	}
+	return plugin.Definition{}, false
+}
+
+// findPlugin returns the plugin that renders a source, and why it is taken to be so.
+func (r *renderer) findPlugin(view *tree.View, dir, name string) (d plugin.Definition, evidence string) {
+	defined := r.definedPlugins()
+	if name == "" {
+		d, _ = r.discoveredPlugin(view, dir)
+	} else if i := slices.IndexFunc(defined, func(d plugin.Definition) bool { return d.IsNamed(name) }); i >= 0 {
+		d = defined[i]
+	}
+	name = cmp.Or(name, d.Name)
+	if kind := r.rev.Plugins[name]; kind != "" {
+		return plugin.Like(name, string(kind)), ""
+	}
+	if d.File != "" {
+		return d, "that is what its command in " + d.File + " does"
+	}
+	d, _ = plugin.WellKnown(name)
+	return d, "git does not define it, and that is what the well-known plugin of this name does"
+}
+
+// plugin renders a source as its plugin would, if that can be told from git.
+func (r *renderer) plugin(at checkout, view *tree.View, dir string, s source, all []source) memo.Build {
+	options := cmp.Or(s.Plugin, &pluginOptions{})
+	d, evidence := r.findPlugin(view, dir, options.Name)
+	if d.Generate == "" {
+		return pluginGap(at, view, dir, d.Name, "git does not define it")
+	}
+	variables := r.pluginVariables(s, options)
+	recipe, err := plugin.Read(d, view, dir, variables)
+	if err != nil {
+		return pluginGap(at, view, dir, d.Name, err.Error())
+	}
+	build := r.follow(recipe, at, s, all)
+	build.Manifests = slices.Clone(build.Manifests)
+	for i, m := range build.Manifests {
+		build.Manifests[i] = recipe.Filter(m, variables)
+	}
+	if evidence != "" {
+		r.learned.Assumptions = append(r.learned.Assumptions, repograph.Assumption{
+			Kind: repograph.AssumedPlugin, Subject: d.Name, Message: fmt.Sprintf("the plugin %s renders as %s", d.Name, recipe),
+			Evidence: evidence, Config: pluginConfig(view, dir, d.Name), Weak: d.File == "",
+		})
+	}
+	return build
+}
+
+func (r *renderer) follow(recipe plugin.Recipe, at checkout, s source, all []source) memo.Build {
+	if recipe.Helm == nil && recipe.Kustomize == "" {
+		return r.directory(at, directory{Dir: recipe.Directory, Options: directoryOptions{Recurse: true}})
+	}
+	spec := kustomize.Spec{Dir: recipe.Kustomize, RunsPlugins: true}
+	if recipe.Helm == nil {
+		return r.kustomization(at, spec)
+	}
+	if s.Helm = helmOptionsOf(recipe.Helm); recipe.Kustomize == "" {
+		return r.chart(at, recipe.Helm.Dir, s, all)
+	}
+	c, rest := r.chartSettings(at, recipe.Helm.Dir, s, all)
+	if rest.Failure != nil || len(rest.Gaps) > 0 {
+		return rest
+	}
+	type settings struct {
+		Chart  chart
+		Recipe plugin.Recipe
+	}
+	return memoised(r, at, settings{c, recipe}, func(view *tree.View) memo.Build {
+		chart := c.render(view, at)
+		if chart.Failure != nil || len(chart.Gaps) > 0 {
+			chart.Manifests = nil
+			return chart
+		}
+		return kustomize.BuildWith(at.open(view), spec, recipe.HelmOutput, chart.Manifests)
+	})
+}
+
+func helmOptionsOf(h *plugin.Helm) helmOptions {
+	options := helmOptions{
+		ReleaseName: h.Release, Namespace: h.Namespace, ValueFiles: h.ValueFiles, Values: h.Values,
+		SkipCRDs: !h.IncludeCRDs, SkipTests: h.SkipTests, KubeVersion: h.KubeVersion, APIVersions: h.APIVersions,
+	}
+	for i, assignment := range slices.Concat(h.Set, h.SetString) {
+		options.Parameters = append(options.Parameters, helmParameter{Assignment: assignment, ForceString: i >= len(h.Set)})
+	}
+	return options
+}
+
+var notInVariableName = regexp.MustCompile(`[^A-Z0-9_]`)
+
+func (r *renderer) pluginVariables(s source, options *pluginOptions) map[string]string {
+	variables, expand := r.buildVariables(s), r.environment(s)
+	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = r.rev.KubernetesVersion, ""
+	for _, entry := range options.Env {
+		variables["ARGOCD_ENV_"+entry.Name] = expand(entry.Value)
+		variables[entry.Name] = variables["ARGOCD_ENV_"+entry.Name] // as before Argo CD 2.4, and as scripts often arrange
+	}
+	escaped := func(name string) string { return notInVariableName.ReplaceAllString(strings.ToUpper(name), "_") }
+	for _, p := range options.Parameters {
+		name := "PARAM_" + escaped(p.Name)
+		variables[name] = p.String
+		for i, value := range p.Array {
+			variables[fmt.Sprint(name, "_", i)] = value
+		}
+		for key, value := range p.Map {
+			variables[name+"_"+escaped(key)] = value
+		}
+	}
+	return variables
+}
+
+func pluginConfig(view *tree.View, dir, name string) string {
+	return fmt.Sprintf("plugins: {%q: %s}", name, controller.PluginKind(detectTool(view, dir)))
+}
+
+// pluginGap takes every file of the directory for an input, since any of them may be one.
+func pluginGap(at checkout, view *tree.View, dir, name, why string) memo.Build {
+	build := memo.Unknown(repograph.GapPlugin, "%s renders %s: %s", strings.TrimSpace("the plugin "+name), dir, why)
+	build.Gaps[0].Config = pluginConfig(view, dir, name)
+	if at.Pin == "" {
+		for _, file := range at.files.Under(dir) {
+			build.Inputs = append(build.Inputs, file.Source)
+		}
+	}
+	return build
+}
