@@ -24,6 +24,8 @@ type Result struct {
 	Caveats  []string
 	Clusters []string
 	Owners   int
+	// Unbuilt counts those of the owners that the change can't reach, and that were not rendered.
+	Unbuilt int
 	// Rules are those that ran.
 	Rules []*Analyzer
 }

@@ -112,7 +112,9 @@ func (g *Graph) ObjectsAndRoots() iter.Seq[*Object] {
 func (g *Graph) Clusters() []string {
 	var names []string
 	for _, owner := range g.Owners {
-		names = append(names, owner.ID.Cluster)
+		if names = append(names, owner.ID.Cluster); owner.Unbuilt {
+			names = append(names, owner.Destination.Cluster)
+		}
 	}
 	for kind := range g.byKind {
 		names = append(names, kind.Cluster)

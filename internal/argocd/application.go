@@ -52,7 +52,7 @@ func add(all *memo.Build, part memo.Build) {
 	all.Patches = append(all.Patches, part.Patches...)
 	all.Repeated = append(all.Repeated, part.Repeated...)
 	all.Chart, all.ChartVersion = cmp.Or(all.Chart, part.Chart), cmp.Or(all.ChartVersion, part.ChartVersion)
-	all.Failure = cmp.Or(all.Failure, part.Failure)
+	all.Failure, all.Outline = cmp.Or(all.Failure, part.Failure), all.Outline+part.Outline
 }
 
 // lastOfEach keeps the last of the manifests that have one identity, and names the owners of which it drops a

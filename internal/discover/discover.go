@@ -16,8 +16,9 @@ type Input struct {
 	Revision    *controller.Revision
 	Controllers []controller.Controller
 	Declared    []controller.DeclaredRoot
-	// Walk renders some roots and all below them. It is called from several goroutines.
-	Walk func([]controller.Root) *repograph.Graph
+	// Walk finds all the owners below some roots. Without withObjects, it may leave those unbuilt that apply
+	// no other. It is called from several goroutines.
+	Walk func(roots []controller.Root, withObjects bool) *repograph.Graph
 }
 
 // Layout is where the walk of one revision starts.

@@ -41,6 +41,9 @@ func (f *finder) clustersMissingFrom(other *finder) []string {
 func renameClusters(base, head *finder) {
 	added := head.clustersMissingFrom(base)
 	for _, old := range base.clustersMissingFrom(head) {
+		if len(added) == 0 {
+			return
+		}
 		ours, best, most := base.contents(old), "", 0
 		for _, name := range added {
 			theirs, shared := head.contents(name), 0
@@ -67,6 +70,7 @@ func (f *finder) contents(cluster string) map[repograph.ID]bool {
 	ids := map[repograph.ID]bool{}
 	for _, e := range f.kept {
 		if e.cluster == cluster {
+			f.buildObjects([]*entry{e})
 			for object := range e.graph.Objects() {
 				ids[object.ID.In("")] = true
 			}

@@ -61,7 +61,7 @@ func (r reachIndex) add(e *entry) {
 				addTo(r.beside, dir, e)
 			}
 		}
-		if len(owner.Objects) == 0 && !owner.Complete() {
+		if len(owner.Objects) == 0 && !owner.Complete() && !owner.Unbuilt {
 			for _, dir := range owner.Paths { // what lies there would be its children, if it could be rendered
 				addTo(r.below, dir, e)
 			}
@@ -71,7 +71,7 @@ func (r reachIndex) add(e *entry) {
 
 // isStandIn reports whether an owner only stands for something whose settings are not in git, and so shows nothing.
 func isStandIn(owner *repograph.Owner, e *entry) bool {
-	if e.Basis != controller.Written || len(owner.Objects) > 0 {
+	if e.Basis != controller.Written || len(owner.Objects) > 0 || owner.Unbuilt {
 		return false
 	}
 	return owner.Assumed || e.chart != "" && owner.Parent() == nil &&

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -78,7 +79,7 @@ type recipe struct {
 	Metadata  commonMetadata
 }
 
-func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner, run func(recipe, *memo.Cache, *tree.View) memo.Build) controller.Output {
 	spec := specOf(owner.Object.Manifest)
 	out := controller.Output{
 		Cluster: spec.KubeConfig.cluster(owner.ID),
@@ -99,8 +100,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 	default:
 		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
 		r.Kustomize.CompleteImages = len(spec.Images) > 0 && !versionOf(rev, live, owner.ID.Cluster).isBefore29
-		out.Build = rev.Cache.Build(rev.View(source.files), r, func(view *tree.View) memo.Build { return r.render(rev.Cache, view) })
-		out.Build = source.qualify(out.Build)
+		out.Build = source.qualify(run(r, rev.Cache, rev.View(source.files)))
 	}
 	return out
 }
@@ -113,6 +113,18 @@ func (s kustomizationSpec) build(dir string) kustomize.Spec {
 			Components: s.Components, Patches: s.Patches, Images: s.Images,
 		},
 	}
+}
+
+func (r recipe) build(cache *memo.Cache, view *tree.View) memo.Build {
+	return cache.Build(view, r, func(view *tree.View) memo.Build { return r.render(cache, view) })
+}
+
+func (r recipe) outline(cache *memo.Cache, view *tree.View) memo.Build {
+	build := memo.Outline(cache, view, r.Kustomize, func(view *tree.View) (memo.Build, bool) { return kustomize.Outline(view, r.Kustomize) })
+	if settings, _ := json.Marshal(r); build.Outline != "" { // it was decoded from JSON
+		build.Outline += tree.Digest(settings)
+	}
+	return build
 }
 
 func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
@@ -142,7 +154,7 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		if m.APIVersion == "" {
 			return memo.Failed(repograph.Failure{Message: fmt.Sprintf("%s %s has no apiVersion", m.Kind, m.Name)})
 		}
-		substituted, undefined, err := r.Variables.substitute(m)
+		substituted, undefined, err := r.Variables.substituteOnce(cache, m)
 		if err != nil {
 			return memo.Failed(badSubstitution(view, m, err))
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +14,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -118,10 +122,35 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 
 var notSet = regexp.MustCompile(`not set.*: "(\w+)"$`)
 
+// substituteOnce shares a substitution among the clusters in which an object and the variables that it names are the same.
+func (v variables) substituteOnce(cache *memo.Cache, m *repograph.Manifest) (*repograph.Manifest, []string, error) {
+	if !bytes.ContainsRune(m.JSON, '$') {
+		return m, nil, nil
+	}
+	type key struct {
+		object, variables string
+		origin            repograph.Origin
+	}
+	type result struct {
+		out       *repograph.Manifest
+		undefined []string
+		err       error
+	}
+	named := v
+	named.Values = maps.Clone(v.Values)
+	maps.DeleteFunc(named.Values, func(name, _ string) bool { return !bytes.Contains(m.JSON, []byte(name)) })
+	r := memo.Value(cache, key{tree.Digest(m.JSON), fmt.Sprintf("%#v", named), m.Origin}, func() (r result) {
+		r.out, r.undefined, r.err = named.substitute(m)
+		return r
+	})
+	return r.out, r.undefined, r.err
+}
+
 // substitute fills in an object's variables, and names those that have no value and no default.
 func (v variables) substitute(m *repograph.Manifest) (out *repograph.Manifest, undefined []string, err error) {
 	key, off := noSubstitution.Key, noSubstitution.Value
-	if !v.Runs && !v.MayRun || !bytes.ContainsRune(m.JSON, '$') || m.Labels[key] == off || m.Annotations[key] == off {
+	hasSyntax := bytes.Contains(m.JSON, []byte("${")) || bytes.Contains(m.JSON, []byte("$$"))
+	if !v.Runs && !v.MayRun || !hasSyntax || m.Labels[key] == off || m.Annotations[key] == off {
 		return m, nil, nil
 	}
 	text, unset, err := v.expand(m)

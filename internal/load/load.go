@@ -26,6 +26,10 @@ type Loader struct {
 	Schemas []string
 	// All also searches the releases that the change leaves alone for unused values.
 	All bool
+	// Scope says how much Compare builds.
+	Scope Scope
+	// HasDownloads is set if fetch has brought anything.
+	HasDownloads bool
 	// Others are the clones of further repositories. They are the same in base and head.
 	Others []*controller.Revision
 }
@@ -34,6 +38,7 @@ type Loader struct {
 func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
 	rev := l.revision(files)
 	w := l.newWalker(rev, repograph.Head)
+	w.demand.everything = true
 	w.load(ctx, discover.Find(l.discovery(ctx, rev), l.Others))
 	w.review()
 	return w.graph
@@ -47,6 +52,8 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	group.Go(func() { base.load(ctx, baseLayout) })
 	head.load(ctx, headLayout)
 	group.Wait()
+	files := diff(baseFiles, headFiles)
+	l.widen(ctx, base, head, files)
 	head.buildOn(ctx, base)
 	// An object must have one identity on both sides, even if only one of them has its CRD.
 	scopes := maps.Clone(base.scopes)
@@ -59,7 +66,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	group.Go(base.review)
 	head.review()
 	group.Wait()
-	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: diff(baseFiles, headFiles)}
+	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: files}
 	decideFates(ctx, change, head)
 	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
 	change.Reinstalls = l.findReinstalls(change)
@@ -78,8 +85,9 @@ func (l *Loader) revision(files *tree.Tree) *controller.Revision {
 }
 
 func (l *Loader) discovery(ctx context.Context, rev *controller.Revision) discover.Input {
-	walk := func(roots []controller.Root) *repograph.Graph {
+	walk := func(roots []controller.Root, withObjects bool) *repograph.Graph {
 		w := l.newWalker(rev, repograph.Head)
+		w.demand.everything = withObjects
 		w.load(ctx, discover.Layout{Roots: roots})
 		return w.graph
 	}

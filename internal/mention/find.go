@@ -59,6 +59,8 @@ type finder struct {
 	baseLines  map[string]map[string]bool
 	ignores    map[string][]gitignore.Pattern
 	makers     map[string][]*scan
+	// scripts are the files of head that run.
+	scripts []tree.File
 }
 
 // Find gives head's mentions of what is gone, in the order of their places.
@@ -151,8 +153,11 @@ func mayInclude(file *cachedFile) bool {
 func (f *finder) madeByScript(name string, makes func(*scan) bool) bool {
 	scans, known := f.makers[name]
 	if !known {
-		for _, file := range f.Head.Files() {
-			if formatOf(file).runs() && strings.Contains(f.files.open(file.Path).searched, name) {
+		if f.scripts == nil {
+			f.scripts = slices.DeleteFunc(slices.Clone(f.Head.Files()), func(file tree.File) bool { return !formatOf(file).runs() })
+		}
+		for _, file := range f.scripts {
+			if strings.Contains(f.files.open(file.Path).searched, name) {
 				scans = append(scans, f.files.scan(file.Path))
 			}
 		}

@@ -28,6 +28,8 @@ const (
 	maxChartDepth = 30
 )
 
+var tooLarge = fmt.Sprintf("the chart has more than %d files or %d levels of subcharts; does a symlink loop?", maxChartFiles, maxChartDepth)
+
 // chartFiles is a chart with its dependencies, and where its files came from.
 type chartFiles struct {
 	*chart.Chart
@@ -142,7 +144,7 @@ func (c *chartFiles) loadDir(view *tree.View, dir string) (*chart.Chart, *repogr
 			name := path.Join(sub, base)
 			isDir := view.IsDir(path.Join(dir, name))
 			switch budget--; {
-			case budget < 0 || strings.Count(name, "/") > maxChartDepth:
+			case budget < 0 || strings.Count(name, "charts/") > maxChartDepth || strings.Count(name, "/") > 4*maxChartDepth:
 				return false
 			case rules.Ignore(name, entry{isDir: isDir}):
 			case isDir && !walk(name):
@@ -154,8 +156,7 @@ func (c *chartFiles) loadDir(view *tree.View, dir string) (*chart.Chart, *repogr
 		return true
 	}
 	if !walk(".") {
-		return nil, fileFailure(view, path.Join(dir, "Chart.yaml"), 1,
-			fmt.Sprintf("the chart has more than %d files or %d levels of directories; does a symlink loop?", maxChartFiles, maxChartDepth))
+		return nil, &repograph.Failure{Message: tooLarge, Path: view.Source(path.Join(dir, "Chart.yaml"))}
 	}
 	return c.assemble(view, dir, names)
 }

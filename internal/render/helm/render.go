@@ -40,6 +40,9 @@ type Release struct {
 // lies inside remote content or in the release's settings, and the caller places it.
 func Render(view *tree.View, dir string, release Release) memo.Build {
 	c, failure := load(view, dir, release.Values)
+	if failure != nil && failure.Message == tooLarge {
+		return memo.Unknown(repograph.GapLimit, "%s", tooLarge)
+	}
 	if failure == nil {
 		failure = c.checkRequirements(release)
 	}
@@ -69,6 +72,15 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 	}
 	build.Chart, build.ChartVersion = c.Name(), c.Metadata.Version
 	return build
+}
+
+// Outline asks the view all that a render of a chart would, unless its values ask for .Files. It reports whether the chart loads.
+func Outline(view *tree.View, dir string) (memo.Build, bool) {
+	c, failure := load(view, dir, nil)
+	if failure != nil {
+		return memo.Build{}, false
+	}
+	return memo.Build{Chart: c.Name(), ChartVersion: c.Metadata.Version}, true
 }
 
 // checkRequirements refuses a lock file that is out of date, and a cluster that the chart rules out.

@@ -58,6 +58,14 @@ func Build(view *tree.View, spec Spec) memo.Build {
 	return newPlan(view, spec).build()
 }
 
+// Outline asks the view all that Build would, and returns the gaps. It reports false unless some objects are left to build.
+func Outline(view *tree.View, spec Spec) (memo.Build, bool) {
+	p := newPlan(view, spec)
+	p.isOutline = true
+	isSure := view.IsDir(spec.Dir) && p.addTop() == nil && p.refusal == nil && !p.whole && len(p.resources) > 0
+	return memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}, isSure
+}
+
 // BuildWith is Build after a program has written some manifests to a file.
 func BuildWith(view *tree.View, spec Spec, file string, manifests []*repograph.Manifest) memo.Build {
 	p := newPlan(view, spec)
@@ -89,6 +97,7 @@ func (p *plan) build() memo.Build {
 	} else if failure != nil {
 		return memo.Failed(*failure)
 	}
+	p.setSchemasAside()
 	outputs, err := p.run()
 	if err != nil && len(p.gaps) > 0 {
 		p.loosen()
@@ -112,6 +121,9 @@ func (p *plan) build() memo.Build {
 			manifests, err := decode(object)
 			if err != nil {
 				return memo.Unknown(repograph.GapLimit, "%s %s: %v", object.GetKind(), object.GetName(), err)
+			}
+			for _, m := range manifests {
+				restoreSchemas(m)
 			}
 			build.Manifests = append(build.Manifests, manifests...)
 		}

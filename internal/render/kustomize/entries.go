@@ -165,12 +165,12 @@ func (e *entries) plugin(entry string) string {
 	}
 	e.measure(name, config)
 	configs, _ := manifest.Parse(config)
-	configs = slices.DeleteFunc(configs, func(c *repograph.Manifest) bool { return e.decrypt(c, entry) })
+	configs = slices.DeleteFunc(configs, func(c *repograph.Manifest) bool { return e.decrypt(c, entry) || e.inflate(c) })
 	if len(configs) == 0 && len(config) > 0 {
 		return ""
 	}
 	for _, c := range configs {
-		if c.APIVersion == "builtin" && c.Kind != "HelmChartInflationGenerator" {
+		if c.APIVersion == "builtin" && c.Kind != chartGenerator {
 			continue
 		}
 		gap := repograph.Gap{Kind: repograph.GapPlugin, Reason: fmt.Sprintf("%s needs the plugin %s, which is not run", name, c.Kind)}
@@ -181,6 +181,24 @@ func (e *entries) plugin(entry string) string {
 		return ""
 	}
 	return entry
+}
+
+const chartGenerator = "HelmChartInflationGenerator"
+
+// inflate treats the generator of a chart as an entry of helmCharts, and reports whether the config is one.
+func (e *entries) inflate(config *repograph.Manifest) bool {
+	var generator struct {
+		types.HelmGlobals
+		types.HelmChart
+	}
+	if config.APIVersion != "builtin" || config.Kind != chartGenerator || !e.spec.RunsPlugins || config.Unmarshal(&generator) != nil || generator.Name == "" {
+		return false
+	}
+	e.layer.HelmCharts = append(e.layer.HelmCharts, generator.HelmChart)
+	if generator.ChartHome != "" {
+		e.layer.HelmGlobals = &generator.HelmGlobals
+	}
+	return true
 }
 
 func isInline(entry string) bool {

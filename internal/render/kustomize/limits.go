@@ -5,7 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
+	"sync"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -19,17 +24,28 @@ const (
 
 // measure refuses text that kustomize would expand without bound.
 func (p *plan) measure(name string, data []byte) {
+	if p.refusal == nil && !p.isOutline && isTooLarge(data) {
+		p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("%s: %v", path.Base(name), manifest.ErrTooLarge)}
+	}
+}
+
+// measured has the answer of isTooLarge for each text that had to be parsed.
+var measured sync.Map
+
+func isTooLarge(data []byte) bool {
 	hasAliases := bytes.ContainsRune(data, '&') && bytes.ContainsRune(data, '*')
 	mayNest := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("- -")) > manifest.MaxDepth
-	if p.refusal != nil || !hasAliases && !mayNest {
-		return
+	if !hasAliases && !mayNest {
+		return false
 	}
-	nodes, _ := manifest.Nodes(data) // kustomize reports a syntax error
-	for _, node := range nodes {
-		if _, err := manifest.Value(node); errors.Is(err, manifest.ErrTooLarge) {
-			p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("%s: %v", path.Base(name), err)}
-		}
-	}
+	answer, _ := measured.LoadOrStore(tree.Digest(data), sync.OnceValue(func() bool {
+		nodes, _ := manifest.Nodes(data) // kustomize reports a syntax error
+		return slices.ContainsFunc(nodes, func(node *yaml.Node) bool {
+			_, err := manifest.Value(node)
+			return errors.Is(err, manifest.ErrTooLarge)
+		})
+	}))
+	return answer.(func() bool)()
 }
 
 func (p *plan) checkSize(split bool) {

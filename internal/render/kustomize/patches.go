@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"regexp"
@@ -34,7 +35,9 @@ func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 			}
 			shows := !renames && (!moves || patch.Target.Namespace == "")
 			described.Matched = len(p.gaps) > 0 || shows && selects(outputs, *patch.Target)
-			if !described.Matched {
+			isWritten, isSure := p.isWritten(patch.Target, described.Matched)
+			described.Matched = described.Matched || isSure && isWritten && selectsRenamed(outputs, *patch.Target)
+			if !described.Matched && (isWritten || !isSure || renames) {
 				probe := fmt.Sprintf(`{kind: Any, metadata: {name: any, annotations: {%s%d: x}}}`, probeAnnotation, len(named))
 				l.Patches[i], probed = types.Patch{Patch: probe, Target: patch.Target}, true
 			}
@@ -45,6 +48,43 @@ func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 		p.readProbes(named)
 	}
 	return named
+}
+
+// isWritten reports whether a target's name is in the files of the build, and whether that tells anything.
+func (p *plan) isWritten(target *types.Selector, isMatched bool) (isWritten, isSure bool) {
+	makesObjects := func(l *layer) bool {
+		return len(l.ConfigMapGenerator)+len(l.SecretGenerator)+len(l.Generators)+len(l.Transformers)+len(l.Replacements) > 0
+	}
+	if isMatched || p.whole || regexp.QuoteMeta(target.Name) != target.Name {
+		return false, false
+	}
+	isWritten = slices.ContainsFunc(p.resources, func(file string) bool {
+		data, _ := p.files.ReadFile(file) // the build has read it
+		return bytes.Contains(data, []byte("name: "+target.Name+"\n"))
+	})
+	return isWritten, isWritten && target.Namespace == "" || !isWritten && !slices.ContainsFunc(p.layers, makesObjects) && !p.mentions(target.Name)
+}
+
+// mentions reports whether a word is in any resource or patch of the build, apart from the patches' targets.
+func (p *plan) mentions(word string) bool {
+	files := slices.Clone(p.resources)
+	for _, l := range p.layers {
+		for _, patch := range slices.Concat(l.Patches, l.PatchesJson6902) {
+			if files = append(files, path.Join(l.dir, patch.Path)); renaming.MatchString(patch.Patch) || patch.Options != nil {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(files, func(file string) bool {
+		data, _ := p.files.ReadFile(file) // an inline patch has no file
+		return bytes.Contains(data, []byte(word)) || bytes.ContainsRune(data, 0)
+	})
+}
+
+// selectsRenamed reports whether a target selects an object whose name has gained a prefix or a suffix.
+func selectsRenamed(outputs []resmap.ResMap, target types.Selector) bool {
+	target.Name = "(.+" + target.Name + ".*|" + target.Name + ".+)"
+	return selects(outputs, target)
 }
 
 func (p *plan) readProbes(named []repograph.Patch) {

@@ -1,12 +1,14 @@
 package kustomize
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -31,6 +33,8 @@ type plan struct {
 	ownSchema bool
 	// whole stops the build from being split into shards.
 	whole bool
+	// isOutline is set when kustomize will not run.
+	isOutline bool
 	// refusal is set when the build is past a limit.
 	refusal *repograph.Gap
 }
@@ -100,10 +104,8 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 	if p.refusal != nil {
 		return l, nil
 	}
-	if err == nil && lenient {
-		err = yaml.Unmarshal(data, &l.Kustomization)
-	} else if err == nil {
-		err = l.Unmarshal(data)
+	if err == nil {
+		err = l.decode(data, lenient)
 	}
 	l.FixKustomization()
 	if err == nil && !lenient {
@@ -117,6 +119,29 @@ func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 	}
 	l.ownPatches, l.ownComponents = len(l.Patches), len(l.Components)
 	return l, nil
+}
+
+// asJSON has each kustomization file that was read without an error, by its text. Many builds share a base,
+// and JSON is much quicker to read again.
+var asJSON sync.Map
+
+func (l *layer) decode(data []byte, lenient bool) error {
+	key := fmt.Sprint(lenient, tree.Digest(data))
+	if known, isKnown := asJSON.Load(key); isKnown {
+		return json.Unmarshal(known.([]byte), &l.Kustomization)
+	}
+	decode := l.Unmarshal
+	if lenient {
+		decode = func(data []byte) error { return yaml.Unmarshal(data, &l.Kustomization) }
+	}
+	if err := decode(data); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(l.Kustomization)
+	if err == nil && !bytes.Contains(data, []byte("[]")) { // an empty list would not survive
+		asJSON.Store(key, encoded)
+	}
+	return err
 }
 
 // add records a layer and all below it. Namespace is that of the layers above, which charts inherit.
@@ -152,6 +177,9 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 			Path:    p.files.source(l.file), Text: "helmCharts",
 		}
 	}
+	if p.whole = true; p.isOutline {
+		return nil
+	}
 	view, dir := p.files.locate(l.dir)
 	k := l.Kustomization
 	k.Namespace = namespace
@@ -160,7 +188,6 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 		return charts.Failure
 	}
 	const name = ".inflated-charts.yaml"
-	p.whole = true
 	p.gaps = append(p.gaps, charts.Gaps...)
 	p.files.written[path.Join(l.dir, name)] = append(encode(charts.Manifests), '\n')
 	l.Resources, l.HelmCharts, l.HelmGlobals = append(l.Resources, name), nil, nil
@@ -203,6 +230,7 @@ func discover(view *tree.View, top, below string) []string {
 // depth, without building it. After a fault it gives what was found up to there.
 func Reach(view *tree.View, dir string) []string {
 	p := newPlan(view, Spec{Dir: dir, Generate: true})
+	p.isOutline = true
 	_ = p.addTop()
 	reached := slices.Clone(p.resources)
 	for _, l := range p.layers {
