@@ -16,15 +16,25 @@ inputs:
     description: The least severity that fails the step (error, warning, note or never).
     default: error
   args:
-    description: More flags for the check, one on each line, such as --output=sarif=gitopsvet.sarif.
+    description: More flags, one on each line, such as --output sarif=gitopsvet.sarif. Those that say what to render also reach the fetch.
   fetch:
     description: Whether to download remote charts and bases first, and keep them in the cache.
     default: "true"
   allow-host:
     description: The only hosts to download from, separated by commas. The default is any.
+  images:
+    description: Whether to ask the registries if the images that the change adds exist.
+    default: "false"
   comment:
     description: Whether to keep a review comment on the pull request. It needs the permission to write to pull requests.
     default: "true"
+  always:
+    description: Whether to comment on a clean change too, with the rendered diff.
+    default: "false"
+  id:
+    description: A name for this job's comment, where several jobs comment on one pull request.
+  version:
+    description: The release to download. The default is the tag at which the action is pinned. Without a release, the action is compiled.
   token:
     description: The token that posts the comment.
     default: ${{ github.token }}
@@ -33,40 +43,13 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Identify this version
-      id: source
+    - name: Install
       shell: bash
+      env:
+        VERSION: ${{ inputs.version }}
+        PINNED: ${{ github.action_ref }}
       run: |
-        cd "$GITHUB_ACTION_PATH"
-        digest=$(find . -type f -not -path './.git/*' | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "digest=$digest" >>"$GITHUB_OUTPUT"
-
-    - name: Restore the program
-      id: program
-      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-      with:
-        path: ${{ runner.temp }}/gitopsvet/bin
-        key: gitopsvet-bin-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-
-    - name: Set up Go
-      if: steps.program.outputs.cache-hit != 'true'
-      uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
-      with:
-        go-version-file: ${{ github.action_path }}/go.mod
-        cache: false
-
-    - name: Build
-      if: steps.program.outputs.cache-hit != 'true'
-      shell: bash
-      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/gitopsvet/bin/" ./cmd/gitopsvet
-
-    # Both caches are saved before the check, since a job that fails saves none at its end.
-    - name: Save the program
-      if: steps.program.outputs.cache-hit != 'true'
-      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-      with:
-        path: ${{ runner.temp }}/gitopsvet/bin
-        key: ${{ steps.program.outputs.cache-primary-key }}
+        "$GITHUB_ACTION_PATH/scripts/install" "${VERSION:-$PINNED}" "$RUNNER_TEMP/gitopsvet/bin"
 
     - name: Restore the downloads
       id: downloads
@@ -86,11 +69,17 @@ runs:
         HEAD: ${{ inputs.head }}
         POLICY_FROM: ${{ inputs.policy-from }}
         ALLOW_HOST: ${{ inputs.allow-host }}
+        IMAGES: ${{ inputs.images }}
+        ARGS: ${{ inputs.args }}
       run: |
-        GITOPSVET_CACHE="$RUNNER_TEMP/gitopsvet/cache" "$RUNNER_TEMP/gitopsvet/bin/gitopsvet" fetch \
-          --branch="$BRANCH" --head="$HEAD" ${POLICY_FROM:+"--policy-from=$POLICY_FROM"} \
-          ${ALLOW_HOST:+"--allow-host=$ALLOW_HOST"} -- "$DIR"
+        args=(fetch --update "--images=$IMAGES" "--branch=$BRANCH" "--head=$HEAD")
+        while read -r arg; do
+          if [[ $arg =~ ^(--(root|config|with|base|base-dir|branch|head|policy-from))[=\ ](.*) ]]; then args+=("${BASH_REMATCH[1]}=${BASH_REMATCH[3]}"); fi
+        done <<<"$ARGS"
+        GITOPSVET_CACHE="$RUNNER_TEMP/gitopsvet/cache" "$RUNNER_TEMP/gitopsvet/bin/gitopsvet" \
+          "${args[@]}" ${POLICY_FROM:+"--policy-from=$POLICY_FROM"} ${ALLOW_HOST:+"--allow-host=$ALLOW_HOST"} -- "$DIR"
 
+    # They are saved before the check, since a job that fails saves nothing at its end.
     - name: Save the downloads
       if: inputs.fetch == 'true' && steps.downloads.outputs.cache-hit != 'true'
       uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
@@ -108,11 +97,16 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         ARGS: ${{ inputs.args }}
         COMMENT: ${{ inputs.comment }}
+        ALWAYS: ${{ inputs.always }}
+        ID: ${{ inputs.id }}
         GITOPSVET_TOKEN: ${{ inputs.token }}
       run: |
         args=(check)
-        if [[ $COMMENT == true ]]; then args=(comment); fi
+        if [[ $COMMENT == true ]]; then args=(comment "--always=$ALWAYS" "--id=$ID"); fi
         args+=(--format=github "--output=markdown=$GITHUB_STEP_SUMMARY" "--fail-on=$FAIL_ON" "--branch=$BRANCH" "--head=$HEAD")
-        while read -r arg; do args+=(${arg:+"$arg"}); done <<<"$ARGS"
+        while read -r arg; do
+          if [[ $arg =~ ^(--[a-z-]+)\ (.*) ]]; then arg=${BASH_REMATCH[1]}=${BASH_REMATCH[2]}; fi
+          args+=(${arg:+"$arg"})
+        done <<<"$ARGS"
         GITOPSVET_CACHE="$RUNNER_TEMP/gitopsvet/cache" "$RUNNER_TEMP/gitopsvet/bin/gitopsvet" \
           "${args[@]}" ${POLICY_FROM:+"--policy-from=$POLICY_FROM"} -- "$DIR"

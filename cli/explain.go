@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "explain [RULE]",
 		Short: "List the rules, or explain one",
 		Long:  "Says what a rule reports and why, with a wrong and a right example. With no RULE, lists them all.",
@@ -20,7 +22,8 @@ func (a *app) explainCommand() *cobra.Command {
   gitopsvet explain unsafe-move`,
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: a.ruleNames(),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			a.addHouseRules(cmd)
 			if len(args) == 0 {
 				return a.listRules()
 			}
@@ -36,6 +39,20 @@ func (a *app) explainCommand() *cobra.Command {
 				"Gitopsvet-Allow: %[1]s SUBJECT reason\n", rule.Name, strings.TrimSpace(rule.Doc), reports)
 			return err
 		},
+	}
+	cmd.Flags().StringVar(&a.options.ConfigFile, "config", "", "take the house rules from `FILE` instead of the repository's .gitopsvet.yaml")
+	return cmd
+}
+
+// addHouseRules adds those of the repository in the current directory. Elsewhere there are none.
+func (a *app) addHouseRules(cmd *cobra.Command) {
+	a.options.HeadOnly = true
+	session, err := a.open(cmd, nil)
+	if err == nil {
+		defer session.Close()
+		a.rules = session.Rules()
+	} else if strings.Contains(err.Error(), cmp.Or(a.options.ConfigFile, config.FileName)) {
+		a.tell("House rules are left out: %v", err)
 	}
 }
 

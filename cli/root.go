@@ -57,7 +57,10 @@ func newApp(stdout, stderr io.Writer, extra ...*lint.Analyzer) *app {
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := lint.Validate(a.rules)
+	if err == nil {
+		err = root.ExecuteContext(ctx)
+	}
 	if a.stopProfile != nil {
 		a.stopProfile()
 	}

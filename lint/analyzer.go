@@ -2,6 +2,7 @@
 package lint
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,24 @@ type Analyzer struct {
 	FollowsFrom []string
 	// FixOnRequest keeps fix from making this rule's edits unless the rule is named.
 	FixOnRequest bool
+	// TakesOptions lets the config give it options of its own. See Pass.DecodeOptions.
+	TakesOptions bool
 	Run          func(*Pass)
+}
+
+// Validate returns an error if a rule lacks a name or a function, or if two have the same name.
+func Validate(rules []*Analyzer) error {
+	seen := map[string]bool{}
+	for _, rule := range rules {
+		switch {
+		case rule == nil || rule.Name == "" || rule.Run == nil:
+			return errors.New("every rule needs a Name and a Run")
+		case seen[rule.Name]:
+			return fmt.Errorf("two rules are named %s", rule.Name)
+		}
+		seen[rule.Name] = true
+	}
+	return nil
 }
 
 // Pass is one run of a rule.
@@ -43,7 +61,14 @@ type Pass struct {
 
 	locator     *locate.Locator
 	diagnostics []Diagnostic
+	err         error
 }
+
+// Fail says that the rule can't do its job. The run then ends with exit code 2.
+func (p *Pass) Fail(err error) { p.err = errors.Join(p.err, err) }
+
+// File returns the path of the file in which a reference is written.
+func (p *Pass) File(ref repograph.Ref) string { return p.locator.Find(ref).Path }
 
 // Written gives the identity that an object has in its file. It reads the owner's files, so ask
 // only on the way to a finding.
@@ -55,15 +80,6 @@ func (p *Pass) IsWritten(ref repograph.Ref) bool { return p.locator.IsWritten(re
 // Rewrites gives the patches, prefixes and namespace settings that turn the written identity into the final one.
 func (p *Pass) Rewrites(object *repograph.Object) []repograph.Evidence {
 	return p.locator.Rewrites(object)
-}
-
-// Options are a rule's settings.
-type Options struct {
-	// Severity replaces that of every finding, unless it is zero. Off turns the rule off.
-	Severity Severity
-	Policy   string
-	// Paths are doublestar globs that limit Policy.
-	Paths []string
 }
 
 // Diagnostic is what a rule reports. Those with the same Cause merge into one finding, across clusters.
@@ -94,8 +110,8 @@ type Diagnostic struct {
 	// Guards are the edits to base that make the change safe once they are live.
 	Guards []Edit
 
-	fates repograph.Fates
-	word  func(repograph.Fates) (Diagnostic, bool)
+	fates    repograph.Fates
+	describe func(repograph.Fates) (Diagnostic, bool)
 }
 
 // Edit is one change to a file. It replaces At.Text with NewText or, if Annotation is set,
@@ -109,11 +125,11 @@ type Edit struct {
 // Report records a diagnostic.
 func (p *Pass) Report(d Diagnostic) { p.diagnostics = append(p.diagnostics, d) }
 
-// ReportFates records what word says of some fates, if anything. When a waiver takes some of
-// them away, with what they cascade to, word is asked again about the rest.
-func (p *Pass) ReportFates(fates repograph.Fates, word func(repograph.Fates) (Diagnostic, bool)) {
-	if d, ok := word(fates); ok {
-		d.fates, d.word = fates, word
+// ReportFates records what describe says of some fates, if anything. When a waiver takes some of
+// them away, with what they cascade to, describe is asked again about the rest.
+func (p *Pass) ReportFates(fates repograph.Fates, describe func(repograph.Fates) (Diagnostic, bool)) {
+	if d, ok := describe(fates); ok {
+		d.fates, d.describe = fates, describe
 		p.Report(d)
 	}
 }

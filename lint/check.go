@@ -2,6 +2,11 @@ package lint
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -30,6 +35,8 @@ type Input struct {
 	BaseWaiversOnly bool
 	// Excluded reports whether findings in a file are left out. It may be nil.
 	Excluded func(path string) bool
+	// Log hears the stack of a rule that panics. It may be nil.
+	Log *slog.Logger
 }
 
 // Check runs the rules. It leaves the names of the revisions in the result to its caller.
@@ -43,7 +50,7 @@ func Check(in Input) *Result {
 	}
 	reported := map[string][]Diagnostic{}
 	for _, rule := range in.Rules {
-		if in.Options[rule.Name].Severity != Off {
+		if !in.Options[rule.Name].isOff() {
 			result.Rules = append(result.Rules, rule)
 			reported[rule.Name] = c.introduced(rule)
 		}
@@ -60,13 +67,14 @@ func Check(in Input) *Result {
 		c.learnCredentials(diagnostics)
 	}
 	for _, rule := range result.Rules {
-		result.Findings = append(result.Findings, c.findings(rule, withoutConsequences(rule, kept))...)
+		result.Findings = append(result.Findings, c.findings(rule, c.configured(rule, withoutConsequences(rule, kept)))...)
 	}
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)
 	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
 	c.maskText(result)
+	result.Err = errors.Join(Validate(in.Rules), c.err)
 	return result
 }
 
@@ -78,6 +86,8 @@ type checker struct {
 	waived  []Waived
 	used    map[Waiver]bool
 	hidden  map[*repograph.Owner]bool
+	// err holds the failures of the rules.
+	err error
 	// relied has the weak guesses that a finding rests on.
 	relied map[repograph.Assumption]bool
 	masker func() *mask.Masker
@@ -96,11 +106,33 @@ func newChecker(in Input) *checker {
 
 func (c *checker) run(rule *Analyzer, change *repograph.Change) []Diagnostic {
 	pass := &Pass{Graph: change.Head, Change: change, Options: c.Options[rule.Name], All: c.All, locator: c.locator}
-	rule.Run(pass)
+	c.runGuarded(rule, pass)
+	if pass.err != nil {
+		c.err = errors.Join(c.err, fmt.Errorf("the rule %s failed: %w", rule.Name, pass.err))
+		return nil
+	}
 	for i := range pass.diagnostics {
 		pass.diagnostics[i].setDefaults(rule)
 	}
 	return pass.diagnostics
+}
+
+// runGuarded turns a panic into a failure. Only a runtime error is quoted, since another value may hold a credential.
+func (c *checker) runGuarded(rule *Analyzer, pass *Pass) {
+	defer func() {
+		problem := recover()
+		if problem == nil {
+			return
+		}
+		cause := fmt.Sprintf("a panic with a %T", problem)
+		if err, isBug := problem.(runtime.Error); isBug {
+			cause = err.Error()
+		}
+		if pass.Fail(errors.New("it crashed: " + cause)); c.Log != nil {
+			c.Log.Error("a rule crashed", "rule", rule.Name, "stack", string(debug.Stack()))
+		}
+	}()
+	rule.Run(pass)
 }
 
 func (d *Diagnostic) setDefaults(rule *Analyzer) {

@@ -63,7 +63,7 @@ func (c *checker) finding(rule *Analyzer, group []Diagnostic) Finding {
 	place := c.locator.Find(first.At)
 	finding := Finding{
 		Rule:         rule.Name,
-		Severity:     cmp.Or(c.Options[rule.Name].Severity, first.Severity),
+		Severity:     first.Severity,
 		Message:      first.Message,
 		Help:         first.Help,
 		Fingerprint:  tree.Digest([]byte(rule.Name + "\n" + first.Cause)),

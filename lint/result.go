@@ -26,6 +26,8 @@ type Result struct {
 	Owners   int
 	// Unbuilt counts those of the owners that the change can't reach, and that were not rendered.
 	Unbuilt int
+	// Err is set if a rule failed, so that the findings are incomplete.
+	Err error
 	// Rules are those that ran.
 	Rules []*Analyzer
 }

@@ -92,8 +92,8 @@ func (c *checker) waive(rule *Analyzer, d Diagnostic, reason string, match func(
 	if len(rest) == 0 {
 		return d, false
 	}
-	reworded, ok := d.word(rest)
-	reworded.fates, reworded.word = rest, d.word
+	reworded, ok := d.describe(rest)
+	reworded.fates, reworded.describe = rest, d.describe
 	reworded.setDefaults(rule)
 	return reworded, ok
 }

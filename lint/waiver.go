@@ -70,7 +70,7 @@ func matches(pattern, name string) bool {
 	return pattern == "" || pattern == "*" || pattern == name || doublestar.MatchUnvalidated(pattern, name)
 }
 
-var ignoreComment = regexp.MustCompile(`(?:#|//|<!--|/\*)\s*gitopsvet:ignore\s+([a-z,-]*[a-z])(?:\s+(.*?))??\s*(?:-->|\*/.*)?\s*$`)
+var ignoreComment = regexp.MustCompile(`(?:#|//|<!--|/\*)\s*gitopsvet:ignore\s+([a-z0-9,-]*[a-z0-9])(?:\s+(.*?))??\s*(?:-->|\*/.*)?\s*$`)
 
 // comment is a "gitopsvet:ignore RULE reason" comment. The rule may be a list with commas.
 type comment struct {

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/itchyny/gojq"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -103,11 +103,7 @@ func holdsPodTemplate(keys []string) bool {
 	return len(keys) <= len(podSpec) && slices.Equal(keys, podSpec[:len(keys)])
 }
 
-var (
-	pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-	jqSelect       = regexp.MustCompile(`select\([^|]*\)`)
-	jqKey          = regexp.MustCompile(`"([^"]+)"|\.(\w+)`)
-)
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 func pointerKeys(pointer string) (keys []string) {
 	for key := range strings.SplitSeq(pointer, "/") {
@@ -118,9 +114,39 @@ func pointerKeys(pointer string) (keys []string) {
 	return keys
 }
 
-func jqKeys(expression string) (keys []string) {
-	for _, key := range jqKey.FindAllStringSubmatch(jqSelect.ReplaceAllString(expression, ""), -1) {
-		keys = append(keys, key[1]+key[2])
+// jqKeys returns the keys along a jq path. A function such as select only chooses among items, and is passed over.
+func jqKeys(expression string) []string {
+	query, err := gojq.Parse(expression)
+	if err != nil {
+		return nil // Argo CD can't use it either
+	}
+	return queryKeys(query)
+}
+
+func queryKeys(query *gojq.Query) (keys []string) {
+	switch {
+	case query == nil || query.Term == nil && query.Op != gojq.OpPipe:
+		return nil
+	case query.Term == nil:
+		return append(queryKeys(query.Left), queryKeys(query.Right)...)
+	}
+	keys = append(queryKeys(query.Term.Query), indexKey(query.Term.Index)...)
+	for _, suffix := range query.Term.SuffixList {
+		keys = append(keys, indexKey(suffix.Index)...)
 	}
 	return keys
+}
+
+// indexKey returns the key of .key, ."key" or .["key"], and nothing for a position in a list.
+func indexKey(index *gojq.Index) []string {
+	switch {
+	case index == nil:
+	case index.Name != "":
+		return []string{index.Name}
+	case index.Str != nil:
+		return []string{index.Str.Str}
+	case index.Start != nil && index.Start.Term != nil && index.Start.Term.Str != nil:
+		return []string{index.Start.Term.Str.Str}
+	}
+	return nil
 }

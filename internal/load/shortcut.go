@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -119,7 +120,9 @@ func (l *Loader) demandFor(change *repograph.Change, base, head *walker) {
 			continue
 		case before.Unbuilt || after.Unbuilt:
 			isSame := base.renders[before.Object].outline == head.renders[after.Object].outline && before.Object.Manifest.Equal(after.Object.Manifest)
-			d.owners[after.ID] = d.owners[after.ID] || !isSame || holdsChangedFile(unread, after) || isBelowEdit(change, after)
+			if !isSame || holdsChangedFile(unread, after) || isBelowEdit(change, after) {
+				d.owners[after.ID] = true
+			}
 			continue
 		case !change.Alters(before, after) && sameState(before, after):
 			continue
@@ -158,7 +161,7 @@ func (w *walker) hidesOwnersOf(other *repograph.Graph) bool {
 func (w *walker) demandNeighbours(edited map[repograph.ID]bool) {
 	wanted := maps.Clone(edited)
 	for id := range edited {
-		if refs.IsCustom(id.GroupKind()) && !slices.ContainsFunc(w.graph.OfKind(id.Cluster, repograph.CRD), func(crd *repograph.Object) bool {
+		if strings.Contains(id.Group, ".") && !slices.ContainsFunc(w.graph.OfKind(id.Cluster, repograph.CRD), func(crd *repograph.Object) bool {
 			return manifest.DefinitionOf(crd.Manifest).Kind == id.GroupKind()
 		}) {
 			wanted[repograph.CRD.Named(id.Cluster, id.Group, "")] = true // its file must mention the group, as that of another object does its namespace

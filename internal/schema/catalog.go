@@ -2,11 +2,14 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"net/url"
 	"path"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -59,13 +62,29 @@ func Find(graph *repograph.Graph, view *tree.View, locations []string) []repogra
 	return found
 }
 
+var templateName = regexp.MustCompile(`\{\{-? *\.(\w+) *-?\}\}`)
+
+// urlFor fills in a catalog's template. It takes only plain names, so there is nothing in it to run.
+func urlFor(template string, n names) string {
+	return templateName.ReplaceAllStringFunc(template, func(use string) string {
+		if value := reflect.ValueOf(n).FieldByName(templateName.FindStringSubmatch(use)[1]); value.IsValid() {
+			return url.PathEscape(value.String())
+		}
+		return use
+	})
+}
+
+// CheckTemplate returns an error for a catalog's URL that can't be filled in.
+func CheckTemplate(template string) error {
+	if strings.Contains(urlFor(template, names{}), "{{") {
+		return errors.New("use only {{.Group}}, {{.ResourceKind}}, {{.ResourceAPIVersion}} and {{.KindSuffix}}")
+	}
+	return nil
+}
+
 func inCatalog(view *tree.View, location string) func(*repograph.Manifest) repograph.Schema {
 	return func(m *repograph.Manifest) repograph.Schema {
-		var url strings.Builder
-		if parsed, err := template.New("").Parse(location); err != nil || parsed.Execute(&url, namesOf(m)) != nil {
-			return repograph.Schema{} // the config refuses such a template
-		}
-		remote := repograph.Remote{Kind: repograph.RemoteSchema, URL: url.String()}
+		remote := repograph.Remote{Kind: repograph.RemoteSchema, URL: urlFor(location, namesOf(m))}
 		files, err := view.Remote(remote)
 		if err != nil || len(files.List(".")) == 0 {
 			return repograph.Schema{Remote: &remote}

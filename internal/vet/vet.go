@@ -80,6 +80,9 @@ type shared struct {
 
 // Open chooses the revisions and reads the config. Its errors give the cause and the remedy.
 func Open(ctx context.Context, options Options) (*Session, error) {
+	if err := lint.Validate(options.Rules); err != nil {
+		return nil, err
+	}
 	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{Log: options.Log}}}
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
@@ -88,13 +91,6 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		s.builds.Disk = memo.NewDisk(filepath.Join(options.CacheDir, "builds"), options.Program)
 		s.builds.Repository, _ = filepath.Abs(options.Dir) // it only spreads the entries
 	}
-	for _, text := range options.Allow {
-		waiver, err := lint.ParseWaiver(text, s.ruleNames())
-		if err != nil {
-			return nil, err
-		}
-		s.allowed = append(s.allowed, waiver)
-	}
 	request := options.Request
 	request.Followed = s.followedRefs
 	var err error
@@ -102,7 +98,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	if s.Config, err = s.readConfig(); err == nil {
-		err = cmp.Or(s.checkRoots(), s.openOthers(ctx))
+		err = cmp.Or(s.readAllowed(), s.checkRoots(), s.openOthers(ctx))
 	}
 	if err != nil {
 		s.Close()
@@ -120,9 +116,28 @@ func (s *Session) Close() {
 	}
 }
 
-func (s *shared) ruleNames() []string {
-	names := make([]string, len(s.options.Rules))
-	for i, rule := range s.options.Rules {
+// Rules returns the program's rules and the config's house rules.
+func (s *Session) Rules() []*lint.Analyzer { return slices.Concat(s.options.Rules, s.Config.Checks) }
+
+func (s *Session) readAllowed() error {
+	for _, text := range s.options.Allow {
+		waiver, err := lint.ParseWaiver(text, namesOf(s.Rules()))
+		if err != nil {
+			return err
+		}
+		s.allowed = append(s.allowed, waiver)
+	}
+	return nil
+}
+
+func (s *shared) parseConfig(name string, data []byte) (config.Config, error) {
+	withOptions := slices.DeleteFunc(slices.Clone(s.options.Rules), func(rule *lint.Analyzer) bool { return !rule.TakesOptions })
+	return config.Parse(name, data, namesOf(s.options.Rules), namesOf(withOptions)...)
+}
+
+func namesOf(rules []*lint.Analyzer) []string {
+	names := make([]string, len(rules))
+	for i, rule := range rules {
 		names[i] = rule.Name
 	}
 	return names
@@ -134,7 +149,7 @@ func (s *Session) readConfig() (config.Config, error) {
 		if err != nil {
 			return config.Config{}, fmt.Errorf("--config: %w", err)
 		}
-		return config.Parse(name, data, s.ruleNames())
+		return s.parseConfig(name, data)
 	}
 	if s.options.PolicyFromBase {
 		return s.configIn(s.Pair.Base)
@@ -150,7 +165,7 @@ func (s *shared) configIn(files *tree.Tree) (config.Config, error) {
 	case err != nil:
 		return config.Config{}, err
 	}
-	return config.Parse(config.FileName, data, s.ruleNames())
+	return s.parseConfig(config.FileName, data)
 }
 
 func (s *Session) declaredRoots() []controller.DeclaredRoot {
@@ -276,15 +291,15 @@ func (s *Session) check(ctx context.Context, scope load.Scope) (*lint.Result, *r
 	}
 	waivers := slices.Concat(s.Config.Ignore, s.allowed)
 	if !s.options.PolicyFromBase {
-		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, s.ruleNames())...)
+		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, namesOf(s.Rules()))...)
 	}
 	result := lint.Check(lint.Input{
-		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.options.Rules, Options: s.Config.Rules,
+		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
 	})
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
 	result.Caveats = s.caveats()
-	return result, change, nil
+	return result, change, result.Err
 }
 
 // caveats says why the base may not be what is deployed.

@@ -47,12 +47,15 @@ func TestActionlint(t *testing.T) {
 	})
 	check(t, err)
 	files := gittest.Files{"action.yml": definition, ".github/workflows/steps.yml": string(steps)}
+	for _, name := range []string{".github/workflows/ci.yml", ".github/workflows/release.yml"} {
+		files[name] = read(t, project, name)
+	}
 	for i, recipe := range regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindAllStringSubmatch(read(t, project, "docs/ci.md"), -1) {
-		files[fmt.Sprintf(".github/workflows/%d.yml", i)] = strings.ReplaceAll(recipe[1], "gitopsvet/gitopsvet@main", "./")
+		files[fmt.Sprintf(".github/workflows/%d.yml", i)] = strings.ReplaceAll(recipe[1], "gitopsvet/gitopsvet@"+version, "./")
 	}
 	repo := gittest.New(t)
 	repo.Write(files)
-	newShell(t, repo.Dir).run("actionlint -verbose", 0, "Found 0 errors in 4 files")
+	newShell(t, repo.Dir).run("actionlint -verbose", 0, "Found 0 errors in")
 }
 
 // runAction runs the action's scripts as a runner would, with no cache. Only the last may fail.
@@ -67,6 +70,7 @@ func runAction(job shell, with map[string]string, code int, texts ...string) {
 	for name, input := range composite.Inputs {
 		inputs[name] = input.Default
 	}
+	inputs["github.action_ref"] = version
 	maps.Copy(inputs, with)
 	for i, step := range composite.Runs.Steps {
 		if strings.Contains(step.Run, "${{") {
@@ -94,11 +98,11 @@ func TestActionOnFakeGitHub(t *testing.T) {
 	server, _, _ := strings.Cut(github.Page, "/acme")
 	actionPath, err := filepath.Abs(project)
 	check(t, err)
-	job := newShell(t, origin.Clone().Dir).with("CI=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_BASE_REF=main",
+	job := withRelease(t, origin.Clone().Dir, false).with("CI=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_BASE_REF=main",
 		"GITHUB_REF=refs/pull/7/merge", "GITHUB_REPOSITORY=acme/cluster", "GITHUB_API_URL="+server+"/api/v3", "GITHUB_ACTION_PATH="+actionPath,
 		"RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "GITHUB_STEP_SUMMARY="+temp+"/summary")
 
-	runAction(job, map[string]string{"token": forgetest.Token, "args": "--output=sarif=" + temp + "/$(a b).sarif\n\n--strict\n"}, 1, "::error file=")
+	runAction(job, map[string]string{"token": forgetest.Token, "args": "--output sarif=" + temp + "/$(a b).sarif\n\n--strict\n"}, 1, "::error file=")
 	if len(github.Comments) != 1 || !strings.Contains(github.Comments[0].Body, "### Blocking") {
 		t.Errorf("comments: %v", github.Comments)
 	}
@@ -106,6 +110,10 @@ func TestActionOnFakeGitHub(t *testing.T) {
 		if !strings.Contains(read(t, temp, name), "unsafe-move") {
 			t.Errorf("%s lacks the finding", name)
 		}
+	}
+	runAction(job, map[string]string{"token": forgetest.Token, "head": "origin/main", "always": "true", "id": "second"}, 0, "posted a comment")
+	if len(github.Comments) != 2 {
+		t.Errorf("the second job left the comments %v", github.Comments)
 	}
 	github.ReadOnly, github.Comments = true, nil
 	runAction(job, map[string]string{"token": forgetest.Token, "fail-on": "never", "policy-from": "base", "allow-host": "a.invalid,*.b.invalid"}, 0, "pull-requests: write")

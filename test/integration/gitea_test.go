@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-var screenshot = flag.String("screenshot", "", "have chromium save the pull request's page in this PNG `file`")
+var screenshot = flag.String("screenshot", "", "have chromium save pictures of the pull request's page in this `directory`")
 
 const (
 	password = "only-for-this-test"
@@ -192,7 +192,7 @@ func TestReviewOnGitea(t *testing.T) {
 	if !strings.Contains(blocking.Body, "### Blocking") || !strings.Contains(blocking.Body, "unsafe-move") {
 		t.Errorf("the comment does not block the move:\n%s", blocking.Body)
 	}
-	g.photograph()
+	g.photograph("blocking")
 	job.run("gitopsvet comment", 1, "up to date")
 
 	// The remedy is to merge the guards alone first.
@@ -202,15 +202,33 @@ func TestReviewOnGitea(t *testing.T) {
 	if resolved := g.onlyComment(); resolved.ID != blocking.ID || !strings.Contains(resolved.Body, "Resolved") || strings.Contains(resolved.Body, "Blocking") {
 		t.Errorf("comment %d became comment %d:\n%s", blocking.ID, resolved.ID, resolved.Body)
 	}
+
+	// A clean bump gets its diff, and a second job keeps a comment of its own, however large the diff.
+	author.run(`git reset --hard origin/main; sed -i.old 's/1\.4\.0/1.5.0/' $(git grep -l 1.4.0); git commit -am Bump; git push --force origin move`, 0)
+	job.run("git fetch origin; git reset --hard origin/move; gitopsvet comment --always", 0, "updated")
+	if bump := g.onlyComment().Body; !strings.Contains(bump, "1.5.0") {
+		t.Errorf("the comment lacks the new version:\n%s", bump)
+	}
+	g.photograph("bump")
+	author.run(`for i in 1 2 3 4 5 6; do
+		printf -- '---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: large-%s, namespace: flux-system}\ndata:\n  lines: |\n' $i
+		seq -f "    line %g of the part $i of a very large file" 22000
+	done >>kubernetes/clusters/home/legacy-influxdb.yaml; git commit -am Large; git push origin move`, 0)
+	job.run("git pull origin move; gitopsvet comment --always --id large", 0, "posted a comment")
+	var all []giteaComment
+	if check(t, g.try("alice", "GET /repos/alice/cluster/issues/1/comments", "", &all)); len(all) != 2 || !strings.Contains(all[1].Body, "gitopsvet diff") {
+		t.Errorf("there are %d comments, or the second does not say where the rest is", len(all))
+	}
+	g.photograph("large")
 }
 
-func (g gitea) photograph() {
+func (g gitea) photograph(name string) {
 	if *screenshot == "" {
 		return
 	}
 	args := []string{
 		"--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--hide-scrollbars", "--window-size=1280,1800", "--user-data-dir=" + g.t.TempDir(), "--screenshot=" + *screenshot,
+		"--hide-scrollbars", "--window-size=1280,1800", "--user-data-dir=" + g.t.TempDir(), "--screenshot=" + filepath.Join(*screenshot, name+".png"),
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")

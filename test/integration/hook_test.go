@@ -30,6 +30,7 @@ spec: {interval: 1m, url: "https://git.example.com/acme/cluster.git", ref: {bran
 `
 	claim = `apiVersion: v1
 kind: PersistentVolumeClaim
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 metadata:
   name: data
   namespace: db
@@ -64,25 +65,35 @@ func publish(t *testing.T) (url, commit string) {
 		}
 		content, err := fs.ReadFile(sources, name)
 		repo.Write(gittest.Files{name: string(content)})
+		if strings.HasPrefix(name, "scripts/") && err == nil {
+			err = os.Chmod(filepath.Join(repo.Dir, name), 0o755)
+		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return repo.URL(), repo.Commit("Release", nil)
+	check(t, err)
+	commit = repo.Commit("Release", nil)
+	repo.Git("tag", version)
+	return repo.URL(), commit
 }
 
 func TestPreCommit(t *testing.T) {
 	need(t, "pre-commit")
 	url, commit := publish(t)
-	config := func(id string) gittest.Files {
-		return gittest.Files{".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: %q, hooks: [{id: %s}]}]\n", url, commit, id)}
+	configAt := func(rev, id string) gittest.Files {
+		return gittest.Files{".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: %q, hooks: [{id: %s}]}]\n", url, rev, id)}
 	}
-	// The hook that pre-commit builds has to do without the program on PATH.
+	config := func(id string) gittest.Files { return configAt(version, id) }
 	terminal := func(t *testing.T, repo *gittest.Repo) shell {
 		t.Helper()
-		return newShell(t, repo.Dir).with("PATH=" + os.Getenv("PATH"))
+		return withRelease(t, repo.Dir, false)
 	}
+	t.Run("pinned by commit, with a wrong checksum and then the right one", func(t *testing.T) {
+		repo := gittest.New(t)
+		repo.Write(configAt(commit, "gitopsvet"))
+		repo.Write(cluster)
+		withRelease(t, repo.Dir, true).run("pre-commit install; git add -A; git commit -m First", 1, "does not match its checksum")
+		terminal(t, repo).run("git commit -m First", 0, "Passed")
+	})
 	for name, test := range hookCases {
 		t.Run(name, func(t *testing.T) {
 			origin := gittest.New(t)

@@ -50,9 +50,12 @@ var toolchain = sync.OnceValues(func() ([]string, error) {
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, out)
 	}
-	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	cache, modules, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	return []string{"GOCACHE=" + cache, "GOMODCACHE=" + modules, "GOPROXY=off"}, err
+	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
+	values := strings.Split(string(out), "\n")
+	if err != nil {
+		return nil, err
+	}
+	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=" + values[2], "CGO_ENABLED=" + values[3], "GOPROXY=off"}, nil
 })
 
 // shell is a user's terminal, with gitopsvet on PATH and none of the settings or CI variables of this process.

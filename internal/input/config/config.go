@@ -37,8 +37,10 @@ type Config struct {
 	Schemas []string
 	// DiffIgnore holds the fields whose changes a diff folds, such as metadata.labels[example.com/build].
 	DiffIgnore []string
-	Rules      map[string]lint.Options
-	Ignore     []lint.Waiver
+	// Checks are the house rules.
+	Checks []*lint.Analyzer
+	Rules  map[string]lint.Options
+	Ignore []lint.Waiver
 }
 
 // Excluded reports whether a path, or a directory above it, is to have no roots, mentions or findings.

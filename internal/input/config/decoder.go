@@ -15,7 +15,9 @@ import (
 type decoder struct {
 	name      string
 	ruleNames []string
-	err       error
+	// withOptions are the names of the rules that take options of their own.
+	withOptions []string
+	err         error
 }
 
 // fields says how to read each key of a mapping.

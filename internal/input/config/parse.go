@@ -2,19 +2,21 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -31,7 +33,7 @@ var (
 )
 
 // Parse reads a config. An error starts with the file's name and, where there is one, the line.
-func Parse(name string, data []byte, ruleNames []string) (Config, error) {
+func Parse(name string, data []byte, ruleNames []string, withOptions ...string) (Config, error) {
 	document, err := onlyDocument(data)
 	if err != nil {
 		message := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
@@ -41,7 +43,13 @@ func Parse(name string, data []byte, ruleNames []string) (Config, error) {
 		return Config{}, fmt.Errorf("%s: %s", name, message)
 	}
 	var c Config
-	d := &decoder{name: name, ruleNames: ruleNames}
+	d := &decoder{name: name, ruleNames: ruleNames, withOptions: withOptions}
+	// The other keys may name a check, wherever it is written.
+	d.entries(document, func(key, value *yaml.Node) {
+		if key.Value == "checks" {
+			listOf(d, &c.Checks, d.check)(value)
+		}
+	})
 	d.mapping(document, d.topFields(&c))
 	if d.err != nil {
 		return Config{}, d.err
@@ -95,6 +103,7 @@ func (d *decoder) topFields(c *Config) fields {
 		"provided": listOf(d, &c.Provided, d.objectGlob),
 		"schemas":  listOf(d, &c.Schemas, d.schemaLocation),
 		"diff":     func(node *yaml.Node) { d.mapping(node, fields{"ignore": listOf(d, &c.DiffIgnore, d.fieldPath)}) },
+		"checks":   func(*yaml.Node) {},
 		"rules":    func(node *yaml.Node) { c.Rules = d.rules(node) },
 		"ignore":   listOf(d, &c.Ignore, d.waiver),
 	}
@@ -143,8 +152,8 @@ func (d *decoder) schemaLocation(node *yaml.Node) string {
 	if !strings.Contains(location, "://") {
 		return d.repositoryPath(node)
 	}
-	if _, err := template.New("").Parse(location); err != nil {
-		d.fail(node, "%q is not a URL template: close each {{, as in {{.ResourceKind}}", location)
+	if err := schema.CheckTemplate(location); err != nil {
+		d.fail(node, "%q is not a URL template: %v", location, err)
 	}
 	return location
 }
@@ -183,7 +192,9 @@ func (d *decoder) rules(node *yaml.Node) map[string]lint.Options {
 			d.fail(value, "expected options, such as %s: {severity: %q}", rule, value.Value)
 		}
 		d.mapping(value, known)
-		if rule != policyRule && (options.Policy != "" || options.Paths != nil) {
+		if options.Custom != nil && !slices.Contains(d.withOptions, rule) {
+			d.fail(key, "%s takes no options of its own", rule)
+		} else if rule != policyRule && (options.Policy != "" || options.Paths != nil) {
 			d.fail(key, "only %s takes policy and paths: to silence %s in some places, use ignore or exclude", policyRule, rule)
 		} else if options.Policy == "" && options.Paths != nil {
 			d.fail(key, "paths only limits a policy: add policy: forbid or policy: require")
@@ -195,13 +206,11 @@ func (d *decoder) rules(node *yaml.Node) map[string]lint.Options {
 
 func (d *decoder) optionFields(options *lint.Options) fields {
 	return fields{
-		"severity": func(node *yaml.Node) {
-			if err := options.Severity.UnmarshalText([]byte(d.text(node))); err != nil {
-				d.fail(node, "%v", err)
-			}
-		},
-		"policy": func(node *yaml.Node) { options.Policy = d.oneOf(node, "policy", []string{"forbid", "require"}) },
-		"paths":  listOf(d, &options.Paths, d.pathGlob),
+		"severity":  d.severityInto(&options.Severity),
+		"overrides": listOf(d, &options.Overrides, d.override),
+		"options":   func(node *yaml.Node) { options.Custom, _ = json.Marshal(d.values(node)) }, // they came from YAML
+		"policy":    func(node *yaml.Node) { options.Policy = d.oneOf(node, "policy", []string{"forbid", "require"}) },
+		"paths":     listOf(d, &options.Paths, d.pathGlob),
 	}
 }
 
