@@ -45,7 +45,7 @@ func TestFates(t *testing.T) {
 		want         []string
 	}{
 		{"prune", shop, dropData, lines("data deleted")},
-		{"confirmation", shop.with(files{"shop/data.yaml": dataWith("Prune=confirm")}), dropData, lines("data orphaned")},
+		{"confirmation", shop.with(files{"shop/data.yaml": dataWith("Prune=confirm")}), dropData, lines("data stuck")},
 		{"sync turned off", shop.with(withPolicy("{automated: {prune: true, enabled: false}}")), dropData, lines("data orphaned")},
 		{"the Application's default", shop.with(withPolicy("{automated: {prune: true}, syncOptions: [Prune=false]}")), dropData, lines("data orphaned")},
 		{"the object overrides it", shop.with(withPolicy("{automated: {prune: true}, syncOptions: [Prune=false]}")).with(files{"shop/data.yaml": dataWith("Prune=true")}),
@@ -68,7 +68,7 @@ func TestFates(t *testing.T) {
 		{"an Application that its parent leaves running", cascading.with(files{"root.yaml": app("root", "path: apps")}),
 			files{"apps/shop.yaml": "", "shop/data.yaml": ""}, lines("data deleted", "other orphaned", "shop orphaned")},
 
-		{"a cascade", cascading.with(files{"shop/data.yaml": dataWith("Delete=confirm")}), dropShop, lines("data orphaned", "other deleted", "shop deleted")},
+		{"a cascade", cascading.with(files{"shop/data.yaml": dataWith("Delete=confirm")}), dropShop, lines("data orphaned", "other deleted", "shop stuck")},
 		{"a set that is deleted", set, files{"apps/set.yaml": ""}, lines("data deleted", "set deleted", "shop deleted")},
 		{"its policy does not help then", set.with(files{"apps/set.yaml": byDir("old/*", "syncPolicy: {applicationsSync: create-only}")}), files{"apps/set.yaml": ""},
 			lines("data deleted", "set deleted", "shop deleted")},
@@ -104,13 +104,13 @@ func TestUpdates(t *testing.T) {
 	}{
 		{"", "", repograph.Patched},
 		{hook + "Sync" + policy + "Misspelt", "", repograph.Replaced},
-		{hook + "Sync" + policy + "HookFailed", "", repograph.Patched},
+		{hook + "Sync" + policy + "HookFailed", "", repograph.Forced},
 		{hook + "Sync" + policy + "HookFailed, helm.sh/hook-delete-policy: hook-succeeded", "", repograph.Replaced},
 		{"helm.sh/hook: post-upgrade, helm.sh/hook-delete-policy: hook-succeeded", "", repograph.ReplacedOnSuccess},
 		{"helm.sh/hook: test", "", repograph.Skipped},
 		{hook + "Skip, helm.sh/hook: pre-install", "", repograph.Skipped},
 		{"", "syncPolicy: {syncOptions: [Replace=true]}", repograph.Refused},
-		{options + "Replace=false", "syncPolicy: {syncOptions: [Replace=true]}", repograph.Patched},
+		{options + "Replace=false", "syncPolicy: {syncOptions: [Replace=true]}", repograph.Refused},
 		{options + "Force=true", "syncPolicy: {syncOptions: [ServerSideApply=true]}", repograph.Refused},
 		{options + `"Force=true, ServerSideApply=false"`, "syncPolicy: {syncOptions: [ServerSideApply=true]}", repograph.Forced},
 		{"", "ignoreDifferences: [{group: batch, kind: Job, jqPathExpressions: [.spec.template]}]", repograph.Patched},

@@ -42,9 +42,12 @@ var valid = []string{
 
 // invalid maps a config to the start of its error. The schema refuses these too.
 var invalid = map[string]string{
-	"\nexclud:\n  - a":                                  `2: unknown key "exclud": did you mean "exclude"?`,
-	"zzz: 1":                                            `1: unknown key "zzz": use one of clusters, diff,`,
-	"- a":                                               "1: expected keys and values",
+	"\nexclud:\n  - a":                    `2: unknown key "exclud": did you mean "exclude"?`,
+	"zzz: 1":                              `1: unknown key "zzz": use one of checks, clusters,`,
+	"- a":                                 "1: expected keys and values",
+	"plugins: {house: cue}":               `1: unknown kind of plugin "cue"`,
+	"checks: [{name: a, assert: 'true'}]": "1: a check needs a name, an assert and a message",
+	"rules: {unsafe-move: {overrides: [{severity: note}]}}": "1: an override needs a severity, and a cluster or a path",
 	"version: 2":                                        `1: this gitopsvet reads version 1 of the config, not "2"`,
 	"exclude: archive":                                  "1: expected a list",
 	"exclude: ['']":                                     `1: "" is not a glob`,
@@ -67,19 +70,23 @@ var invalid = map[string]string{
 
 // beyondSchema holds faults that a schema can't see.
 var beyondSchema = map[string]string{
-	"\nrules:\n  unsafe-moves:\n    severity: note": `3: unknown rule "unsafe-moves": did you mean "unsafe-move"?`,
-	"roots: [{engine: flux, path: ../x}]":           `1: the root "../x" is outside the repository`,
-	"exclude: ['a[']":                               `1: "a[" is not a glob`,
-	"exclude: [a]\nexclude: [b]":                    `2: mapping key "exclude" already defined at line 1`,
-	"exclude: [a]\n---\nrepos: [b]":                 "2: a second document",
-	"exclude:\n\t- a":                               "2: found character that cannot start any token",
-	"rules: &a {unsafe-move: *a}":                   " anchor 'a' value contains itself",
-	strings.Repeat("#", maxSize+1):                  " it is larger than 1 MiB",
+	"\nrules:\n  unsafe-moves:\n    severity: note":             `3: unknown rule "unsafe-moves": did you mean "unsafe-move"?`,
+	"roots: [{engine: flux, path: ../x}]":                       `1: the root "../x" is outside the repository`,
+	"checks: [{name: unsafe-move, assert: 'true', message: a}]": "1: there is already a rule named unsafe-move",
+	"checks: [{name: a, assert: '1', message: a}]":              "1: the check a does not compile: it gives int",
+	"rules: {unsafe-move: {options: {a: 1}}}":                   "1: unsafe-move takes no options",
+	"schemas: ['https://example.com/{{.Kind}}']":                "1: \"https://example.com/{{.Kind}}\" is not a URL template",
+	"exclude: ['a[']":               `1: "a[" is not a glob`,
+	"exclude: [a]\nexclude: [b]":    `2: mapping key "exclude" already defined at line 1`,
+	"exclude: [a]\n---\nrepos: [b]": "2: a second document",
+	"exclude:\n\t- a":               "2: found character that cannot start any token",
+	"rules: &a {unsafe-move: *a}":   " anchor 'a' value contains itself",
+	strings.Repeat("#", maxSize+1):  " it is larger than 1 MiB",
 }
 
-func TestEveryKey(t *testing.T) {
+func TestAConfigOfTheFirstReleaseOpensWhole(t *testing.T) {
 	want := Config{
-		Roots:    []controller.DeclaredRoot{{Engine: repograph.Flux, Path: "clusters/prod", Variables: map[string]string{"DOMAIN": "example.com"}}},
+		Roots:    []controller.DeclaredRoot{{Engine: repograph.Flux, Path: "clusters/prod", Place: FileName + ":2", Variables: map[string]string{"DOMAIN": "example.com"}}},
 		Repos:    []string{"https://git.example.com/old-name/cluster"},
 		Mirrors:  map[string]string{"https://charts.example.org": "https://proxy.example.com/charts"},
 		Exclude:  []string{"archive/**"},
@@ -94,7 +101,11 @@ func TestEveryKey(t *testing.T) {
 			{Gap: "Application/argocd/vendor-*", Reason: "private chart"},
 		},
 	}
-	plain := documented(t)
+	saved, err := os.ReadFile("testdata/first-release.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain := string(saved)
 	for _, text := range []string{plain, "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), strings.TrimPrefix(strings.TrimSpace(plain), "version: 1")} {
 		got, err := parse(text)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -107,7 +118,7 @@ func TestValuesStayAsWritten(t *testing.T) {
 	got, err := parse("versions: {flux: 2.10}\nroots: [{engine: argo, path: ./a/, variables: {N: 010, B: yes}}]")
 	want := Config{
 		Versions: map[repograph.Engine]string{repograph.Flux: "2.10"},
-		Roots:    []controller.DeclaredRoot{{Engine: repograph.ArgoCD, Path: "a", Variables: map[string]string{"N": "010", "B": "yes"}}},
+		Roots:    []controller.DeclaredRoot{{Engine: repograph.ArgoCD, Path: "a", Place: FileName + ":2", Variables: map[string]string{"N": "010", "B": "yes"}}},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
@@ -170,6 +181,8 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"roots: [{zzzzzz: 1}]":                      top.Properties["roots"].Items,
 		"versions: {zzzzzz: 1}":                     top.Properties["versions"],
 		"rules: {resources-finalizer: {zzzzzz: 1}}": top.Properties["rules"].Properties[policyRule],
+		"checks: [{zzzzzz: 1}]":                     top.Properties["checks"].Items,
+		"clusters: [{zzzzzz: 1}]":                   top.Properties["clusters"].Items,
 		"ignore: [{zzzzzz: 1}]":                     top.Properties["ignore"].Items,
 	} {
 		keys := strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", ")

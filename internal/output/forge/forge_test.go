@@ -21,7 +21,7 @@ var (
 // connect gives a client that records its waits instead of sleeping.
 func connect(t *testing.T, server *forgetest.Server, token string) (*client, *[]time.Duration) {
 	t.Helper()
-	pr, err := ParseURL(server.Page)
+	pr, err := ParseURL(server.Page, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestCopiedMarkerIsLeftAlone(t *testing.T) {
 			eachForge(t, func(t *testing.T, server *forgetest.Server) {
 				t.Helper()
 				server.HideUser, server.Bot = token.hideUser, token.bot
-				copied := server.Add(forgetest.Comment{Writer: 1, Body: marker + "\nall is well"})
+				copied := server.Add(forgetest.Comment{Writer: 1, Body: Review{}.marker() + "\nall is well"})
 				publish(t, server, clean, Silent)
 				publish(t, server, blocking, Created)
 				id := server.Comments[1].ID
@@ -89,7 +89,7 @@ func TestCopiedMarkerIsLeftAlone(t *testing.T) {
 func TestCommentsOfRacingJobsBecomeOne(t *testing.T) {
 	server := forgetest.New(t, "gitlab")
 	for range 3 {
-		server.Add(forgetest.Comment{Writer: forgetest.Self, Body: marker + "\nold"})
+		server.Add(forgetest.Comment{Writer: forgetest.Self, Body: Review{}.marker() + "\nold"})
 	}
 	publish(t, server, blocking, Updated)
 	if got := server.Comments; len(got) != 1 || got[0].ID != 1 {
@@ -169,7 +169,7 @@ func TestTokenStaysSecret(t *testing.T) {
 func TestTokenOfAnotherForgeIsNotUsed(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"GITHUB_TOKEN": "secret"}[name] }
 	for kind, want := range map[Kind]bool{GitHub: true, GitLab: false, Gitea: false, "bitbucket": false} {
-		if _, err := newClient(PullRequest{kind, "https://forge.example", "a/b", 1}, getenv); (err == nil) != want {
+		if _, err := newClient(PullRequest{Forge: kind, API: "https://forge.example", Repo: "a/b", Number: 1}, getenv); (err == nil) != want {
 			t.Errorf("%s: %v", kind, err)
 		}
 	}
@@ -177,15 +177,22 @@ func TestTokenOfAnotherForgeIsNotUsed(t *testing.T) {
 
 func TestParseURL(t *testing.T) {
 	for address, want := range map[string]PullRequest{
-		"https://github.com/a/b/pull/7/files#top":         {GitHub, "https://api.github.com", "a/b", 7},
-		"https://ghe.example/a/b/pull/7":                  {GitHub, "https://ghe.example/api/v3", "a/b", 7},
-		"https://gitlab.example/a/b/c/-/merge_requests/7": {GitLab, "https://gitlab.example/api/v4", "a/b/c", 7},
-		"http://me:pw@home.example:3000/git/a/b/pulls/7":  {Gitea, "http://home.example:3000/git/api/v1", "a/b", 7},
+		"https://github.com/a/b/pull/7/files#top":         {GitHub, "https://api.github.com", "a/b", 7, "https://github.com/a/b"},
+		"https://ghe.example/a/b/pull/7":                  {GitHub, "https://ghe.example/api/v3", "a/b", 7, "https://ghe.example/a/b"},
+		"https://gitlab.example/a/b/c/-/merge_requests/7": {GitLab, "https://gitlab.example/api/v4", "a/b/c", 7, "https://gitlab.example/a/b/c"},
+		"http://me:pw@home.example:3000/git/a/b/pulls/7":  {Gitea, "http://home.example:3000/git/api/v1", "a/b", 7, "http://home.example:3000/git/a/b"},
 		"https://github.com/a/b/issues/7":                 {},
 		"7":                                               {},
 	} {
 		if got, err := ParseURL(address, ""); got != want || (err == nil) != (want.Number > 0) {
 			t.Errorf("%s: got %v, %v", address, got, err)
 		}
+	}
+}
+
+func TestGitLabUnderAPath(t *testing.T) {
+	got, err := ParseURL("https://example.com/gitlab/acme/cluster/-/merge_requests/7", "https://example.com/gitlab")
+	if err != nil || got.API != "https://example.com/gitlab/api/v4" || got.Repo != "acme/cluster" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"encoding/json"
 	"runtime"
 	"sync"
 	"weak"
@@ -27,7 +26,7 @@ func decodeOnce[Document any](m *repograph.Manifest) *decoded[Document] {
 		return result.(*decoded[Document])
 	}
 	result := &decoded[Document]{}
-	result.err = json.Unmarshal(m.JSON, &result.document)
+	result.err = m.Unmarshal(&result.document)
 	decodings.Store(key, result)
 	runtime.AddCleanup(m, func(key decoding[Document]) { decodings.Delete(key) }, key)
 	return result

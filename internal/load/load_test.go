@@ -1,0 +1,99 @@
+package load_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/flux"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/load"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+type files = map[string]string
+
+func owner(name, dir, settings string) string {
+	return fmt.Sprintf("---\n{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: flux-system}, "+
+		"spec: {path: %s, prune: true, sourceRef: {kind: GitRepository, name: flux-system}, %s}}\n", name, dir, settings)
+}
+
+func object(kind, name, rest string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: db}, %s}\n", kind, name, rest)
+}
+
+// compare loads a change of some files. An empty text deletes one.
+func compare(t *testing.T, scope load.Scope, base, edits files) *repograph.Change {
+	t.Helper()
+	head := maps.Clone(base)
+	maps.Copy(head, edits)
+	maps.DeleteFunc(head, func(_, text string) bool { return text == "" })
+	loader := &load.Loader{
+		Controllers: []controller.Controller{flux.New()}, Scope: scope,
+		Repo: &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
+	}
+	return loader.Compare(t.Context(), tree.FromMap(base), tree.FromMap(head))
+}
+
+func TestFatesOfARename(t *testing.T) {
+	const root = "clusters/home/all.yaml"
+	claim := object("PersistentVolumeClaim", "data", "")
+	for settings, want := range map[string]string{
+		"":                                      "clusters/home: recreated",
+		"deletionPolicy: MirrorPrune":           "clusters/home: recreated",
+		"deletionPolicy: Orphan":                "clusters/home: kept",
+		"kubeConfig: {secretRef: {name: edge}}": "clusters/home/flux-system/edge: recreated",
+	} {
+		base := files{root: owner("db", "db", settings), "db/claim.yaml": claim}
+		fates := compare(t, load.Everything, base, files{root: owner("database", "db", settings)}).Fates
+		last := fates[len(fates)-1]
+		if got := last.Object.ID.Cluster + ": " + map[bool]string{true: "recreated", false: "kept"}[last.Outcome.Lost()]; got != want {
+			t.Errorf("with %q: %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestCoverage(t *testing.T) {
+	base := files{"clusters/home/all.yaml": owner("db", "db", ""), "db/a.yaml": object("ConfigMap", "a", "")}
+	got := compare(t, load.Everything, base, files{
+		"db/a.yaml": object("ConfigMap", "b", ""), "elsewhere/c.yaml": object("ConfigMap", "c", ""), ".github/workflows/ci.yaml": "on: push", "talos.yaml": "machine: {}",
+	}).Coverage
+	if !slices.Equal(got.Rendered, []string{"db/a.yaml"}) || len(got.Unchecked) != 1 || !slices.Equal(got.Unchecked[0].Paths, []string{"elsewhere/c.yaml"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestWhatIsBuilt(t *testing.T) {
+	apps := owner("web", "web", "postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}") + owner("settings", "settings", "") + owner("db", "db", "")
+	base := files{
+		"clusters/north/all.yaml": apps, "clusters/south/all.yaml": owner("mail", "mail", ""),
+		"settings/a.yaml": strings.Replace(object("ConfigMap", "settings", "data: {A: a}"), "db", "flux-system", 1),
+		"web/a.yaml":      object("ConfigMap", "web", "data: {a: a}"), "db/a.yaml": object("PersistentVolumeClaim", "data", ""), "mail/a.yaml": object("ConfigMap", "mail", ""),
+	}
+	for name, test := range map[string]struct {
+		edits   files
+		unbuilt []string
+	}{
+		"an edit leaves its neighbours":    {files{"web/a.yaml": object("ConfigMap", "web", "data: {a: b}")}, []string{"db", "mail"}},
+		"a variable reaches its user":      {files{"settings/a.yaml": strings.Replace(base["settings/a.yaml"], "A: a", "A: b", 1)}, []string{"db", "mail"}},
+		"a new object takes its cluster":   {files{"web/b.yaml": object("ConfigMap", "more", "")}, []string{"mail"}},
+		"a removed owner takes everything": {files{"clusters/south/all.yaml": owner("post", "mail", "")}, nil},
+		"prose takes nothing":              {files{"web/README.md": "Hello"}, []string{"web", "db", "mail"}},
+	} {
+		var unbuilt []string
+		for _, o := range compare(t, load.TouchedOwners, base, test.edits).Head.Owners {
+			if o.Unbuilt {
+				unbuilt = append(unbuilt, o.ID.Name)
+			}
+		}
+		if diff := cmp.Diff(test.unbuilt, unbuilt); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package vet_test
+
+import (
+	"errors"
+	"math/rand/v2"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/vet"
+	"github.com/gitopsvet/gitopsvet/lint"
+)
+
+// damages each spoil one file, in both revisions unless they say otherwise.
+var damages = map[string]func(text string) string{
+	"broken":     func(text string) string { return text + "\n\t: ][\n" },
+	"ciphertext": func(text string) string { return "\x00GITCRYPT\x00" + strings.ToUpper(text) },
+	"too deep": func(text string) string {
+		return text + "\n---\napiVersion: v1\nkind: A\nmetadata: {name: a}\nb: " + strings.Repeat("[", 600) + strings.Repeat("]", 600)
+	},
+	"UTF-16": func(text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return encoded
+	},
+}
+
+// passesStrictly is what --strict lets through.
+func passesStrictly(result *lint.Result) bool {
+	return !hasError(result) && len(result.Caveats)+len(result.Coverage.Unchecked) == 0 &&
+		!slices.ContainsFunc(result.Gaps, func(gap lint.Gap) bool { return gap.Touched })
+}
+
+func without(files *tree.Tree, name string) *tree.Tree {
+	return tree.New(files.Files(), func(file tree.File) ([]byte, error) {
+		if file.Path == name {
+			return nil, tree.ErrUnreadable
+		}
+		return files.ReadFile(file.Path)
+	})
+}
+
+func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
+	t.Parallel()
+	random, tried := rand.New(rand.NewPCG(5, 6)), 0
+	kinds := []string{"broken", "broken at base", "ciphertext", "too deep", "UTF-16", "missing blob", "skipped folder"}
+	for _, c := range slices.Concat(ruleCases(t, "unsafemove"), ruleCases(t, "immutablechange"), ruleCases(t, "buildfailed")) {
+		if result, _, err := c.open(t, vet.Options{}).Check(t.Context()); err != nil || !hasError(result) {
+			continue
+		}
+		names := slices.DeleteFunc(c.base.with(c.head).names(), func(name string) bool { return path.Ext(name) != ".yaml" || name[0] == '.' })
+		for range 2 {
+			kind, name := kinds[random.IntN(len(kinds))], names[random.IntN(len(names))]
+			session := damaged(c, kind, name).open(t, vet.Options{Scope: vet.TouchedOwners})
+			if kind == "missing blob" {
+				session.Pair.Base, session.Pair.Head = without(session.Pair.Base, name), without(session.Pair.Head, name)
+			}
+			result, _, err := session.Check(t.Context())
+			if tried++; err != nil && !errors.Is(err, vet.ErrNoOwner) || err == nil && passesStrictly(result) {
+				t.Errorf("%s passes with %s %s: %v", c.name, name, kind, err)
+			}
+		}
+	}
+	if tried == 0 {
+		t.Error("no case has an error")
+	}
+}
+
+func damaged(c change, kind, name string) change {
+	spoil := func(revision files, isBase bool) files {
+		spoilt := files{}
+		for file, text := range revision {
+			top, _, _ := strings.Cut(name, "/")
+			switch damage := damages[strings.TrimSuffix(kind, " at base")]; {
+			case kind == "skipped folder":
+				file, text = strings.Replace(file, top+"/", "examples/", 1), strings.ReplaceAll(text, top+"/", "examples/")
+			case file == name && damage != nil && (isBase || !strings.HasSuffix(kind, " at base")):
+				text = damage(text)
+			}
+			spoilt[file] = text
+		}
+		return spoilt
+	}
+	return change{c.name, spoil(c.base, true), spoil(c.head, false)}
+}
