@@ -36,7 +36,7 @@ func TestCommandsPage(t *testing.T) {
 			own = slices.Concat(own, rows["Shared"])
 		}
 		for _, name := range own {
-			if cmd.Flags().Lookup(name) == nil {
+			if cmd.Flags().Lookup(name) == nil && (&app{}).rootCommand().PersistentFlags().Lookup(name) == nil {
 				t.Errorf("%s has no flag --%s", cmd.Name(), name)
 			}
 		}

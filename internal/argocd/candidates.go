@@ -26,6 +26,7 @@ func (argo) Offer(rev *controller.Revision, declared []controller.DeclaredRoot) 
 		offer.Candidates = append(offer.Candidates, declaredCandidate(rev, root))
 	}
 	written := scan(rev)
+	offer.Unreadable = written.Broken
 	if len(written.Owners)+len(written.Mentions) == 0 {
 		return offer
 	}

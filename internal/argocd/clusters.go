@@ -29,7 +29,10 @@ func isClusterSecret(m *repograph.Manifest) bool {
 	return m.Kind == "Secret" && m.Labels[secretTypeLabel] == "cluster" && !m.Encrypted
 }
 
-type secretData struct{ Data, StringData map[string]string }
+type secretData struct {
+	Data       map[string]string `json:"data"`
+	StringData map[string]string `json:"stringData"`
+}
 
 func (s *secretData) value(key string) string {
 	data, _ := base64.StdEncoding.DecodeString(s.Data[key]) // a placeholder gives nothing

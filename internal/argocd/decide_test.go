@@ -70,6 +70,9 @@ func TestFates(t *testing.T) {
 
 		{"a cascade", cascading.with(files{"shop/data.yaml": dataWith("Delete=confirm")}), dropShop, lines("data orphaned", "other deleted", "shop stuck")},
 		{"a set that is deleted", set, files{"apps/set.yaml": ""}, lines("data deleted", "set deleted", "shop deleted")},
+		{"a parent that prunes with the orphan policy", set.with(files{
+			"root.yaml": app("root", "path: apps", "syncPolicy: {automated: {prune: true, allowEmpty: true}, syncOptions: [PrunePropagationPolicy=orphan]}", "destination: {name: in-cluster, namespace: argocd}"),
+		}), files{"apps/set.yaml": ""}, lines("data orphaned", "set deleted", "shop orphaned")},
 		{"its policy does not help then", set.with(files{"apps/set.yaml": byDir("old/*", "syncPolicy: {applicationsSync: create-only}")}), files{"apps/set.yaml": ""},
 			lines("data deleted", "set deleted", "shop deleted")},
 		{"a set that is renamed", set, files{"apps/set.yaml": strings.Replace(byDir("old/*"), "name: set", "name: new", 1)}, lines("data recreated", "set deleted", "shop recreated")},

@@ -126,7 +126,9 @@ func annotationOfOtherType(m *repograph.Manifest) string {
 		return ""
 	}
 	annotations := manifest.Decoded[struct {
-		Metadata struct{ Annotations manifest.Fields }
+		Metadata struct {
+			Annotations manifest.Fields `json:"annotations"`
+		} `json:"metadata"`
 	}](m).Metadata.Annotations
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if _, isText := annotations[key].(string); !isText && annotations[key] != nil {

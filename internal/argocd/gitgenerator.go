@@ -17,17 +17,21 @@ import (
 )
 
 type gitGenerator struct {
-	RepoURL, Revision string
+	RepoURL  string `json:"repoURL"`
+	Revision string `json:"revision"`
 	gitPatterns
-	PathParamPrefix string
-	Values          map[string]string
+	PathParamPrefix string            `json:"pathParamPrefix"`
+	Values          map[string]string `json:"values"`
 }
 
-type gitPatterns struct{ Directories, Files []gitPattern }
+type gitPatterns struct {
+	Directories []gitPattern `json:"directories"`
+	Files       []gitPattern `json:"files"`
+}
 
 type gitPattern struct {
-	Path    string
-	Exclude bool
+	Path    string `json:"path"`
+	Exclude bool   `json:"exclude"`
 }
 
 // fileError is a failure that already has its place.

@@ -37,12 +37,14 @@ func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 }
 
 type placedPolicy struct {
-	SyncPolicy                  looseFields
-	PreserveResourcesOnDeletion json.RawMessage
+	SyncPolicy                  looseFields     `json:"syncPolicy"`
+	PreserveResourcesOnDeletion json.RawMessage `json:"preserveResourcesOnDeletion"`
 	Template                    struct {
-		Spec     *placedPolicy
-		Metadata struct{ Annotations map[string]string }
-	}
+		Spec     *placedPolicy `json:"spec"`
+		Metadata struct {
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+	} `json:"template"`
 }
 
 type looseFields map[string]json.RawMessage

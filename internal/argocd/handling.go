@@ -137,7 +137,9 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", unforce)
 	case isJob && enabled("Replace"):
 		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
-	case object.ID.GroupKind() == repograph.Claim && enabled("Replace") && manifest.Spec[struct{ VolumeName string }](object.Manifest).VolumeName == "":
+	case object.ID.GroupKind() == repograph.Claim && enabled("Replace") && manifest.Spec[struct {
+		VolumeName string `json:"volumeName"`
+	}](object.Manifest).VolumeName == "":
 		return because(repograph.Refused, "Replace=true", "this sends a bound claim without its volumeName, which the API server refuses",
 			"remove `Replace=true` from the Application, and set it only on the objects that need it")
 	case strings.HasSuffix(object.ID.Kind, "RoleBinding") && !enabled("ServerSideApply") && !enabled("Replace"):

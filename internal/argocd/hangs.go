@@ -115,8 +115,10 @@ func hookLosesItsFooting(app *repograph.Owner) *controller.Hang {
 		}
 		pod := manifest.Spec[struct {
 			Template struct {
-				Spec struct{ ServiceAccountName string }
-			}
+				Spec struct {
+					ServiceAccountName string `json:"serviceAccountName"`
+				} `json:"spec"`
+			} `json:"template"`
 		}](hook.Manifest).Template.Spec
 		for _, id := range []repograph.ID{
 			repograph.Namespace.Named(hook.ID.Cluster, "", hook.ID.Namespace),

@@ -16,8 +16,12 @@ import (
 
 // ignoreRule is an entry of ignoreDifferences.
 type ignoreRule struct {
-	Group, Kind, Name, Namespace    string
-	JSONPointers, JQPathExpressions []string
+	Group             string   `json:"group"`
+	Kind              string   `json:"kind"`
+	Name              string   `json:"name"`
+	Namespace         string   `json:"namespace"`
+	JSONPointers      []string `json:"jsonPointers"`
+	JQPathExpressions []string `json:"jqPathExpressions"`
 }
 
 const ignoreSetting = "resource.customizations.ignoreDifferences."

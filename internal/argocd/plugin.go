@@ -16,12 +16,16 @@ import (
 )
 
 type pluginOptions struct {
-	Name       string                         `json:"name,omitempty"`
-	Env        []struct{ Name, Value string } `json:"env,omitempty"`
+	Name string `json:"name,omitempty"`
+	Env  []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"env,omitempty"`
 	Parameters []struct {
-		Name, String string
-		Array        []string
-		Map          map[string]string
+		Name   string            `json:"name"`
+		String string            `json:"string"`
+		Array  []string          `json:"array"`
+		Map    map[string]string `json:"map"`
 	} `json:"parameters,omitempty"`
 }
 

@@ -14,14 +14,20 @@ import (
 )
 
 type projectSpec struct {
-	SourceRepos  []string
-	Destinations []destination
+	SourceRepos  []string      `json:"sourceRepos"`
+	Destinations []destination `json:"destinations"`
 
-	ClusterResourceWhitelist, ClusterResourceBlacklist     []kindPattern
-	NamespaceResourceWhitelist, NamespaceResourceBlacklist []kindPattern
+	ClusterResourceWhitelist   []kindPattern `json:"clusterResourceWhitelist"`
+	ClusterResourceBlacklist   []kindPattern `json:"clusterResourceBlacklist"`
+	NamespaceResourceWhitelist []kindPattern `json:"namespaceResourceWhitelist"`
+	NamespaceResourceBlacklist []kindPattern `json:"namespaceResourceBlacklist"`
 }
 
-type kindPattern struct{ Group, Kind, Name string }
+type kindPattern struct {
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
+}
 
 // violation is something of an Application that its project forbids.
 type violation struct {

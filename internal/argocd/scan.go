@@ -22,6 +22,8 @@ type facts struct {
 	Context []*repograph.Manifest
 	// Mentions are the files that have the kind of an owner on some line, templates included.
 	Mentions []string
+	// Broken are those of them that are no templates, and can't be parsed.
+	Broken []string
 	// Ignores are the rules that are written for argocd-cm.
 	Ignores []ignoreRule
 	Plugins []plugin.Definition
@@ -39,7 +41,10 @@ func factsOf(name string, data []byte) facts {
 	} else if !bytes.Contains(data, []byte(AppProject.Kind)) && !bytes.Contains(data, []byte(secretTypeLabel)) {
 		return found
 	}
-	manifests, _ := manifest.Parse(data)
+	manifests, err := manifest.Parse(data)
+	if err != nil && !repograph.HasPlaceholder(string(data)) {
+		found.Broken = found.Mentions
+	}
 	for _, m := range manifest.RedactAll(manifests) {
 		m.Origin.Path = name
 		if isWhole(m) {
@@ -75,7 +80,7 @@ func scan(rev *controller.Revision) *facts {
 	return controller.Once(rev, key{}, func() *facts {
 		all := &facts{}
 		for name, found := range controller.Survey(rev, factsOf) {
-			all.Mentions = append(all.Mentions, found.Mentions...)
+			all.Mentions, all.Broken = append(all.Mentions, found.Mentions...), append(all.Broken, found.Broken...)
 			if len(found.Ignores)+len(found.Plugins) > 0 && !rev.Skips(name) {
 				all.Ignores, all.Plugins = append(all.Ignores, found.Ignores...), append(all.Plugins, found.Plugins...)
 			}

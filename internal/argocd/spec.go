@@ -13,26 +13,32 @@ import (
 )
 
 type appSpec struct {
-	Project        string
-	Source         *source
-	Sources        []source
+	Project        string   `json:"project"`
+	Source         *source  `json:"source"`
+	Sources        []source `json:"sources"`
 	SourceHydrator *struct {
-		DrySource source
-		HydrateTo *struct{}
-	}
-	Destination destination
+		DrySource source    `json:"drySource"`
+		HydrateTo *struct{} `json:"hydrateTo"`
+	} `json:"sourceHydrator"`
+	Destination destination `json:"destination"`
 	SyncPolicy  struct {
 		Automated *struct {
-			Enabled                     *bool
-			Prune, SelfHeal, AllowEmpty bool
-		}
-		SyncOptions              options
-		ManagedNamespaceMetadata *struct{}
-	}
-	IgnoreDifferences []ignoreRule
+			Enabled    *bool `json:"enabled"`
+			Prune      bool  `json:"prune"`
+			SelfHeal   bool  `json:"selfHeal"`
+			AllowEmpty bool  `json:"allowEmpty"`
+		} `json:"automated"`
+		SyncOptions              options   `json:"syncOptions"`
+		ManagedNamespaceMetadata *struct{} `json:"managedNamespaceMetadata"`
+	} `json:"syncPolicy"`
+	IgnoreDifferences []ignoreRule `json:"ignoreDifferences"`
 }
 
-type destination struct{ Server, Name, Namespace string }
+type destination struct {
+	Server    string `json:"server"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
 
 // source has the JSON names of Argo CD, since an override file is merged into it.
 type source struct {
@@ -67,8 +73,10 @@ type helmOptions struct {
 }
 
 type helmParameter struct {
-	Name, Value, Path string
-	ForceString       bool
+	Name        string `json:"name"`
+	Value       string `json:"value"`
+	Path        string `json:"path"`
+	ForceString bool   `json:"forceString"`
 	// Assignment is set instead of Name and Value for a plugin's own --set.
 	Assignment string `json:",omitempty"`
 }
@@ -90,8 +98,8 @@ type kustomizeOptions struct {
 }
 
 type replicas struct {
-	Name  string
-	Count json.Number
+	Name  string      `json:"name"`
+	Count json.Number `json:"count"`
 }
 
 type directoryOptions struct {
@@ -134,15 +142,15 @@ func (s *appSpec) syncsItself() bool {
 func (s *appSpec) prunes() bool { return s.syncsItself() && s.SyncPolicy.Automated.Prune }
 
 type setSpec struct {
-	GoTemplate        bool
-	GoTemplateOptions []string
-	Generators        []manifest.Fields
-	Template          manifest.Fields
-	TemplatePatch     string
+	GoTemplate        bool              `json:"goTemplate"`
+	GoTemplateOptions []string          `json:"goTemplateOptions"`
+	Generators        []manifest.Fields `json:"generators"`
+	Template          manifest.Fields   `json:"template"`
+	TemplatePatch     string            `json:"templatePatch"`
 	SyncPolicy        struct {
-		PreserveResourcesOnDeletion bool
-		ApplicationsSync            string
-	}
+		PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
+		ApplicationsSync            string `json:"applicationsSync"`
+	} `json:"syncPolicy"`
 }
 
 func (s *setSpec) deletes() bool {
@@ -153,11 +161,11 @@ func (s *setSpec) deletes() bool {
 type templated struct {
 	Template struct {
 		Metadata struct {
-			Annotations map[string]string
-			Finalizers  []string
-		}
-		Spec appSpec
-	}
+			Annotations map[string]string `json:"annotations"`
+			Finalizers  []string          `json:"finalizers"`
+		} `json:"metadata"`
+		Spec appSpec `json:"spec"`
+	} `json:"template"`
 }
 
 func appOf(m *repograph.Manifest) *appSpec { return manifest.Spec[appSpec](m) }

@@ -43,9 +43,10 @@ func sourceUses(m *repograph.Manifest) []controller.SourceUse {
 
 // generatorTree is the part of a set's generators that names git repositories.
 type generatorTree struct {
-	Git           *gitGenerator
-	Matrix, Merge *generatorTree
-	Generators    []*generatorTree
+	Git        *gitGenerator    `json:"git"`
+	Matrix     *generatorTree   `json:"matrix"`
+	Merge      *generatorTree   `json:"merge"`
+	Generators []*generatorTree `json:"generators"`
 }
 
 func generatorUses(g *generatorTree) []controller.SourceUse {

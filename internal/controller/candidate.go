@@ -62,6 +62,8 @@ type Offer struct {
 	Candidates []Candidate
 	// Context holds objects that an installer may have applied, such as an AppProject in a file of its own.
 	Context []*repograph.Manifest
+	// Unreadable are the files that seem to hold an owner, and can't be parsed.
+	Unreadable []string
 }
 
 // LocalCluster is the cluster in which Argo CD runs, unless something else names it.

@@ -59,6 +59,8 @@ type finder struct {
 	// context holds the objects that an installer may have applied.
 	context     []*repograph.Manifest
 	assumptions []repograph.Assumption
+	// setAside are the candidates that were not walked: those in a skipped directory, and those that can't be parsed.
+	setAside []*entry
 }
 
 func search(in Input, others []*controller.Revision) *finder {
@@ -68,6 +70,7 @@ func search(in Input, others []*controller.Revision) *finder {
 		entries = append(entries, f.gather(rev)...)
 	}
 	f.chooseRoots(entries)
+	f.notePossibleParents()
 	f.nameClusters()
 	return f
 }
@@ -82,6 +85,9 @@ func (f *finder) gather(rev *controller.Revision) []*entry {
 		offer := c.Offer(rev, declared)
 		for _, candidate := range offer.Candidates {
 			entries = append(entries, newEntry(rev, c.Engine(), candidate))
+		}
+		for _, file := range slices.DeleteFunc(slices.Clone(offer.Unreadable), Skips) {
+			f.setAside = append(f.setAside, newEntry(rev, c.Engine(), controller.Candidate{File: file, Path: file, Evidence: "it can't be parsed", Reads: []string{"."}}))
 		}
 		for _, m := range offer.Context {
 			if !Skips(m.Origin.Path) {

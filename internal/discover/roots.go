@@ -36,6 +36,8 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 		if dir := SkippedDirectory(e.File); dir != "" && !e.isProven() && !readsOwnFile(e) {
 			f.skip(e, "it lies under "+dir)
 			f.assumptions[len(f.assumptions)-1].Weak = e.namesLiveDirectory()
+			e.Evidence, e.Reads = "it lies under "+dir, slices.DeleteFunc(slices.Clone(e.Reads), func(dir string) bool { return dir == "." })
+			f.setAside = append(f.setAside, e)
 		} else {
 			entries = append(entries, e)
 		}
@@ -53,6 +55,22 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 			e.rev.Cache.Logger().Info("found a root", "file", e.file, "evidence", e.Evidence)
 		case hold == leavesOut:
 			f.skip(e, "it lies among what "+other.file+" applies, which leaves it out")
+		}
+	}
+}
+
+// notePossibleParents records, on each root, a candidate that was set aside and would apply it.
+func (f *finder) notePossibleParents() {
+	for _, e := range f.kept {
+		i := slices.IndexFunc(f.setAside, func(other *entry) bool {
+			return other.engine == e.engine && other.file != e.file && len(f.reached.readers[other.file]) == 0 &&
+				slices.ContainsFunc(other.Reads, func(dir string) bool { return tree.Within(e.File, dir) })
+		})
+		if i >= 0 && !e.isProven() {
+			parent := f.setAside[i]
+			e.assumptions = append(e.assumptions, repograph.Assumption{
+				Kind: repograph.AssumedSkipped, Subject: parent.file, Message: "nothing applies " + parent.file, Evidence: parent.Evidence, Config: parent.configLine(),
+			})
 		}
 	}
 }

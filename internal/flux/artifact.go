@@ -76,20 +76,22 @@ var generatorKind = repograph.GroupKind{Group: "source.extensions.fluxcd.io", Ki
 
 // generated is an ExternalArtifact as its ArtifactGenerator describes it.
 type generated struct {
-	Name    string
-	Copy    []copyStep
+	Name    string     `json:"name"`
+	Copy    []copyStep `json:"copy"`
 	sources []aliasedSource
 	in      repograph.ID
 }
 
 type aliasedSource struct {
 	objectRef
-	Alias string
+	Alias string `json:"alias"`
 }
 
 type copyStep struct {
-	From, To, Strategy string
-	Exclude            []string
+	From     string   `json:"from"`
+	To       string   `json:"to"`
+	Strategy string   `json:"strategy"`
+	Exclude  []string `json:"exclude"`
 }
 
 func findGenerated(live controller.Live, id repograph.ID) (generated, bool) {
@@ -98,8 +100,8 @@ func findGenerated(live controller.Live, id repograph.ID) (generated, bool) {
 	}
 	for _, m := range live.OfKind(id.Cluster, generatorKind) {
 		spec := manifest.Spec[struct {
-			Sources   []aliasedSource
-			Artifacts []generated
+			Sources   []aliasedSource `json:"sources"`
+			Artifacts []generated     `json:"artifacts"`
 		}](m)
 		for _, g := range spec.Artifacts {
 			if g, fits := g.named(id.Name); fits && m.Namespace == id.Namespace {

@@ -86,7 +86,12 @@ func (*Flux) IsController(object *repograph.Object) bool {
 }
 
 // objectRef is how one Flux object names another.
-type objectRef struct{ APIVersion, Kind, Name, Namespace string }
+type objectRef struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace"`
+}
 
 // from gives the identity that the reference has when an object holds it.
 func (r objectRef) from(holder repograph.ID, group string) repograph.ID {

@@ -11,7 +11,9 @@ import (
 // Hangs finds an owner that impersonates a ServiceAccount which stays, while all the bindings of that account go.
 // Flux then tries to delete the owner's objects without the rights, and keeps its finalizer.
 func (*Flux) Hangs(change *repograph.Change, owner *repograph.Owner, _ func() *controller.Rendering) *controller.Hang {
-	name := manifest.Spec[struct{ ServiceAccountName string }](owner.Object.Manifest).ServiceAccountName
+	name := manifest.Spec[struct {
+		ServiceAccountName string `json:"serviceAccountName"`
+	}](owner.Object.Manifest).ServiceAccountName
 	account := repograph.GroupKind{Kind: "ServiceAccount"}.Named(owner.ID.Cluster, owner.ID.Namespace, name)
 	if name == "" || !owner.Prunes || change.Head.Object(account) == nil || len(bindingsOf(change.Head, account)) > 0 {
 		return nil
@@ -36,7 +38,9 @@ func bindingsOf(g *repograph.Graph, account repograph.ID) []*repograph.Object {
 	var bindings []*repograph.Object
 	for _, kind := range []string{"RoleBinding", "ClusterRoleBinding"} {
 		for _, binding := range g.OfKind(account.Cluster, repograph.GroupKind{Group: "rbac.authorization.k8s.io", Kind: kind}) {
-			subjects := manifest.Decoded[struct{ Subjects []objectRef }](binding.Manifest).Subjects
+			subjects := manifest.Decoded[struct {
+				Subjects []objectRef `json:"subjects"`
+			}](binding.Manifest).Subjects
 			if slices.ContainsFunc(subjects, func(subject objectRef) bool { return subject.from(binding.ID, "") == account }) {
 				bindings = append(bindings, binding)
 			}

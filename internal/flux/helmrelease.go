@@ -19,34 +19,48 @@ import (
 )
 
 type releaseSpec struct {
-	Chart                                          struct{ Spec chartSpec }
-	ChartRef                                       objectRef
-	ReleaseName, TargetNamespace, StorageNamespace string
-	Suspend                                        bool
-	DependsOn                                      []dependency
-	KubeConfig                                     *kubeConfig
-	Uninstall                                      struct{ DeletionPropagation string }
-	Install, Upgrade                               releaseAction
-	DriftDetection                                 struct{ Mode string }
-	ValuesFrom                                     []valuesSource
-	PostRenderers                                  []postRenderer
-	PostRenderStrategy                             string
-	CommonMetadata                                 commonMetadata
+	Chart struct {
+		Spec chartSpec `json:"spec"`
+	} `json:"chart"`
+	ChartRef         objectRef    `json:"chartRef"`
+	ReleaseName      string       `json:"releaseName"`
+	TargetNamespace  string       `json:"targetNamespace"`
+	StorageNamespace string       `json:"storageNamespace"`
+	Suspend          bool         `json:"suspend"`
+	DependsOn        []dependency `json:"dependsOn"`
+	KubeConfig       *kubeConfig  `json:"kubeConfig"`
+	Uninstall        struct {
+		DeletionPropagation string `json:"deletionPropagation"`
+	} `json:"uninstall"`
+	Install        releaseAction `json:"install"`
+	Upgrade        releaseAction `json:"upgrade"`
+	DriftDetection struct {
+		Mode string `json:"mode"`
+	} `json:"driftDetection"`
+	ValuesFrom         []valuesSource `json:"valuesFrom"`
+	PostRenderers      []postRenderer `json:"postRenderers"`
+	PostRenderStrategy string         `json:"postRenderStrategy"`
+	CommonMetadata     commonMetadata `json:"commonMetadata"`
 }
 
 type releaseAction struct {
-	CRDs, ChartNameChangeStrategy           string
-	SkipCRDs, DisableHooks, DisableWait     bool
-	PreserveValues, DisableSchemaValidation bool
+	CRDs                    string `json:"crds"`
+	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
+	SkipCRDs                bool   `json:"skipCRDs"`
+	DisableHooks            bool   `json:"disableHooks"`
+	DisableWait             bool   `json:"disableWait"`
+	PreserveValues          bool   `json:"preserveValues"`
+	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
 }
 
 type postRenderer struct {
 	Kustomize struct {
-		Patches []types.Patch
-		Images  []types.Image
+		Patches []types.Patch `json:"patches"`
+		Images  []types.Image `json:"images"`
 		// These two exist only in the beta APIs.
-		PatchesStrategicMerge, PatchesJSON6902 []struct{}
-	}
+		PatchesStrategicMerge []struct{} `json:"patchesStrategicMerge"`
+		PatchesJSON6902       []struct{} `json:"patchesJson6902"`
+	} `json:"kustomize"`
 }
 
 func releaseSpecOf(owner *repograph.Owner) releaseSpec {

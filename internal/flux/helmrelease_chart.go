@@ -20,17 +20,24 @@ const (
 
 // chartSpec is the spec of a HelmChart, which a HelmRelease holds or names.
 type chartSpec struct {
-	Chart, ReconcileStrategy string
-	Version                  scalar
-	SourceRef                objectRef
-	ValuesFiles              []string
-	IgnoreMissingValuesFiles bool
+	Chart                    string    `json:"chart"`
+	ReconcileStrategy        string    `json:"reconcileStrategy"`
+	Version                  scalar    `json:"version"`
+	SourceRef                objectRef `json:"sourceRef"`
+	ValuesFiles              []string  `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
 }
 
 // chartSource is the spec of a HelmRepository or an OCIRepository.
 type chartSource struct {
-	URL, Type string
-	Ref       struct{ Digest, SemVer, SemverFilter, Tag scalar }
+	URL  string `json:"url"`
+	Type string `json:"type"`
+	Ref  struct {
+		Digest       scalar `json:"digest"`
+		SemVer       scalar `json:"semver"`
+		SemverFilter scalar `json:"semverFilter"`
+		Tag          scalar `json:"tag"`
+	} `json:"ref"`
 }
 
 // chartLocation is a chart that is downloaded, or else a path in an artifact.

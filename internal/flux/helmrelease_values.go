@@ -18,8 +18,9 @@ import (
 // valuesSource is one entry of valuesFrom.
 type valuesSource struct {
 	variableSource
-	ValuesKey, TargetPath string
-	Literal               bool
+	ValuesKey  string `json:"valuesKey"`
+	TargetPath string `json:"targetPath"`
+	Literal    bool   `json:"literal"`
 }
 
 // values merges valuesFrom and the inline values as helm-controller does. A single value that
@@ -73,7 +74,9 @@ func readableData(m *repograph.Manifest) (data map[string]scalar, known bool) {
 	if m == nil || m.Kind != "ConfigMap" || m.Encrypted || skipMarker(m) != "" {
 		return nil, false
 	}
-	data = manifest.Decoded[struct{ Data map[string]scalar }](m).Data
+	data = manifest.Decoded[struct {
+		Data map[string]scalar `json:"data"`
+	}](m).Data
 	return data, len(data) > 0
 }
 

@@ -14,21 +14,31 @@ import (
 
 // instance is the sync settings from which flux-operator generates a root and its source.
 type instance struct {
-	Kind, Name, URL, Ref, Path string
-	Namespace                  string
-	Origin                     repograph.Origin
+	Kind      string           `json:"kind"`
+	Name      string           `json:"name"`
+	URL       string           `json:"url"`
+	Ref       string           `json:"ref"`
+	Path      string           `json:"path"`
+	Namespace string           `json:"namespace"`
+	Origin    repograph.Origin `json:"origin"`
 	// Patches are applied to all that the operator generates.
-	Patches []types.Patch
+	Patches []types.Patch `json:"patches"`
 }
 
 // instanceSettings is the spec of a FluxInstance.
 type instanceSettings struct {
-	Sync         instance
-	Distribution struct{ Version scalar }
-	Kustomize    struct{ Patches []types.Patch }
+	Sync         instance `json:"sync"`
+	Distribution struct {
+		Version scalar `json:"version"`
+	} `json:"distribution"`
+	Kustomize struct {
+		Patches []types.Patch `json:"patches"`
+	} `json:"kustomize"`
 }
 
-type instanceValues struct{ Instance instanceSettings }
+type instanceValues struct {
+	Instance instanceSettings `json:"instance"`
+}
 
 // instanceIn reads a FluxInstance, or the values of the flux-instance chart, inline or in a file.
 // Any other manifest gives no URL.
@@ -39,7 +49,9 @@ func instanceIn(m *repograph.Manifest) instance {
 	case instanceKind:
 		settings, field = *manifest.Spec[instanceSettings](m), "spec.sync"
 	case repograph.HelmRelease:
-		settings, field = manifest.Spec[struct{ Values instanceValues }](m).Values.Instance, "spec.values.instance.sync"
+		settings, field = manifest.Spec[struct {
+			Values instanceValues `json:"values"`
+		}](m).Values.Instance, "spec.values.instance.sync"
 	case repograph.GroupKind{}:
 		settings = manifest.Decoded[instanceValues](m).Instance
 	}

@@ -21,30 +21,44 @@ import (
 )
 
 type kustomizationSpec struct {
-	Path                                    string
-	SourceRef                               objectRef
-	Prune, Suspend, Force, Wait             bool
-	DeletionPolicy                          string
-	DependsOn                               []dependency
-	HealthChecks                            []objectRef
-	TargetNamespace, NamePrefix, NameSuffix string
-	Components                              []string
-	IgnoreMissingComponents                 bool
-	Patches                                 []types.Patch
-	Images                                  []types.Image
-	CommonMetadata                          commonMetadata
-	PostBuild                               postBuild
-	Decryption                              *struct{ SecretRef objectRef }
-	KubeConfig                              *kubeConfig
+	Path                    string         `json:"path"`
+	SourceRef               objectRef      `json:"sourceRef"`
+	Prune                   bool           `json:"prune"`
+	Suspend                 bool           `json:"suspend"`
+	Force                   bool           `json:"force"`
+	Wait                    bool           `json:"wait"`
+	DeletionPolicy          string         `json:"deletionPolicy"`
+	DependsOn               []dependency   `json:"dependsOn"`
+	HealthChecks            []objectRef    `json:"healthChecks"`
+	TargetNamespace         string         `json:"targetNamespace"`
+	NamePrefix              string         `json:"namePrefix"`
+	NameSuffix              string         `json:"nameSuffix"`
+	Components              []string       `json:"components"`
+	IgnoreMissingComponents bool           `json:"ignoreMissingComponents"`
+	Patches                 []types.Patch  `json:"patches"`
+	Images                  []types.Image  `json:"images"`
+	CommonMetadata          commonMetadata `json:"commonMetadata"`
+	PostBuild               postBuild      `json:"postBuild"`
+	Decryption              *struct {
+		SecretRef objectRef `json:"secretRef"`
+	} `json:"decryption"`
+	KubeConfig *kubeConfig `json:"kubeConfig"`
 }
 
-type dependency struct{ Name, Namespace, ReadyExpr string }
+type dependency struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	ReadyExpr string `json:"readyExpr"`
+}
 
 func (d dependency) from(holder repograph.ID) repograph.ID {
 	return objectRef{Kind: holder.Kind, Name: d.Name, Namespace: d.Namespace}.from(holder, holder.Group)
 }
 
-type kubeConfig struct{ SecretRef, ConfigMapRef struct{ Name string } }
+type kubeConfig struct {
+	SecretRef    objectRef `json:"secretRef"`
+	ConfigMapRef objectRef `json:"configMapRef"`
+}
 
 // cluster names the other cluster that an owner applies to, or gives "" for its own.
 func (k *kubeConfig) cluster(owner repograph.ID) string {
@@ -54,7 +68,10 @@ func (k *kubeConfig) cluster(owner repograph.ID) string {
 	return path.Join(owner.Cluster, owner.Namespace, k.SecretRef.Name+k.ConfigMapRef.Name)
 }
 
-type commonMetadata struct{ Labels, Annotations map[string]string }
+type commonMetadata struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+}
 
 func (c commonMetadata) apply(m *repograph.Manifest) *repograph.Manifest {
 	if len(c.Labels)+len(c.Annotations) == 0 {

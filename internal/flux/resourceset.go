@@ -24,16 +24,20 @@ var (
 
 type resourceSetSpec struct {
 	setTemplates
-	Steps          []setTemplates
-	Inputs         []manifest.Fields
-	InputsFrom     []struct{ Name string }
-	InputStrategy  struct{ Name string }
-	CommonMetadata commonMetadata
+	Steps      []setTemplates    `json:"steps"`
+	Inputs     []manifest.Fields `json:"inputs"`
+	InputsFrom []struct {
+		Name string `json:"name"`
+	} `json:"inputsFrom"`
+	InputStrategy struct {
+		Name string `json:"name"`
+	} `json:"inputStrategy"`
+	CommonMetadata commonMetadata `json:"commonMetadata"`
 }
 
 type setTemplates struct {
-	Resources         []json.RawMessage
-	ResourcesTemplate string
+	Resources         []json.RawMessage `json:"resources"`
+	ResourcesTemplate string            `json:"resourcesTemplate"`
 }
 
 // setRecipe is all that a ResourceSet's output depends on.
@@ -79,8 +83,8 @@ func (s resourceSetSpec) inputs(live controller.Live, set repograph.ID) ([]manif
 	for _, from := range s.InputsFrom {
 		id := providerKind.Named(set.Cluster, set.Namespace, from.Name)
 		provider := manifest.Spec[struct {
-			Type          string
-			DefaultValues manifest.Fields
+			Type          string          `json:"type"`
+			DefaultValues manifest.Fields `json:"defaultValues"`
 		}](live.Find(id))
 		if provider.Type != "Static" {
 			return nil, false

@@ -16,14 +16,20 @@ import (
 const gitRepository = "GitRepository"
 
 type sourceSpec struct {
-	URL            string
-	Ref            gitRef
-	Ignore         string
-	SparseCheckout []string
-	Include        []struct{}
+	URL            string     `json:"url"`
+	Ref            gitRef     `json:"ref"`
+	Ignore         string     `json:"ignore"`
+	SparseCheckout []string   `json:"sparseCheckout"`
+	Include        []struct{} `json:"include"`
 }
 
-type gitRef struct{ Branch, Tag, SemVer, Name, Commit string }
+type gitRef struct {
+	Branch string `json:"branch"`
+	Tag    string `json:"tag"`
+	SemVer string `json:"semver"`
+	Name   string `json:"name"`
+	Commit string `json:"commit"`
+}
 
 // String gives the field that wins. A ref that is not in git is taken for the default branch.
 func (r gitRef) String() string {

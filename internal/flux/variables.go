@@ -23,9 +23,9 @@ import (
 var noSubstitution = repograph.Annotation{Key: kustomizeGroup + "/substitute", Value: "disabled"}
 
 type postBuild struct {
-	Substitute         map[string]scalar
-	SubstituteFrom     []variableSource
-	SubstituteStrategy string
+	Substitute         map[string]scalar `json:"substitute"`
+	SubstituteFrom     []variableSource  `json:"substituteFrom"`
+	SubstituteStrategy string            `json:"substituteStrategy"`
 }
 
 // scalar reads a number or a boolean as text, since substitution can leave either in a parent's output.
@@ -39,8 +39,9 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 }
 
 type variableSource struct {
-	Kind, Name string
-	Optional   bool
+	Kind     string `json:"kind"`
+	Name     string `json:"name"`
+	Optional bool   `json:"optional"`
 }
 
 func (v variableSource) id(holder repograph.ID) repograph.ID {
@@ -60,7 +61,10 @@ type variables struct {
 	VersionKnown bool
 }
 
-type variableData struct{ Data, StringData map[string]scalar }
+type variableData struct {
+	Data       map[string]scalar `json:"data"`
+	StringData map[string]scalar `json:"stringData"`
+}
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 

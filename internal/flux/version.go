@@ -52,7 +52,9 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 	}
 	if m := live.Find(repograph.HelmRelease.Named(cluster, systemName, "flux-instance")); m != nil {
 		minor, flags = manifest.Spec[struct {
-			Values struct{ Instance instanceSettings }
+			Values struct {
+				Instance instanceSettings `json:"instance"`
+			} `json:"values"`
 		}](m).Values.Instance.describe()
 	}
 	if m := live.Find(deploymentKind.Named(cluster, systemName, "kustomize-controller")); m != nil && minor == "" {
@@ -78,11 +80,11 @@ type podTemplate struct {
 	Template struct {
 		Spec struct {
 			Containers []struct {
-				Image string
-				Args  []string
-			}
-		}
-	}
+				Image string   `json:"image"`
+				Args  []string `json:"args"`
+			} `json:"containers"`
+		} `json:"spec"`
+	} `json:"template"`
 }
 
 // describe returns the minor version of Flux, or "" for a range, and the patches that may set a flag.

@@ -21,7 +21,9 @@ func (d *decider) claimFates() repograph.Fates {
 			continue
 		}
 		policy := manifest.Spec[struct {
-			PersistentVolumeClaimRetentionPolicy struct{ WhenDeleted string }
+			PersistentVolumeClaimRetentionPolicy struct {
+				WhenDeleted string `json:"whenDeleted"`
+			} `json:"persistentVolumeClaimRetentionPolicy"`
 		}](set.Object.Manifest).PersistentVolumeClaimRetentionPolicy
 		namespace := d.fates[repograph.Namespace.Named(set.Object.ID.Cluster, "", set.Object.ID.Namespace)]
 		later := map[repograph.ID]*repograph.Object{}
@@ -59,9 +61,15 @@ func claimsOf(set *repograph.Object) []*repograph.Object {
 		return nil
 	}
 	spec := manifest.Spec[struct {
-		Replicas             int
-		Ordinals             struct{ Start int }
-		VolumeClaimTemplates []struct{ Metadata struct{ Name string } }
+		Replicas int `json:"replicas"`
+		Ordinals struct {
+			Start int `json:"start"`
+		} `json:"ordinals"`
+		VolumeClaimTemplates []struct {
+			Metadata struct {
+				Name string `json:"name"`
+			} `json:"metadata"`
+		} `json:"volumeClaimTemplates"`
 	}](set.Manifest)
 	var claims []*repograph.Object
 	for _, template := range spec.VolumeClaimTemplates {

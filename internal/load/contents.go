@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
@@ -107,8 +108,16 @@ func (w *walker) mayHaveChildren(owner *repograph.Owner) bool {
 	isLocalChart := func(chart string) bool {
 		return charts[path.Base(chart)] || len(charts) > 0 && strings.Contains(chart, "$")
 	}
-	return w.anyContents(owner, func(_ string, c contents) bool { return c.MakesOwners }) ||
+	return w.anyContents(owner, func(_ string, c contents) bool { return c.MakesOwners }) || w.liesAboveOwners(owner) ||
 		w.holdsReleases(owner) && w.anyContents(owner, func(_ string, c contents) bool { return slices.ContainsFunc(c.Charts, isLocalChart) })
+}
+
+// liesAboveOwners reports whether an Application's directory holds owners that it does not read. If its build fails,
+// they count as its children.
+func (w *walker) liesAboveOwners(owner *repograph.Owner) bool {
+	return owner.Engine == repograph.ArgoCD && owner.Parent() == nil && slices.ContainsFunc(w.rev.Files.Under(owner.Paths[0]), func(file tree.File) bool {
+		return manifest.HasExtension(file.Path) && memo.FileFacts(w.rev.Cache, w.rev.Files, file, contentsOf).MakesOwners
+	})
 }
 
 func (w *walker) holdsReleases(owner *repograph.Owner) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -35,9 +36,11 @@ func findCoverage(change *repograph.Change, base, head *controller.Revision) rep
 	for _, before := range change.Base.Owners {
 		if change.Head.Owner(before.ID) == nil {
 			a.auditOwner(before, nil)
+			a.auditRemovedRoot(before)
 		}
 	}
 	a.auditUnread()
+	a.auditRepaired()
 	for _, file := range change.Files {
 		if a.read[file.Path] && !a.named[file.Path] {
 			a.coverage.Rendered = append(a.coverage.Rendered, file.Path)
@@ -104,6 +107,35 @@ func (a *auditor) auditOwner(before, after *repograph.Owner) {
 				Owner: owner, Paths: hidden, Reason: gap.Reason, Remedy: gapRemedies[gap.Kind], LikelyUnused: gap.Kind == repograph.GapMissingRef,
 			})
 			return
+		}
+	}
+}
+
+// auditRemovedRoot records a root that leaves git, if something that was set aside may apply it, and so delete it.
+func (a *auditor) auditRemovedRoot(root *repograph.Owner) {
+	for _, guess := range root.Assumptions {
+		if guess.Kind == repograph.AssumedSkipped {
+			a.add(repograph.Unchecked{
+				Owner: root, Reason: fmt.Sprintf("%s may apply it and so delete it, but was left out, as %s", guess.Subject, guess.Evidence),
+				Remedy: "if that file is in use, make it readable or add `" + guess.Config + "` to .gitopsvet.yaml",
+			})
+		}
+	}
+}
+
+// auditRepaired records a root's file that could not be parsed at base, so that nothing is known of what it deployed.
+func (a *auditor) auditRepaired() {
+	for _, root := range a.change.Head.Owners {
+		file := root.Object.Manifest.Origin.Path
+		if root.Parent() != nil || a.change.Base.Owner(root.ID) != nil || a.named[file] || !a.change.Touches(file) || root.Assumed {
+			continue
+		}
+		data, _ := a.base.Files.ReadFile(file) // a new file has no fault
+		if _, err := manifest.Parse(manifest.Text(data)); err != nil && !repograph.HasPlaceholder(string(data)) {
+			a.add(repograph.Unchecked{
+				Owner: root, Paths: []string{file}, Reason: "its file can't be parsed at base, so what is in the cluster is unknown",
+				Remedy: "fix the file in a change of its own, or pass --base with the last commit in which it was whole",
+			})
 		}
 	}
 }

@@ -20,8 +20,11 @@ import (
 type files = map[string]string
 
 func owner(name, dir, settings string) string {
+	if !strings.Contains(settings, "prune") {
+		settings = "prune: true, " + settings
+	}
 	return fmt.Sprintf("---\n{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: flux-system}, "+
-		"spec: {path: %s, prune: true, sourceRef: {kind: GitRepository, name: flux-system}, %s}}\n", name, dir, settings)
+		"spec: {path: %s, sourceRef: {kind: GitRepository, name: flux-system}, %s}}\n", name, dir, settings)
 }
 
 func object(kind, name, rest string) string {
@@ -45,16 +48,31 @@ func TestFatesOfARename(t *testing.T) {
 	const root = "clusters/home/all.yaml"
 	claim := object("PersistentVolumeClaim", "data", "")
 	for settings, want := range map[string]string{
-		"":                                      "clusters/home: recreated",
-		"deletionPolicy: MirrorPrune":           "clusters/home: recreated",
-		"deletionPolicy: Orphan":                "clusters/home: kept",
-		"kubeConfig: {secretRef: {name: edge}}": "clusters/home/flux-system/edge: recreated",
+		"":                            "clusters/home: recreated",
+		"deletionPolicy: MirrorPrune": "clusters/home: recreated",
+		"deletionPolicy: MirrorPrune, prune: false": "clusters/home: kept",
+		"deletionPolicy: Orphan":                    "clusters/home: kept",
+		"kubeConfig: {secretRef: {name: edge}}":     "clusters/home/flux-system/edge: recreated",
 	} {
 		base := files{root: owner("db", "db", settings), "db/claim.yaml": claim}
 		fates := compare(t, load.Everything, base, files{root: owner("database", "db", settings)}).Fates
 		last := fates[len(fates)-1]
 		if got := last.Object.ID.Cluster + ": " + map[bool]string{true: "recreated", false: "kept"}[last.Outcome.Lost()]; got != want {
 			t.Errorf("with %q: %s, want %s", settings, got, want)
+		}
+	}
+}
+
+// The old owner prunes only after the new one has applied the same revision, unless readyExpr replaces that check.
+func TestDependsOnOrdersAMove(t *testing.T) {
+	claim, filler := object("PersistentVolumeClaim", "data", ""), object("ConfigMap", "a", "")
+	for dependency, isSafe := range map[string]bool{"{name: new}": true, "{name: new, readyExpr: 'true'}": false} {
+		base := files{
+			"clusters/home/all.yaml": owner("old", "old", "dependsOn: ["+dependency+"]") + owner("new", "new", ""),
+			"old/claim.yaml":         claim, "old/a.yaml": filler, "new/b.yaml": object("ConfigMap", "b", ""),
+		}
+		if fate := compare(t, load.Everything, base, files{"old/claim.yaml": "", "new/claim.yaml": claim}).Fates[0]; fate.Outcome.Lost() == isSafe {
+			t.Errorf("with %s, the outcome is %v", dependency, fate.Outcome)
 		}
 	}
 }
@@ -84,7 +102,7 @@ func TestWhatIsBuilt(t *testing.T) {
 		"a variable reaches its user":      {files{"settings/a.yaml": strings.Replace(base["settings/a.yaml"], "A: a", "A: b", 1)}, []string{"db", "mail"}},
 		"a new object takes its cluster":   {files{"web/b.yaml": object("ConfigMap", "more", "")}, []string{"mail"}},
 		"a removed owner takes everything": {files{"clusters/south/all.yaml": owner("post", "mail", "")}, nil},
-		"prose takes nothing":              {files{"web/README.md": "Hello"}, []string{"web", "db", "mail"}},
+		"prose takes nothing":              {files{"README.md": "Hello"}, []string{"web", "db", "mail"}},
 	} {
 		var unbuilt []string
 		for _, o := range compare(t, load.TouchedOwners, base, test.edits).Head.Owners {

@@ -76,6 +76,9 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	skipped, isSkippedRoot := a.skippedRoot(file.Path)
 	chart := chartAbove(view, file.Path)
 	holdsObjects, err := holdsManifests(view, file.Path)
+	if !holdsObjects && !file.Added && !file.Deleted {
+		holdsObjects, _ = holdsManifests(a.base.View(a.base.Files), file.Path) // the edit may be what breaks it
+	}
 	switch {
 	case err != nil:
 		return repograph.Unchecked{Reason: err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]}, true

@@ -45,5 +45,7 @@ func holdsData(release *repograph.Owner) bool {
 	}) {
 		return true
 	}
-	return !release.Complete() && manifest.Spec[struct{ Values values }](release.Object.Manifest).Values.persist()
+	return !release.Complete() && manifest.Spec[struct {
+		Values values `json:"values"`
+	}](release.Object.Manifest).Values.persist()
 }

@@ -107,6 +107,9 @@ func (d *Diff) record(s *step, withContent bool) Record {
 		}
 	}
 	record.Fields = slices.Compact(record.Fields)
+	if old := s.old(); record.Fields == nil && old != nil && s.after != nil && old.Manifest.SecretDigest != s.after.Manifest.SecretDigest {
+		record.Fields = []string{"data"} // a manifest need not keep the values
+	}
 	if c := s.compare; withContent && len(c().edits) > 0 {
 		record.Diff = strings.Join(c().hunks(c().edits, true), "\n") + "\n"
 	}

@@ -48,7 +48,7 @@ func TestASchemaComesBackAsItWas(t *testing.T) {
 	written, _ := manifest.Parse([]byte(crd))
 	for patches, want := range map[string]string{
 		"[]": string(written[0].JSON),
-		`[{target: {name: a.example.com}, patch: '[{op: replace, path: /spec/versions/0/schema/openAPIV3Schema/type, value: string}]'}]`: strings.Replace(string(written[0].JSON), `"object"`, `"string"`, 1),
+		`[{target: {name: a.example.com}, patch: '- {op: replace, path: /spec/versions/0/schema/openAPIV3Schema/type, value: string}'}]`: strings.Replace(string(written[0].JSON), `"object"`, `"string"`, 1),
 	} {
 		files := tree.FromMap(map[string]string{"kustomization.yaml": "resources: [crd.yaml]\npatches: " + patches, "crd.yaml": crd})
 		if build := Build(tree.NewView(files, nil), Spec{Dir: "."}); len(build.Manifests) != 1 || string(build.Manifests[0].JSON) != want {

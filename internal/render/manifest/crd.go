@@ -34,11 +34,14 @@ func DefinitionOf(crd *repograph.Manifest) Definition {
 
 // Version is one version of a CRD.
 type Version struct {
-	Name            string
-	Served, Storage bool
+	Name    string `json:"name"`
+	Served  bool   `json:"served"`
+	Storage bool   `json:"storage"`
 }
 
 // VersionsOf returns the versions of a CRD. It reads the whole document, once.
 func VersionsOf(crd *repograph.Manifest) []Version {
-	return Spec[struct{ Versions []Version }](crd).Versions
+	return Spec[struct {
+		Versions []Version `json:"versions"`
+	}](crd).Versions
 }

@@ -33,7 +33,7 @@ func decodeOnce[Document any](m *repograph.Manifest) *decoded[Document] {
 }
 
 // Decoded returns a manifest as a struct, decoded once. It is shared, and must not be changed.
-// A field of the wrong type is left empty.
+// Keys must match the json tags in their exact case. A field of the wrong type is left empty, and invalid-object reports it.
 func Decoded[Document any](m *repograph.Manifest) *Document { return &decodeOnce[Document](m).document }
 
 type withSpec[T any] struct {

@@ -50,16 +50,11 @@ func TestRedactAll(t *testing.T) {
 
 func TestKeysCountOnlyInTheirExactCase(t *testing.T) {
 	type spec struct {
-		Prune, Force bool
-		SourceRef    struct{ Name string }
-		RepoURL      string
-		URL          string
-		APIVersions  []string
-		Values       Fields
+		Prune bool `json:"prune"`
+		Force bool `json:"force"`
 	}
-	manifests, _ := Parse([]byte("spec: {Prune: true, force: true, sourceRef: {Name: a}, repoUrl: b, url: c, apiVersions: [d], values: {Any: e}}"))
-	got := Spec[spec](manifests[0])
-	if got.Prune || !got.Force || got.SourceRef.Name+got.RepoURL != "" || got.URL != "c" || len(got.APIVersions) != 1 || got.Values["Any"] != "e" {
+	manifests, _ := Parse([]byte("spec: {Prune: true, force: true}"))
+	if got := Spec[spec](manifests[0]); got.Prune || !got.Force {
 		t.Errorf("got %+v", got)
 	}
 }
