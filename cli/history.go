@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/report"
 )
@@ -55,7 +56,7 @@ The config of HEAD applies to all of them.`,
 }
 
 func (a *app) replay(cmd *cobra.Command, revRange string, args []string) ([]report.Commit, error) {
-	a.options.Base, a.options.Head = "HEAD", "HEAD"
+	a.options.Base, a.options.Head, a.options.Scope = "HEAD", "HEAD", vet.TouchedOwners
 	session, err := a.open(cmd, args)
 	if err != nil {
 		return nil, err

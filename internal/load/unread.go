@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -79,6 +80,7 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	if !holdsObjects && !file.Added && !file.Deleted {
 		holdsObjects, _ = holdsManifests(a.base.View(a.base.Files), file.Path) // the edit may be what breaks it
 	}
+	holdsObjects = holdsObjects || a.mayBreakHiddenOwner(view, file.Path)
 	switch {
 	case err != nil:
 		return repograph.Unchecked{Reason: err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]}, true
@@ -103,6 +105,18 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || !file.Added && a.liesInRenderedSource(file.Path)
 	}
 	return u, true
+}
+
+// mayBreakHiddenOwner reports whether a file is broken JSON, which fails any directory source that holds it, while some owners can't be seen.
+func (a *auditor) mayBreakHiddenOwner(view *tree.View, file string) bool {
+	isUnreadable := func(owner *repograph.Owner) bool {
+		return slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Kind == repograph.GapUnreadable })
+	}
+	if path.Ext(file) != ".json" || file[0] == '.' || a.hidingOwner() == nil && !slices.ContainsFunc(a.change.Head.Owners, isUnreadable) {
+		return false
+	}
+	data, _ := view.ReadFile(file) // the caller has read it
+	return !json.Valid(manifest.Text(data))
 }
 
 // isOnlyMoved reports whether a new file has the content of one that the change deletes, and that nothing read either.
