@@ -142,7 +142,7 @@ func renderByHand(rev *controller.Revision, whole controller.Root) ([]controller
 		if isWhole(rendered) {
 			roots = append(roots, newRoot(rendered, m.Origin.Path))
 		} else if isContext(rendered) {
-			context = append(context, manifest.InNamespace(rendered, homeNamespace))
+			context = append(context, newRoot(rendered, m.Origin.Path).Manifest)
 		}
 	}
 	if len(roots) > 0 {

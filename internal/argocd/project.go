@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -99,6 +100,10 @@ func (p *projects) permissionOf(app *repograph.Owner) (check permission, isKnown
 	}
 	project := p.graph.Object(id)
 	if project == nil || len(p.graph.Copies(id)) > 1 || p.instance(id.Cluster).hasGlobalProjects {
+		return check, false
+	}
+	// Argo CD creates the default project itself, and an apply keeps the fields that a manifest leaves out.
+	if id.Name == "default" && !bytes.Contains(project.Manifest.JSON, []byte(`"sourceRepos"`)) && !bytes.Contains(project.Manifest.JSON, []byte(`"destinations"`)) {
 		return check, false
 	}
 	return permission{p.instance(id.Cluster), p.graph, app, project, manifest.Spec[projectSpec](project.Manifest)}, true

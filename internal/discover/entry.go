@@ -105,6 +105,9 @@ func (e *entry) configLine() string {
 	if e.rev.Name != "" {
 		return ""
 	}
+	if e.Chart != "" && e.File != e.Chart {
+		return fmt.Sprintf("roots: [{engine: %s, path: %s, valueFiles: [%s]}]", e.engine, e.Path, strings.TrimPrefix(e.File, e.Path+"/"))
+	}
 	return fmt.Sprintf("roots: [{engine: %s, path: %s}]", e.engine, e.Path)
 }
 

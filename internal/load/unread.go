@@ -102,7 +102,7 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	} else if chart != "" {
 		u.Reason = "no owner that could be found renders the chart " + path.Dir(chart)
 	} else {
-		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || !file.Added && a.liesInRenderedSource(file.Path)
+		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || !file.Added && (a.liesInRenderedSource(file.Path) || a.isParked(file.Path))
 	}
 	return u, true
 }
@@ -126,6 +126,17 @@ func (a *auditor) isOnlyMoved(file repograph.FileChange) bool {
 		before, _ := a.base.Files.File(old.Path)
 		return old.Deleted && before.ID == moved.ID && !a.read[old.Path]
 	})
+}
+
+// isParked reports whether a file that base did not apply either lies in a directory whose siblings are applied,
+// as an app that is switched off does, or among the files of Terraform.
+func (a *auditor) isParked(file string) bool {
+	dirs := tree.DirsAbove(file)
+	if len(dirs) > 2 && slices.ContainsFunc(a.head.Files.Under(dirs[len(dirs)-2]), func(other tree.File) bool { return a.read[other.Path] }) {
+		return true
+	}
+	top, _, _ := strings.Cut(file, "/")
+	return slices.ContainsFunc(a.head.Files.List(top), func(name string) bool { return path.Ext(name) == ".tf" }) || top == "terraform" || top == "tofu"
 }
 
 // liesInRenderedSource reports whether an owner renders a directory above a file in full, and so leaves the file out.

@@ -32,7 +32,9 @@ func ListingOf(name string, data []byte) Listing {
 		found.Resources = append(found.Resources, path.Join(path.Dir(name), entry))
 	}
 	for _, patch := range k.Patches {
-		k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, patch.Path)
+		if patch.Path != "" {
+			k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, patch.Path)
+		}
 	}
 	for _, entry := range k.PatchesStrategicMerge {
 		found.Patches = append(found.Patches, path.Join(path.Dir(name), entry))

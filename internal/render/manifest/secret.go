@@ -61,6 +61,12 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 func placeholderFor(section string, written any, placeholder string) any {
 	value, isText := written.(string)
 	_, err := base64.StdEncoding.DecodeString(value)
+	switch written.(type) {
+	case Fields:
+		return Fields{}
+	case []any:
+		return []any{}
+	}
 	switch {
 	case !isText && written != nil:
 		return 0
