@@ -168,6 +168,10 @@ func (l locator) Locate(use controller.SourceUse, related func() []controller.So
 	if written := r.uses[key]; slices.ContainsFunc(written, func(w controller.SourceUse) bool { return w.Dir != "." || w.IsBootstrap }) {
 		judged, _ := r.verdicts.LoadOrStore(key, sync.OnceValue(func() verdict { return r.judge(written) }))
 		v = judged.(func() verdict)()
+		// A patch or a replacement may be what writes the real path.
+		if !v.isOurs && use.URL == "" && !slices.ContainsFunc(written, func(w controller.SourceUse) bool { return w.Dir == use.Dir }) {
+			v = r.judge([]controller.SourceUse{use})
+		}
 	} else if r.hasURL(use) && !use.IsArchive {
 		v = verdict{isOurs: true, top: "."}
 	} else {

@@ -204,7 +204,7 @@ func (a *auditor) commentedOutIn(view *tree.View, file string) string {
 		name, _, _ := strings.Cut(strings.TrimPrefix(file, dir+"/"), "/")
 		text, _ := view.ReadFile(list) // one that can't be read has no comment
 		for line := range strings.Lines(string(text)) {
-			if _, comment, _ := strings.Cut(line, "#"); strings.Contains(comment, name) {
+			if _, comment, _ := strings.Cut(line, "#"); strings.HasPrefix(strings.TrimLeft(comment, "# "), "-") && strings.Contains(comment, name) {
 				return list
 			}
 		}
