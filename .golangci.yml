@@ -41,6 +41,17 @@ linters:
           deny:
             - pkg: gopkg.in/yaml.v3
               desc: use go.yaml.in/yaml/v3; this one decodes into kyaml's nodes with no error and no content
+        rules-read-the-model:
+          files: ["**/rules/**", "!$test"]
+          deny:
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/flux, desc: a controller's behaviour reaches a rule through repograph}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/argocd, desc: a controller's behaviour reaches a rule through repograph}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/controller, desc: a controller's behaviour reaches a rule through repograph}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/load, desc: a rule gets a finished change}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/discover, desc: a rule gets a finished change}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/render/helm, desc: a rule renders nothing}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/render/kustomize, desc: a rule renders nothing}
+            - {pkg: github.com/gitopsvet/gitopsvet/internal/render/memo, desc: a rule renders nothing}
     gocognit:
       min-complexity: 30
     gosec:

@@ -38,7 +38,7 @@ and plan can see inside them. A source that fails stays a gap with its reason, a
 
 Logins come from your own Helm, Docker and git settings.`,
 		Example: `  gitopsvet fetch && gitopsvet check
-  gitopsvet fetch --changed --policy-from base --allow-host 'ghcr.io,*.githubusercontent.com'`,
+  gitopsvet fetch --changed --policy-from base --allow-host 'ghcr.io,github.com,*.githubusercontent.com,*.github.io'`,
 		Args: oneDir,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("allow-host") && len(f.allowHosts) == 0 {
