@@ -75,7 +75,7 @@ func generated(s shape, scratch string) ([]work, error) {
 				return nil, err
 			}
 		}
-		group = append(group, work{name: name, dir: dir, cache: dir, command: []string{*binary, "--no-cache", "--base-dir", "base", "head"}})
+		group = append(group, work{name: name, dir: dir, cache: dir, command: always(*binary, "--no-cache", "--base-dir", "base", "head")})
 	}
 	return group, nil
 }

@@ -1,22 +1,24 @@
 //go:build unix
 
-// Command bench measures gitopsvet against a peer and against itself. See docs/performance.md.
+// Command bench measures gitopsvet against a peer, an earlier build and itself. See docs/performance.md.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 var (
 	binary  = flag.String("gitopsvet", "gitopsvet", "the program to measure")
+	earlier = flag.String("earlier", "", "an earlier build, to compare with on each CLONE@COMMIT argument")
 	homeOps = flag.String("home-ops", "", "a checkout of onedr0p/home-ops; needs flux on the PATH")
-	sds     = flag.String("sds", "", "a clone of hmcts/sds-flux-config")
 	scale   = flag.Bool("scale", false, "measure generated repositories")
-	rounds  = flag.Int("rounds", 5, "how often each command runs")
+	rounds  = flag.Int("rounds", 5, "how often each command runs; for CLONE@COMMIT, each round takes the commit before")
 )
 
 func main() {
@@ -32,22 +34,9 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	var groups [][]work
-	if *homeOps != "" {
-		groups = append(groups, append([]work{peer(*homeOps)}, lastCommit("home-ops", *homeOps, scratch)...))
-	}
-	if *sds != "" {
-		groups = append(groups, lastCommit("sds-flux-config", *sds, scratch))
-	}
-	for _, shape := range shapes {
-		if !*scale {
-			break
-		}
-		group, err := generated(shape, scratch)
-		if err != nil {
-			return err
-		}
-		groups = append(groups, group)
+	groups, err := plan(scratch)
+	if err != nil {
+		return err
 	}
 	fmt.Println("| Work | Wall s | CPU s | Peak MB | Wall, against the first of its group |\n|---|---|---|---|---|")
 	for _, group := range groups {
@@ -58,27 +47,74 @@ func run() error {
 	return nil
 }
 
+// plan returns the groups of commands that the flags and arguments ask for.
+func plan(scratch string) ([][]work, error) {
+	var groups [][]work
+	cache := filepath.Join(scratch, "cache")
+	if *homeOps != "" {
+		last := check{program: *binary, dir: *homeOps, cache: cache, head: func(int) string { return "HEAD" }}
+		groups = append(groups, []work{peer(*homeOps), last.cold("home-ops"), last.cached("home-ops")})
+	}
+	for _, arg := range flag.Args() {
+		dir, commit, ok := strings.Cut(arg, "@")
+		if !ok || *earlier == "" {
+			return nil, errors.New("an argument is CLONE@COMMIT, and needs -earlier")
+		}
+		head := func(round int) string { return fmt.Sprint(commit, "~", round) }
+		before, now := check{*earlier, dir, cache, head}, check{*binary, dir, cache, head}
+		name := filepath.Base(dir)
+		groups = append(groups,
+			[]work{before.cold(name + ", earlier build"), now.cold(name)},
+			[]work{before.cached(name + ", earlier build"), now.cached(name)})
+	}
+	if !*scale {
+		return groups, nil
+	}
+	for _, shape := range shapes {
+		group, err := generated(shape, scratch)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
 func peer(dir string) work {
-	return work{name: "home-ops, `flux build` of one revision", dir: dir, command: []string{
+	return work{name: "home-ops, `flux build` of one revision", dir: dir, command: always(
 		"flux", "build", "ks", "cluster-apps", "-n", "flux-system", "--dry-run", "--recursive", "--path", "kubernetes/apps",
 		"--kustomization-file", "kubernetes/flux/cluster/ks.yaml", "--local-sources", "GitRepository/flux-system/flux-system=.",
+	)}
+}
+
+// check is a build of gitopsvet that checks one commit of a repository in each round.
+type check struct {
+	program, dir, cache string
+	head                func(round int) string
+}
+
+func (c check) command(base, head string, flags ...string) []string {
+	return append([]string{c.program, "--fail-on", "never", "--base", base, "--head", head}, flags...)
+}
+
+func (c check) cold(name string) work {
+	return work{name: name + ", no cache", dir: c.dir, cache: c.cache, command: func(round int) []string {
+		return c.command(c.head(round)+"~1", c.head(round), "--no-cache")
 	}}
 }
 
-// lastCommit checks a repository's last commit with no cache, and with one that holds only base.
-func lastCommit(name, dir, scratch string) []work {
-	check := []string{*binary, "--fail-on", "never", "--base", "HEAD~1", "--head"}
-	filled, cache := filepath.Join(scratch, name+"-base"), filepath.Join(scratch, name)
-	return []work{
-		{name: name + ", no cache", dir: dir, cache: cache, command: append(check[:6:6], "HEAD", "--no-cache")},
-		{name: name + ", base cached", dir: dir, cache: cache, command: append(check[:6:6], "HEAD"), prepare: func() error {
-			if _, err := (work{dir: dir, cache: filled, command: append(check[:6:6], "HEAD~1")}).measure(); err != nil {
+// cached starts each round from a cache that holds the whole of base, and nothing of head.
+func (c check) cached(name string) work {
+	return work{
+		name: name + ", base cached", dir: c.dir, cache: c.cache,
+		command: func(round int) []string { return c.command(c.head(round)+"~1", c.head(round)) },
+		prepare: func(round int) error {
+			if err := os.RemoveAll(c.cache); err != nil {
 				return err
 			}
-			if err := os.RemoveAll(cache); err != nil {
-				return err
-			}
-			return os.CopyFS(cache, os.DirFS(filled))
-		}},
+			base := c.head(round) + "~1"
+			_, err := work{dir: c.dir, cache: c.cache, command: always(c.command(base, base, "--all")...)}.measure(round)
+			return err
+		},
 	}
 }

@@ -16,26 +16,32 @@ import (
 // work is one command to time.
 type work struct {
 	name, dir, cache string
-	command          []string
+	command          func(round int) []string
 	// prepare runs before each round, untimed.
-	prepare func() error
+	prepare func(round int) error
+}
+
+// always is a command that is the same in every round.
+func always(command ...string) func(int) []string {
+	return func(int) []string { return command }
 }
 
 type sample struct{ wall, cpu, megabytes float64 }
 
-func (w work) measure() (sample, error) {
+func (w work) measure(round int) (sample, error) {
 	if w.prepare != nil {
-		if err := w.prepare(); err != nil {
+		if err := w.prepare(round); err != nil {
 			return sample{}, err
 		}
 	}
 	var stderr bytes.Buffer
-	cmd := exec.Command(w.command[0], w.command[1:]...)
+	command := w.command(round)
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.Stderr = w.dir, &stderr
 	cmd.Env = append(os.Environ(), "GITOPSVET_CACHE="+w.cache, "KUBECONFIG="+os.DevNull)
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return sample{}, fmt.Errorf("%v: %w: %s", w.command, err, stderr.Bytes())
+		return sample{}, fmt.Errorf("%v: %w: %s", command, err, stderr.Bytes())
 	}
 	wall, state := time.Since(start), cmd.ProcessState
 	megabytes := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1000
@@ -48,9 +54,9 @@ func (w work) measure() (sample, error) {
 // compare runs a group's commands in turn, so that a busy moment slows them all, and prints the medians.
 func compare(group []work) error {
 	samples := make([][]sample, len(group))
-	for range *rounds {
+	for round := range *rounds {
 		for i, w := range group {
-			s, err := w.measure()
+			s, err := w.measure(round)
 			if err != nil {
 				return err
 			}
