@@ -28,10 +28,11 @@ var reviewSections = []struct {
 func writeMarkdown(w io.Writer, result *lint.Result, options Options) error {
 	ending := waivedSection(result.Waived) + gapSection(listedGaps(result)) + assumptionSection(listedAssumptions(result)) +
 		"\n<sub>" + prose(scope(result)) + "</sub>\n"
-	opening := "## gitopsvet: " + verdict(result) + "\n"
+	paragraphs := []string{"## gitopsvet: " + verdict(result)}
 	for _, caveat := range result.Caveats {
-		opening += "\n> " + sentence(caveat) + "\n"
+		paragraphs = append(paragraphs, "> "+sentence(caveat))
 	}
+	opening := strings.Join(paragraphs, "\n\n") + "\n"
 	page := opening + options.review(result, options.room()-len(opening)-len(ending)-minSectionRoom)
 	if plan := options.Plan; plan != nil && !plan.diff.Empty() {
 		page += "\n### What changes: " + plan.tally() + "\n"

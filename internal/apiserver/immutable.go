@@ -86,7 +86,7 @@ func drop(value any, keys []string) {
 	case manifest.Fields:
 		if len(keys) == 1 {
 			delete(value, keys[0])
-		} else {
+		} else if len(keys) > 1 {
 			drop(value[keys[0]], keys[1:])
 		}
 	}

@@ -83,7 +83,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	for _, object := range owner.Objects {
 		question.Object, question.Next = object, d.next(object, question.Successor)
 		neverApplied := d.change.Base.LacksNamespace(object)
-		if neverApplied || steady && question.Stays() && !(question.Runs && mayBeDeletedInPlace(object, question.Next)) {
+		if neverApplied || steady && question.Stays() && (!question.Runs || !mayBeDeletedInPlace(object, question.Next)) {
 			continue
 		}
 		if question.Successor != nil && question.Current == nil {

@@ -53,7 +53,7 @@ func (c *collector) values(owner *repograph.Owner) {
 func (c *collector) customKind(document field) {
 	// These hold patterns or templates of other objects.
 	kind := c.object.ID.Kind
-	if strings.Contains(kind, "Template") || strings.HasPrefix(kind, "Composit") || strings.HasSuffix(c.object.ID.Group, "kyverno.io") {
+	if strings.Contains(kind, "Template") || strings.HasPrefix(kind, "Composite") || strings.HasPrefix(kind, "Composition") || strings.HasSuffix(c.object.ID.Group, "kyverno.io") {
 		return
 	}
 	c.usualNames(document.at("spec"), Use{Form: Convention, Need: Expected})

@@ -143,7 +143,8 @@ func catalogRoot(listed repograph.Schema) lazyNode {
 		Definitions map[string]json.RawMessage
 		Defs        map[string]json.RawMessage `json:"$defs"`
 	}
-	if json.Unmarshal(listed.JSON, &top); top.Definitions == nil { //nolint:errcheck // a broken schema accepts anything
+	_ = json.Unmarshal(listed.JSON, &top) // a broken schema accepts anything
+	if top.Definitions == nil {
 		top.Definitions = top.Defs
 	}
 	return document{definitions: top.Definitions, closesObjects: listed.IsFromCRD}.lazy(listed.JSON)

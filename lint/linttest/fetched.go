@@ -38,7 +38,7 @@ func (c *testCase) fetchedCache(t *testing.T, options vet.Options) string {
 	}
 	for _, source := range append(downloads.Wanted(change, false), downloads.AddedImages(change)...) {
 		if proof := c.proofs[remote.Describe(source)]; proof != "" {
-			if err := session.Remotes.SaveAbsence(source, &remote.Absence{Proof: proof}); err != nil {
+			if err := session.Remotes.SaveAbsence(source, &remote.AbsentError{Proof: proof}); err != nil {
 				t.Fatal(err)
 			}
 		}

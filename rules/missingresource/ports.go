@@ -45,7 +45,8 @@ func (c checker) checkService(service *repograph.Object) {
 		mayListen := func(p refs.Pods) bool { return !target.Named && (len(p.Numbers) == 0 || p.Mentions(target.Port)) }
 		wasTarget := slices.ContainsFunc(oldPorts, func(old refs.TargetPort) bool { return old.Port == target.Port })
 		wasDeclared := slices.ContainsFunc(oldPods, declares)
-		if slices.ContainsFunc(pods, declares) || slices.ContainsFunc(pods, mayListen) || wasTarget && !wasDeclared && !(c.All && target.Named) {
+		reportsOld := c.All && target.Named
+		if slices.ContainsFunc(pods, declares) || slices.ContainsFunc(pods, mayListen) || wasTarget && !wasDeclared && !reportsOld {
 			continue
 		}
 		workload := pods[0].Of

@@ -192,11 +192,12 @@ func (d *decoder) rules(node *yaml.Node) map[string]lint.Options {
 			d.fail(value, "expected options, such as %s: {severity: %q}", rule, value.Value)
 		}
 		d.mapping(value, known)
-		if options.Custom != nil && !slices.Contains(d.withOptions, rule) {
+		switch {
+		case options.Custom != nil && !slices.Contains(d.withOptions, rule):
 			d.fail(key, "%s takes no options of its own", rule)
-		} else if rule != policyRule && (options.Policy != "" || options.Paths != nil) {
+		case rule != policyRule && (options.Policy != "" || options.Paths != nil):
 			d.fail(key, "only %s takes policy and paths: to silence %s in some places, use ignore or exclude", policyRule, rule)
-		} else if options.Policy == "" && options.Paths != nil {
+		case options.Policy == "" && options.Paths != nil:
 			d.fail(key, "paths only limits a policy: add policy: forbid or policy: require")
 		}
 		rules[rule] = options

@@ -45,7 +45,7 @@ func TestOnlyProofIsAnAbsence(t *testing.T) {
 	repository, registry, git := serve(t, repositoryHandler), serve(t, registryHandler), serve(t, gitHandler)
 	otherDigest := "sha256:" + strings.Repeat("0", 64)
 	bare404 := serve(t, except(registryHandler, "/manifests/", status(http.StatusNotFound)))
-	want := map[repograph.Remote]*Absence{
+	want := map[repograph.Remote]*AbsentError{
 		chart(repository, "9.9.9"):                 {Newest: "1.2.0"},
 		chart(repository, "2.x"):                   {Newest: "1.2.0"},
 		named("dv", chart(repository, "1.0.0")):    {WrongName: true},

@@ -70,7 +70,7 @@ func (f *Fetcher) repositoryLogin(address *url.URL) (*login, error) {
 func tlsSettings(entry helmRepository) (*tls.Config, error) {
 	settings := &tls.Config{InsecureSkipVerify: entry.InsecureSkipTLSVerify} //nolint:gosec // the user's own choice
 	if entry.CAFile != "" {
-		authorities, err := os.ReadFile(entry.CAFile) //nolint:gosec // a path from the user's own settings
+		authorities, err := os.ReadFile(entry.CAFile)
 		if err != nil {
 			return nil, err
 		}

@@ -91,7 +91,7 @@ func (r ociRepository) headManifest(ctx context.Context, reference string) (stat
 	return r.status(ctx, http.MethodHead, r.Reference.Repository+"/manifests/"+reference)
 }
 
-// manifest downloads the manifest of a valid tag or digest. The error is an Absence if the registry has none.
+// manifest downloads the manifest of a valid tag or digest. The error is an AbsentError if the registry has none.
 func (r ociRepository) manifest(ctx context.Context, reference string) ([]byte, error) {
 	response, err := r.request(ctx, http.MethodGet, r.Reference.Repository+"/manifests/"+reference)
 	if err != nil {
@@ -132,7 +132,7 @@ func (r ociRepository) isRegistry(ctx context.Context) bool {
 	return err == nil && status == http.StatusOK
 }
 
-func (r ociRepository) noRepository() *Absence {
+func (r ociRepository) noRepository() *AbsentError {
 	proof := absence("%s has no repository %s", r.Reference.Registry, r.Reference.Repository)
 	proof.WrongName = true
 	return proof

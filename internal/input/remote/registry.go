@@ -40,7 +40,7 @@ func (r ociRepository) findChart(
 	if _, digest, pinned := strings.Cut(version, "@"); pinned {
 		name.Reference = digest
 	}
-	var noTag *Absence
+	var noTag *AbsentError
 	if match != repograph.MatchRange && version != "" && name.ValidateReference() == nil {
 		manifest, err := r.manifest(ctx, name.Reference)
 		if !errors.As(err, &noTag) || noTag.WrongName || isDigest(name.Reference) {

@@ -40,7 +40,7 @@ type record struct {
 	SHA256   string `json:"sha256,omitempty"`
 	Failure  string `json:"failure,omitempty"`
 	// Absence is set, along with Failure, when the source was proved not to exist.
-	Absence *Absence `json:"absence,omitempty"`
+	Absence *AbsentError `json:"absence,omitempty"`
 }
 
 type entry struct {

@@ -17,11 +17,12 @@ func Between(graph *repograph.Graph, first, second string, options Options) *Dif
 		switch object.ID.Cluster {
 		case first:
 			s.before, s.after = object, graph.Object(s.id)
-			if s.after == nil {
+			switch {
+			case s.after == nil:
 				s.action = absence(graph, object, second, remove)
-			} else if !s.before.Manifest.Equal(s.after.Manifest) {
+			case !s.before.Manifest.Equal(s.after.Manifest):
 				s.action = update
-			} else {
+			default:
 				continue
 			}
 		case second:

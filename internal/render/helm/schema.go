@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -53,12 +54,7 @@ func (c *chartFiles) checkSchemas(release Release) *repograph.Failure {
 }
 
 func hasSchema(c *chart.Chart) bool {
-	for _, sub := range c.Dependencies() {
-		if hasSchema(sub) {
-			return true
-		}
-	}
-	return c.Schema != nil
+	return c.Schema != nil || slices.ContainsFunc(c.Dependencies(), hasSchema)
 }
 
 func checkSchema(c *chart.Chart, values Values, prefix []string) *repograph.Failure {

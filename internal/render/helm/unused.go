@@ -76,7 +76,7 @@ func (p *valuesProbe) readChart(c *chart.Chart) {
 	for _, file := range slices.Concat(c.Templates, c.Files) {
 		p.readActions(string(file.Data))
 	}
-	p.readActions(texts(Values(c.Values))...)
+	p.readActions(texts(c.Values)...)
 	for _, dependency := range c.Metadata.Dependencies {
 		for _, word := range strings.FieldsFunc(dependency.Condition, func(r rune) bool { return r == '.' || r == ',' || r == ' ' }) {
 			p.named[word] = true

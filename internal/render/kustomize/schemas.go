@@ -19,13 +19,13 @@ import (
 // The schemas of CRDs are most of the text that many builds read, and kustomize changes them only where a patch
 // asks for it. So each is parsed once, and a short token goes through kustomize in its place.
 const (
-	schemaKey   = "openAPIV3Schema"
-	tokenPrefix = "gitopsvet-schema-"
+	schemaKey     = "openAPIV3Schema"
+	standInPrefix = "gitopsvet-schema-"
 )
 
 var (
 	crdKind     = regexp.MustCompile(`(?m)^kind: CustomResourceDefinition\r?$`)
-	schemaToken = regexp.MustCompile(`"` + tokenPrefix + `\w+"`)
+	schemaToken = regexp.MustCompile(`"` + standInPrefix + `\w+"`)
 	// slimmed has each file without its schemas, by its digest. setAside has the JSON of each schema, by its token.
 	slimmed, setAside sync.Map
 )
@@ -100,7 +100,7 @@ func tokenFor(schema string) string {
 	if err != nil || jsonErr != nil {
 		return ""
 	}
-	token := tokenPrefix + tree.Digest(encoded)
+	token := standInPrefix + tree.Digest(encoded)
 	setAside.Store(`"`+token+`"`, encoded)
 	return token
 }

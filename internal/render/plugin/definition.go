@@ -70,53 +70,67 @@ func Definitions(file string, text []byte) []Definition {
 	if !mayDefine(text) {
 		return nil
 	}
-	var found []Definition
-	add := func(name string, value any) {
-		var s spec
-		data, _ := json.Marshal(value) // it came from YAML
-		if json.Unmarshal(data, &s) == nil && len(s.Generate.Command) > 0 {
-			found = append(found, Definition{
-				Name: cmp.Or(name, s.Name), Version: s.Version, File: file, Init: s.Init.script(), Generate: s.Generate.script(),
-				Discover: cmp.Or(s.Discover.FileName, s.Discover.Find.Glob), DiscoverScript: s.Discover.Find.script(),
-			})
-		}
+	search := definitionSearch{file: file}
+	nodes, _ := manifest.Nodes(text) // what is no YAML defines nothing
+	forEachDocument(nodes, func(document any) { search.visit("", document) })
+	return search.found
+}
+
+// definitionSearch collects the plugins of one file.
+type definitionSearch struct {
+	file  string
+	found []Definition
+}
+
+func (d *definitionSearch) add(name string, value any) {
+	var s spec
+	data, _ := json.Marshal(value) // it came from YAML
+	if json.Unmarshal(data, &s) != nil || len(s.Generate.Command) == 0 {
+		return
 	}
-	var visit func(key string, value any)
-	visit = func(key string, value any) {
-		switch value := value.(type) {
-		case string:
-			if mayDefine([]byte(key + value)) {
-				nodes, _ := manifest.Nodes([]byte(value)) // what is no YAML defines nothing
-				forEachDocument(nodes, func(document any) {
-					if _, isText := document.(string); !isText {
-						visit(key, document)
-					}
-				})
-			}
-		case []any:
-			for _, item := range value {
-				if key == "configManagementPlugins" {
-					add("", item)
-				} else {
-					visit("", item)
-				}
-			}
-		case manifest.Fields:
-			if value["kind"] == "ConfigManagementPlugin" {
-				name, _ := manifest.Child(value, "metadata")["name"].(string)
-				add(name, value["spec"])
-			}
-			for _, name := range slices.Sorted(maps.Keys(value)) {
-				if key == "plugins" {
-					add(name, value[name])
-				}
-				visit(name, value[name])
+	d.found = append(d.found, Definition{
+		Name: cmp.Or(name, s.Name), Version: s.Version, File: d.file, Init: s.Init.script(), Generate: s.Generate.script(),
+		Discover: cmp.Or(s.Discover.FileName, s.Discover.Find.Glob), DiscoverScript: s.Discover.Find.script(),
+	})
+}
+
+func (d *definitionSearch) visit(key string, value any) {
+	switch value := value.(type) {
+	case string:
+		d.visitText(key, value)
+	case []any:
+		for _, item := range value {
+			if key == "configManagementPlugins" {
+				d.add("", item)
+			} else {
+				d.visit("", item)
 			}
 		}
+	case manifest.Fields:
+		if value["kind"] == "ConfigManagementPlugin" {
+			name, _ := manifest.Child(value, "metadata")["name"].(string)
+			d.add(name, value["spec"])
+		}
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if key == "plugins" {
+				d.add(name, value[name])
+			}
+			d.visit(name, value[name])
+		}
 	}
-	nodes, _ := manifest.Nodes(text) // as above
-	forEachDocument(nodes, func(document any) { visit("", document) })
-	return found
+}
+
+// visitText looks into a string that holds YAML, as a ConfigMap's values do.
+func (d *definitionSearch) visitText(key, text string) {
+	if !mayDefine([]byte(key + text)) {
+		return
+	}
+	nodes, _ := manifest.Nodes([]byte(text)) // what is no YAML defines nothing
+	forEachDocument(nodes, func(document any) {
+		if _, isText := document.(string); !isText {
+			d.visit(key, document)
+		}
+	})
 }
 
 func forEachDocument(nodes []*yaml.Node, visit func(any)) {

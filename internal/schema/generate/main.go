@@ -39,7 +39,7 @@ func main() {
 		}
 		manifests, syntaxErr := manifest.Parse(data)
 		if syntaxErr != nil {
-			log.Fatal(syntaxErr)
+			log.Fatal(syntaxErr) //nolint:gosec // the maintainer reads this
 		}
 		for _, m := range manifests {
 			if manifest.GroupKind(m) == repograph.CRD {
