@@ -64,7 +64,7 @@ type affectedOwner struct {
 	Files    []string        `json:"files"`
 }
 
-// affectedOwners gives each name once, with all the clusters in which the change touches it.
+// affectedOwners returns each name once, with all the clusters in which the change touches it.
 func affectedOwners(change *repograph.Change, causes *affected.Causes, kind string) []affectedOwner {
 	name, byName := change.Namer(), map[string]affectedOwner{}
 	for id, effect := range affected.Owners(change) {

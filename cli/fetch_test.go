@@ -57,7 +57,7 @@ func (u upgrade) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run gives the output of a command that must end with an exit code.
+// run returns the output of a command that must end with an exit code.
 func (u upgrade) run(code int, args ...string) string {
 	u.t.Helper()
 	cmd := u.command(args...)

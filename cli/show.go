@@ -85,7 +85,7 @@ func checkCluster(name string, known []string) error {
 	return unknownName("cluster", name, nil, "use one of "+strings.Join(union(known), ", "))
 }
 
-// union gives the names sorted, each once. It is never nil, so that JSON has an array.
+// union returns the names sorted, each once. It is never nil, so that JSON has an array.
 func union(names []string, more ...string) []string {
 	all := append(append([]string{}, names...), more...)
 	slices.Sort(all)

@@ -70,14 +70,14 @@ func (p *Pass) Fail(err error) { p.err = errors.Join(p.err, err) }
 // File returns the path of the file in which a reference is written.
 func (p *Pass) File(ref repograph.Ref) string { return p.locator.Find(ref).Path }
 
-// Written gives the identity that an object has in its file. It reads the owner's files, so ask
+// Written returns the identity that an object has in its file. It reads the owner's files, so ask
 // only on the way to a finding.
 func (p *Pass) Written(object *repograph.Object) repograph.ID { return p.locator.Written(object) }
 
 // IsWritten reports whether the text of a reference is written in the repository, and not in a remote chart.
 func (p *Pass) IsWritten(ref repograph.Ref) bool { return p.locator.IsWritten(ref) }
 
-// Rewrites gives the patches, prefixes and namespace settings that turn the written identity into the final one.
+// Rewrites returns the patches, prefixes and namespace settings that turn the written identity into the final one.
 func (p *Pass) Rewrites(object *repograph.Object) []repograph.Evidence {
 	return p.locator.Rewrites(object)
 }
@@ -94,7 +94,7 @@ type Diagnostic struct {
 	// Key stands in for Cause when head is compared with base. It is for a Cause that can change
 	// while the fault stays, such as the name of an owner.
 	Key string
-	// Message gives the consequence, and Help the remedy.
+	// Message returns the consequence, and Help the remedy.
 	Message, Help string
 	Related       []repograph.Evidence
 	// Worsened has a state rule's diagnostic reported although base had it too.
@@ -149,7 +149,7 @@ var severityNames = []string{Off: "off", Note: "note", Warning: "warning", Error
 
 func (s Severity) String() string { return severityNames[s] }
 
-// MarshalText gives the severity's name.
+// MarshalText returns the severity's name.
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText reads a severity's name.

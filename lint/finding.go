@@ -111,7 +111,7 @@ func (c *checker) names(subjects []subject) []string {
 	return names
 }
 
-// related gives the evidence of the first diagnostic, then the other places that have the same cause.
+// related returns the evidence of the first diagnostic, then the other places that have the same cause.
 func (c *checker) related(group []Diagnostic, primary locate.Place) []Related {
 	var related []Related
 	for _, evidence := range group[0].Related {
@@ -145,7 +145,7 @@ func (c *checker) span(place locate.Place) Span {
 	}
 }
 
-// placeEdits gives nothing unless every diagnostic has edits and every edit has an exact place,
+// placeEdits returns nothing unless every diagnostic has edits and every edit has an exact place,
 // since a part of a remedy would hide the rest.
 func (c *checker) placeEdits(group []Diagnostic, editsOf func(Diagnostic) []Edit) []PlacedEdit {
 	var placed []PlacedEdit

@@ -7,7 +7,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// gaps gives those of head and those of the owners that the change removes, merged across clusters.
+// gaps returns those of head and those of the owners that the change removes, merged across clusters.
 func (c *checker) gaps(findings []Finding) []Gap {
 	removed := slices.DeleteFunc(slices.Clone(c.Change.Base.Owners), func(o *repograph.Owner) bool { return c.Change.Head.Owner(o.ID) != nil })
 	isUnchecked := map[repograph.ID]bool{}

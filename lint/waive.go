@@ -12,7 +12,7 @@ import (
 // gapRule stands for a rule's name where a gap is waived.
 const gapRule = "gap"
 
-// afterWaivers gives what is left of a diagnostic after waivers, ignore comments and excluded paths.
+// afterWaivers returns what is left of a diagnostic after waivers, ignore comments and excluded paths.
 func (c *checker) afterWaivers(rule *Analyzer, d Diagnostic) (Diagnostic, bool) {
 	left := !d.Unchecked || len(d.Subjects) == 0 || !c.waivesGaps(d.Subjects[0])
 	for _, waiver := range c.Waivers {

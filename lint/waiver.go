@@ -38,7 +38,7 @@ func ParseWaiver(text string, ruleNames []string) (Waiver, error) {
 }
 
 // TrailerWaivers reads the Gitopsvet-Allow lines of commit messages. A line that can't be read
-// waives nothing, and is no error, since a pushed message can't be mended.
+// waives nothing, and is no error, since a pushed message can't be edited.
 func TrailerWaivers(messages, ruleNames []string) []Waiver {
 	var waivers []Waiver
 	for _, message := range messages {

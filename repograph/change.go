@@ -138,7 +138,7 @@ type Fate struct {
 	MayEnd bool
 }
 
-// First gives the fate that starts the cascade.
+// First returns the fate that starts the cascade.
 func (f *Fate) First() *Fate {
 	for f.Cause != nil {
 		f = f.Cause
@@ -175,7 +175,7 @@ func (fs Fates) Of(id ID) *Fate {
 	return nil
 }
 
-// IDs gives the objects' identities.
+// IDs returns the objects' identities.
 func (fs Fates) IDs() []ID {
 	ids := make([]ID, len(fs))
 	for i, fate := range fs {
@@ -201,7 +201,7 @@ func (f *Fate) NeedsGuard() bool {
 	return f.Guard.Key != "" && !isSavedWithOwner
 }
 
-// Evidence gives the reasons for a fate, from those of its first cause down to its own.
+// Evidence returns the reasons for a fate, from those of its first cause down to its own.
 func (f *Fate) Evidence() []Evidence {
 	if f.Cause == nil {
 		return slices.Clone(f.Why)

@@ -64,7 +64,7 @@ func (g *Graph) Add(owner *Owner) {
 // Owner finds an owner, or gives nil.
 func (g *Graph) Owner(id ID) *Owner { return g.owners[id] }
 
-// Copies gives the object once for each owner that renders it.
+// Copies returns the object once for each owner that renders it.
 func (g *Graph) Copies(id ID) []*Object { return g.byID[id] }
 
 // Object finds an object, roots and context included, or gives nil.
@@ -78,7 +78,7 @@ func (g *Graph) Object(id ID) *Object {
 	return g.Context[id]
 }
 
-// OfKind gives the objects of one type in one cluster.
+// OfKind returns the objects of one type in one cluster.
 func (g *Graph) OfKind(cluster string, kind GroupKind) []*Object {
 	return g.byKind[kind.Named(cluster, "", "")]
 }
@@ -108,7 +108,7 @@ func (g *Graph) ObjectsAndRoots() iter.Seq[*Object] {
 	}
 }
 
-// Clusters gives the sorted names of the clusters that hold an owner or an object.
+// Clusters returns the sorted names of the clusters that hold an owner or an object.
 func (g *Graph) Clusters() []string {
 	var names []string
 	for _, owner := range g.Owners {

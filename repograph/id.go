@@ -13,10 +13,10 @@ type ID struct {
 	Cluster, Group, Kind, Namespace, Name string
 }
 
-// String gives Kind/namespace/name.
+// String returns Kind/namespace/name.
 func (id ID) String() string { return id.Kind + "/" + id.Namespace + "/" + id.Name }
 
-// Qualified gives Kind.group/namespace/name, for where two objects would read the same.
+// Qualified returns Kind.group/namespace/name, for where two objects would read the same.
 func (id ID) Qualified() string {
 	if id.Group == "" {
 		return id.String()
@@ -27,7 +27,7 @@ func (id ID) Qualified() string {
 // Title names the object in a sentence: "HelmRelease db/postgres".
 func (id ID) Title() string { return id.Kind + " " + id.Short() }
 
-// Short gives namespace/name, or the name alone where there is no namespace.
+// Short returns namespace/name, or the name alone where there is no namespace.
 func (id ID) Short() string {
 	if id.Namespace == "" {
 		return id.Name
@@ -35,10 +35,10 @@ func (id ID) Short() string {
 	return id.Namespace + "/" + id.Name
 }
 
-// GroupKind gives the object's type.
+// GroupKind returns the object's type.
 func (id ID) GroupKind() GroupKind { return GroupKind{id.Group, id.Kind} }
 
-// In gives the same name in another cluster.
+// In returns the same name in another cluster.
 func (id ID) In(cluster string) ID {
 	id.Cluster = cluster
 	return id
@@ -58,7 +58,7 @@ func (id ID) Compare(other ID) int {
 // GroupKind is a Kubernetes type. The core group is empty.
 type GroupKind struct{ Group, Kind string }
 
-// Named gives the identity of one object of this type.
+// Named returns the identity of one object of this type.
 func (gk GroupKind) Named(cluster, namespace, name string) ID {
 	return ID{cluster, gk.Group, gk.Kind, namespace, name}
 }

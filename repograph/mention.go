@@ -29,7 +29,7 @@ type Mention struct {
 // Commit names a commit of the repository.
 type Commit struct{ ID, Subject string }
 
-// String gives the short ID and the subject.
+// String returns the short ID and the subject.
 func (c Commit) String() string { return fmt.Sprintf("%.10s (%q)", c.ID, c.Subject) }
 
 // Earlier reports whether what it names was gone before the change.

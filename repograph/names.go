@@ -2,7 +2,7 @@ package repograph
 
 import "sync"
 
-// Namer gives a function that writes an identity as a report does: Kind/namespace/name, with
+// Namer returns a function that writes an identity as a report does: Kind/namespace/name, with
 // Kind.group only where an object of another group, in either revision, would read the same.
 func (c *Change) Namer() func(ID) string {
 	type reading struct{ kind, namespace, name string }

@@ -77,7 +77,7 @@ type Handling struct {
 	Update   Update
 	// Why names the setting that decides Update, where one does.
 	Why Evidence
-	// Remedy says how to mend a Refused or ReplacedOnSuccess update, or to narrow a Forced one.
+	// Remedy says how to fix a Refused or ReplacedOnSuccess update, or to narrow a Forced one.
 	Remedy string
 	// KeptFields are left as they are in the live object. Each is a path of keys, without list indexes.
 	KeptFields [][]string
@@ -140,5 +140,5 @@ const (
 // Annotation is a key and value that a controller acts on.
 type Annotation struct{ Key, Value string }
 
-// String gives the annotation as it is written in YAML.
+// String returns the annotation as it is written in YAML.
 func (a Annotation) String() string { return a.Key + ": " + a.Value }

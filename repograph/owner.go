@@ -55,7 +55,7 @@ type Owner struct {
 	Repeated []ID
 }
 
-// Parent gives the owner that applies this one, or nil for a root.
+// Parent returns the owner that applies this one, or nil for a root.
 func (o *Owner) Parent() *Owner { return o.Object.Owner }
 
 // Root returns the owner at the top of the chain that applies this one.
@@ -83,7 +83,7 @@ func (o *Owner) Complete() bool { return o.Failure == nil && len(o.Gaps) == 0 }
 // Failure is why a render fails.
 type Failure struct {
 	Message string
-	// Help is the remedy, where the renderer knows a better one than "mend it".
+	// Help is the remedy, where the renderer knows a better one than "fix it".
 	Help string
 	// Missing is the repository path that does not exist, if that is the cause.
 	Missing string

@@ -30,7 +30,7 @@ func SplitRepository(file string) (repository, path string) {
 	return "", file
 }
 
-// Narrow gives the same place, narrowed to a piece of text.
+// Narrow returns the same place, narrowed to a piece of text.
 func (r Ref) Narrow(text string) Ref {
 	r.Text = text
 	return r

@@ -19,7 +19,7 @@ func newBuilder(cluster string) *builder {
 	return &builder{cluster: cluster, change: &repograph.Change{Base: &repograph.Graph{}, Head: &repograph.Graph{}}}
 }
 
-// owners gives a root at base and at head.
+// owners returns a root at base and at head.
 func (b *builder) owners(name string) (before, after *repograph.Owner) {
 	root := func(revision repograph.Revision) *repograph.Owner {
 		id := repograph.ID{Cluster: b.cluster, Kind: "Kustomization", Namespace: "ns", Name: name}

@@ -127,7 +127,7 @@ func newSARIFRule(analyzer *lint.Analyzer) sarifRule {
 	return rule
 }
 
-// sarifResults gives one result for each rule and line, since GitHub tells alerts apart by no more than that.
+// sarifResults returns one result for each rule and line, since GitHub tells alerts apart by no more than that.
 func sarifResults(findings []lint.Finding) []sarifResult {
 	results, index := []sarifResult{}, map[string]int{}
 	for _, f := range findings {

@@ -45,7 +45,7 @@ func newSnippet(at lint.Span) (snippet, bool) {
 	}, true
 }
 
-// columns gives how wide text is in a terminal.
+// columns returns how wide text is in a terminal.
 func columns(text string) int {
 	n := 0
 	for _, r := range text {

@@ -24,7 +24,7 @@ func ofSeverity(result *lint.Result, severity lint.Severity) []lint.Finding {
 	return filter(result.Findings, func(f lint.Finding) bool { return f.Severity == severity })
 }
 
-// tally gives "2 errors, 1 note".
+// tally returns "2 errors, 1 note".
 func tally(result *lint.Result) string {
 	var parts []string
 	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
@@ -116,7 +116,7 @@ func side(at lint.Span) string {
 	return ""
 }
 
-// anchor gives a place at head with every number set, for the formats that mark up a checkout.
+// anchor returns a place at head with every number set, for the formats that mark up a checkout.
 func anchor(f lint.Finding) lint.Span {
 	at := f.Anchor
 	if at.Path == "" {

@@ -38,7 +38,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/unusedvalue"
 )
 
-// All gives every built-in rule.
+// All returns every built-in rule.
 func All() []*lint.Analyzer {
 	return []*lint.Analyzer{
 		applyorder.Analyzer,

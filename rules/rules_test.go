@@ -78,6 +78,18 @@ the files that differ from Wrong.
 |---|---|---|---|
 `
 
+func TestREADMENamesEveryRule(t *testing.T) {
+	readme, err := os.ReadFile("../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rule := range All() {
+		if !strings.Contains(string(readme), "`"+rule.Name+"`") {
+			t.Errorf("the README's table lacks %s", rule.Name)
+		}
+	}
+}
+
 func TestRulesPage(t *testing.T) {
 	var table, sections strings.Builder
 	for _, rule := range All() {

@@ -17,7 +17,7 @@ const (
 	Removed Effect = "removed"
 )
 
-// Owners gives the effect on each owner of either revision that a change touches.
+// Owners returns the effect on each owner of either revision that a change touches.
 func Owners(change *repograph.Change) map[repograph.ID]Effect {
 	effects := map[repograph.ID]Effect{}
 	for _, before := range change.Base.Owners {
@@ -46,7 +46,7 @@ func touchedInputs(change *repograph.Change, owners ...*repograph.Owner) []strin
 	return slices.DeleteFunc(paths, func(path string) bool { return !change.Touches(path) })
 }
 
-// alteredObjects gives what changed among an owner's own manifest and the objects that its render reads.
+// alteredObjects returns what changed among an owner's own manifest and the objects that its render reads.
 func alteredObjects(change *repograph.Change, before, after *repograph.Owner) []*repograph.Object {
 	var altered []*repograph.Object
 	if !before.Object.Manifest.Equal(after.Object.Manifest) {

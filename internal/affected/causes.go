@@ -19,7 +19,7 @@ func NewCauses(change *repograph.Change, fileOf func(*repograph.Object) string) 
 	return &Causes{change, fileOf, map[repograph.ID][]string{}}
 }
 
-// Of gives the changed files that touch an owner, sorted.
+// Of returns the changed files that touch an owner, sorted.
 func (c *Causes) Of(id repograph.ID) []string {
 	if files, known := c.known[id]; known {
 		return files

@@ -27,7 +27,7 @@ var (
 	freeForm  = regexp.MustCompile(`(^|\.)(labels|annotations|matchLabels|nodeSelector|parameters|volumeAttributes|data|values)\.`)
 )
 
-// valueOrDefault gives what the API server stores under a key of a mapping. Field ends in that key.
+// valueOrDefault returns what the API server stores under a key of a mapping. Field ends in that key.
 func valueOrDefault(mapping manifest.Fields, field, key string) any {
 	if value := mapping[key]; value != nil && value != "" || freeForm.MatchString(field) {
 		return value

@@ -17,7 +17,7 @@ import (
 // bookkeeping matches the labels and annotations that say who made an object, or how it is applied.
 var bookkeeping = regexp.MustCompile(`^(app\.kubernetes\.io|(meta\.)?helm\.sh|argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io)/`)
 
-// Difference gives the first field in which two manifests of one object certainly differ, or "".
+// Difference returns the first field in which two manifests of one object certainly differ, or "".
 // It disregards bookkeeping, which each owner stamps in its own way.
 func Difference(a, b *repograph.Manifest) string {
 	if a.Equal(b) {
@@ -46,7 +46,7 @@ func secretValuesDiffer(a, b *repograph.Manifest) bool {
 	return a.SecretDigest != b.SecretDigest && isKnown(a) && isKnown(b)
 }
 
-// difference gives the first field at or below one whose two values certainly mean different things.
+// difference returns the first field at or below one whose two values certainly mean different things.
 func difference(field string, a, b any) string {
 	if isUnknown(a) || isUnknown(b) {
 		return ""
@@ -112,7 +112,7 @@ func text(value any) string {
 
 var quantityField = regexp.MustCompile(`\.(limits|requests|overhead|capacity)(\.[^.\[]+|\[[^\]]*\])$|\.(sizeLimit|divisor)$`)
 
-// compareQuantities gives 0 for equal amounts, and also where one of them can't be read.
+// compareQuantities returns 0 for equal amounts, and also where one of them can't be read.
 func compareQuantities(a, b any) int {
 	if a == nil || b == nil {
 		return strings.Compare(text(a), text(b))

@@ -48,7 +48,7 @@ var checks = map[string]func(update) string{
 	"ResourceClaimTemplate.resource.k8s.io": fixed("spec"),
 }
 
-// ImmutableChange gives the field for which the API server refuses an update as invalid, or "".
+// ImmutableChange returns the field for which the API server refuses an update as invalid, or "".
 // A value that is encrypted, or a variable that is not in git, counts as unchanged.
 func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) string {
 	check := checks[after.ID.Kind+"."+after.ID.Group]
@@ -96,7 +96,7 @@ func fixed(fields ...string) func(update) string {
 	return func(u update) string { return u.changed(fields...) }
 }
 
-// values gives a field before and after, with its default.
+// values returns a field before and after, with its default.
 func (u update) values(field string) (before, after any) {
 	at := func(mapping manifest.Fields) any {
 		keys := strings.Split(field, ".")
@@ -108,7 +108,7 @@ func (u update) values(field string) (before, after any) {
 	return at(u.before), at(u.after)
 }
 
-// changed gives the first difference in some fields.
+// changed returns the first difference in some fields.
 func (u update) changed(fields ...string) string {
 	for _, field := range fields {
 		before, after := u.values(field)
@@ -270,7 +270,7 @@ func (u update) secret() string {
 	return difference("type", cmp.Or(text(before), "Opaque"), cmp.Or(text(after), "Opaque"))
 }
 
-// UnexpandableClass gives the StorageClass that forbids the growth of a claim, or nil. That
+// UnexpandableClass returns the StorageClass that forbids the growth of a claim, or nil. That
 // refusal is not one that makes a controller recreate the object.
 func UnexpandableClass(graph *repograph.Graph, before, after *repograph.Object) *repograph.Object {
 	if after.ID.GroupKind() != repograph.Claim {

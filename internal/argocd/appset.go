@@ -129,7 +129,7 @@ func addGap(build *memo.Build, gap repograph.Gap) {
 	}
 }
 
-// generatorTemplate gives the template that a generator lays over the set's.
+// generatorTemplate returns the template that a generator lays over the set's.
 func generatorTemplate(generator manifest.Fields) manifest.Fields {
 	for _, settings := range generator {
 		settings, _ := settings.(manifest.Fields)

@@ -56,7 +56,7 @@ func (argo) Offer(rev *controller.Revision, declared []controller.DeclaredRoot) 
 }
 
 func newCandidate(file, declaredAs, evidence string, open func() ([]controller.Root, []string)) controller.Candidate {
-	return controller.Candidate{File: file, Path: declaredAs, Basis: controller.Written, Evidence: evidence, Open: open, Self: asApplied}
+	return controller.Candidate{File: file, Path: declaredAs, Basis: controller.Unreferenced, Evidence: evidence, Open: open, Self: asApplied}
 }
 
 // newRoot makes a root of an owner. File is where it is written, unless its renderer knows better.
@@ -190,7 +190,7 @@ func chartCandidates(rev *controller.Revision, dir string) []controller.Candidat
 		relative := strings.TrimPrefix(file.Path, dir+"/")
 		if valuesFileName.MatchString(relative) && !strings.HasPrefix(relative, "templates/") && !strings.HasPrefix(relative, "ci/") && !rev.Excluded(file.Path) {
 			candidates = append(candidates, install(file.Path, relative))
-			candidates[0].IsUnlikely = true
+			candidates[0].OnlyIfSelfApplied = true
 		}
 	}
 	return candidates

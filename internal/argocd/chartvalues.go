@@ -12,7 +12,7 @@ import (
 
 var appsChartKey = regexp.MustCompile(`(?m)^\s*(applications|applicationsets):\s*$`)
 
-// listedInValues gives the owners in a values file of the argocd-apps chart, with which many
+// listedInValues returns the owners in a values file of the argocd-apps chart, with which many
 // repositories install their root. The chart itself is remote, and only copies its values.
 func listedInValues(name string, data []byte) []*repograph.Manifest {
 	if !mayListApps(data) {

@@ -83,7 +83,7 @@ func (r *renderer) chartCheckout(s source) checkout {
 // view starts a recording on a checkout that has no gap.
 func (c checkout) view(rev *controller.Revision) *tree.View { return c.open(rev.View(c.files)) }
 
-// open gives the checkout's files within a recording, or nil if they are not downloaded.
+// open returns the checkout's files within a recording, or nil if they are not downloaded.
 func (c checkout) open(view *tree.View) *tree.View {
 	if c.Remote != nil {
 		view, _ = view.Remote(*c.Remote)

@@ -15,7 +15,7 @@ type clusterGenerator struct {
 	FlatList bool
 }
 
-// clusters gives a row for each cluster that git registers. Unless the config lists the others,
+// clusters returns a row for each cluster that git registers. Unless the config lists the others,
 // there is a gap, and a stand-in where git has none that matches.
 func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
 	isComplete := len(g.rev.Clusters) > 0
@@ -56,7 +56,7 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	return []row{{Params: manifest.Fields{"clusters": all}, Assumed: standIn}}, nil
 }
 
-// standIn gives a cluster with the labels that the selector asks for.
+// standIn returns a cluster with the labels that the selector asks for.
 func (spec clusterGenerator) standIn(name string) cluster {
 	c := cluster{name: name, server: "${server}", labels: map[string]string{}}
 	for _, r := range spec.Selector.requirements() {
@@ -76,7 +76,7 @@ func (g *generation) clusterRow(c cluster, assumed assumption) row {
 	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, Cluster: c.name}
 }
 
-// listedCluster gives the row of a cluster that an override of a merge names and git does not register.
+// listedCluster returns the row of a cluster that an override of a merge names and git does not register.
 func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, override row) (row, bool) {
 	if spec == nil || len(g.rev.Clusters) > 0 || override.Assumed != certain {
 		return row{}, false

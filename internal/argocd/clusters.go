@@ -39,7 +39,7 @@ func (s *secretData) value(key string) string {
 	return strings.TrimSpace(cmp.Or(s.StringData[key], string(data)))
 }
 
-// clustersIn gives the clusters that some Secrets register, sorted by name.
+// clustersIn returns the clusters that some Secrets register, sorted by name.
 func clustersIn(secrets []*repograph.Manifest) []cluster {
 	var clusters []cluster
 	for _, m := range secrets {

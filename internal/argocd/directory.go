@@ -68,7 +68,7 @@ func (o directoryOptions) takes(relative string) bool {
 		(o.Exclude == "" || !globMatches(o.Exclude, relative)) && (o.Include == "" || globMatches(o.Include, relative))
 }
 
-// listFiles gives the paths below a directory, relative to it, in the order of a lexical walk.
+// listFiles returns the paths below a directory, relative to it, in the order of a lexical walk.
 func listFiles(view *tree.View, dir string, recurse bool) []string {
 	var files []string
 	for _, name := range view.List(dir) {
@@ -138,7 +138,7 @@ func annotationOfOtherType(m *repograph.Manifest) string {
 	return ""
 }
 
-// parseObjects gives the objects up to the first document that is not one.
+// parseObjects returns the objects up to the first document that is not one.
 func parseObjects(name string, data []byte) ([]*repograph.Manifest, *manifest.SyntaxError) {
 	if path.Ext(name) == ".json" {
 		// JSON allows tabs and escapes that YAML does not.

@@ -41,7 +41,7 @@ func finalizersOf(object *repograph.Object) []repograph.Finalizer {
 	return found
 }
 
-// generatedFinalizers gives the resources finalizers that an ApplicationSet gives to its Applications.
+// generatedFinalizers returns the resources finalizers that an ApplicationSet gives to its Applications.
 func generatedFinalizers(set *repograph.Object) []repograph.Finalizer {
 	if addsFinalizer(set.Manifest) {
 		return []repograph.Finalizer{{Name: cascadeFinalizer, At: set.Ref("metadata.name"), Implicit: true}}

@@ -27,7 +27,7 @@ const (
 
 type files map[string]string
 
-// with gives a changed copy. An empty content deletes a file.
+// with returns a changed copy. An empty content deletes a file.
 func (f files) with(changes files) files {
 	changed := maps.Clone(f)
 	maps.Copy(changed, changes)

@@ -14,8 +14,8 @@ import (
 // generatePaths is the annotation that limits the commits for which an Application is rendered anew.
 const generatePaths = annotationPrefix + "manifest-generate-paths"
 
-// unwatched gives the files that an Application's render reads and its generatePaths leaves out.
-// It gives none for an owner without that annotation.
+// unwatched returns the files that an Application's render reads and its generatePaths leaves out.
+// It returns none for an owner without that annotation.
 func unwatched(app *repograph.Owner) []string {
 	if app.ID.GroupKind() != Application || app.Failure != nil {
 		return nil
@@ -37,7 +37,7 @@ func entriesOf(value string) []string {
 	return entries
 }
 
-// resolveEntries gives repository paths: an entry without a leading slash is joined to each source's path.
+// resolveEntries returns repository paths: an entry without a leading slash is joined to each source's path.
 func resolveEntries(app *repograph.Owner, entries []string) []string {
 	var resolved []string
 	for _, entry := range entries {
@@ -75,7 +75,7 @@ func isProse(file string) bool {
 	return path.Ext(name) == ".md" || strings.HasSuffix(name, ".md.gotmpl") || name == ".helmignore" || name == "LICENSE"
 }
 
-// writtenPaths gives the generatePaths of an Application as its author wrote it, and where: in its own
+// writtenPaths returns the generatePaths of an Application as its author wrote it, and where: in its own
 // manifest, or in the template of its ApplicationSet.
 func writtenPaths(app *repograph.Owner) (string, repograph.Ref) {
 	value := app.Object.Manifest.Annotations[generatePaths]
@@ -89,7 +89,7 @@ func writtenPaths(app *repograph.Owner) (string, repograph.Ref) {
 	return value, set.Ref("spec").Narrow(generatePaths)
 }
 
-// completePaths gives a value for generatePaths that covers all that some Applications read. They
+// completePaths returns a value for generatePaths that covers all that some Applications read. They
 // share one written value, whose entries it keeps.
 func completePaths(apps []*repograph.Owner) string {
 	written, _ := writtenPaths(apps[0])
@@ -123,7 +123,7 @@ func lacksSlash(app *repograph.Owner, entry string, missed []string) bool {
 	return !strings.HasPrefix(entry, ".") && !covers(entry, app.Inputs) && covers("/"+entry, missed)
 }
 
-// entryFor gives the entry that covers a file: its source, the base or chart that it is part of, or itself.
+// entryFor returns the entry that covers a file: its source, the base or chart that it is part of, or itself.
 func entryFor(app *repograph.Owner, file string) string {
 	if slices.ContainsFunc(sourceDirs(app), func(dir string) bool { return tree.Within(file, dir) }) {
 		return "."

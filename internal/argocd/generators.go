@@ -57,7 +57,7 @@ type generation struct {
 	made  int
 }
 
-// generate gives a generator's rows. Outer is the row of a matrix's first child, for its second.
+// generate returns a generator's rows. Outer is the row of a matrix's first child, for its second.
 func (g *generation) generate(written manifest.Fields, outer *row) ([]row, error) {
 	spec := convert[generator](written)
 	rows, err := g.rowsOf(spec, outer)
@@ -125,7 +125,7 @@ func (g *generation) list(elements []manifest.Fields, elementsYAML string) ([]ro
 	return rows, nil
 }
 
-// outsideGit gives one row that stands for all those of a generator that asks a server.
+// outsideGit returns one row that stands for all those of a generator that asks a server.
 func (g *generation) outsideGit(kind string, values map[string]string, outer *row) ([]row, error) {
 	addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its " + kind + " generator asks a server", Key: kind})
 	standIn, err := g.withValues(row{Params: manifest.Fields{}, Assumed: standIn, Cluster: kind}, values, outer)

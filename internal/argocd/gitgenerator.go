@@ -70,7 +70,7 @@ func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 	return rows, nil
 }
 
-// find gives the matches in the form that the cache holds: Name is the path, and JSON a file's content.
+// find returns the matches in the form that the cache holds: Name is the path, and JSON a file's content.
 func (p gitPatterns) find(view *tree.View) memo.Build {
 	var build memo.Build
 	if len(p.Directories) > 0 {
@@ -109,7 +109,7 @@ func parameterSets(data []byte) ([]manifest.Fields, *manifest.SyntaxError) {
 	return nil, &manifest.SyntaxError{Line: 1, Message: "it is neither a mapping nor a list of mappings"}
 }
 
-// selectPaths gives the sorted paths that a pattern includes and none excludes.
+// selectPaths returns the sorted paths that a pattern includes and none excludes.
 func selectPaths(patterns []gitPattern, match func(string) []string) []string {
 	var included []string
 	excluded := map[string]bool{}

@@ -14,7 +14,7 @@ import (
 
 const preserveField = "preserveResourcesOnDeletion"
 
-// ineffectiveGuards gives the protections of an object that do nothing under Argo CD, as they are
+// ineffectiveGuards returns the protections of an object that do nothing under Argo CD, as they are
 // written or placed. It gives none for an object of another controller.
 func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 	var mistakes []repograph.Mistake

@@ -27,7 +27,7 @@ func (h handler) since(version string) bool {
 	return err != nil || !running.LessThan(semver.MustParse(version))
 }
 
-// option gives the Prune or Delete option of an object, which beats its Application's.
+// option returns the Prune or Delete option of an object, which beats its Application's.
 func (h handler) option(m *repograph.Manifest, name string) string {
 	value := listIn(m, syncOptionsAnnotation).value(name)
 	if value == "" && h.since("3.4") {

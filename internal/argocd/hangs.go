@@ -73,7 +73,7 @@ func hookEvidence(hook *repograph.Object) repograph.Evidence {
 	return evidence(hook.Ref(annotationField(annotation)), "Argo CD renders this hook from git while it deletes the Application")
 }
 
-// lostProject gives the Application's project if it can be deleted before the Application is.
+// lostProject returns the Application's project if it can be deleted before the Application is.
 func lostProject(change *repograph.Change, app *repograph.Owner) *repograph.Object {
 	for _, reference := range app.References {
 		project := change.Base.Object(reference.Target)

@@ -80,7 +80,7 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	return checkout{}.place(build, s.field)
 }
 
-// render gives the objects that don't depend on what an encrypted value is.
+// render returns the objects that don't depend on what an encrypted value is.
 func (c chart) render(view *tree.View, at checkout) memo.Build {
 	secrets := &encryptedValues{guess: true}
 	build := c.renderWith(view, at, secrets)

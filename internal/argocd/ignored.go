@@ -80,7 +80,7 @@ func systemIgnoreRule(subject, setting string) (rule ignoreRule) {
 	return rule
 }
 
-// keptFields gives the fields into which a sync copies the live values before it applies an object.
+// keptFields returns the fields into which a sync copies the live values before it applies an object.
 // A rule for some items of a list is taken for all of them.
 func (h handler) keptFields(id repograph.ID) (fields [][]string) {
 	// With ApplyOutOfSyncOnly, an object that differs only in such fields is not sent at all.

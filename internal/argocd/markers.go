@@ -72,7 +72,7 @@ var (
 	}
 )
 
-// recognised gives the known words of an annotation of Argo CD's and of its counterpart of Helm's.
+// recognised returns the known words of an annotation of Argo CD's and of its counterpart of Helm's.
 func recognised(m *repograph.Manifest, annotation, helmAnnotation string, known []string) options {
 	words := listIn(m, annotation)
 	for _, word := range listIn(m, helmAnnotation) {
@@ -86,7 +86,7 @@ func isHook(m *repograph.Manifest) bool {
 	return marked || m.Annotations[helmHookAnnotation] != "" && m.Annotations[helmHookAnnotation] != "crd-install"
 }
 
-// phasesOf gives the phases in which a hook runs. One that has none is never applied.
+// phasesOf returns the phases in which a hook runs. One that has none is never applied.
 func phasesOf(m *repograph.Manifest) options {
 	if slices.Equal(listIn(m, hookAnnotation), options{skipHook}) {
 		return nil

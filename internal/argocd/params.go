@@ -39,7 +39,7 @@ func withoutBlanks(fields manifest.Fields) manifest.Fields {
 	return kept
 }
 
-// flatten gives every value under its dotted path.
+// flatten returns every value under its dotted path.
 func flatten(params manifest.Fields) map[string]string {
 	flat := map[string]string{}
 	var visit func(key string, value any)

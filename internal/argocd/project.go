@@ -166,7 +166,7 @@ func (p permission) destination() []violation {
 	return []violation{p.violation(what, p.app.Ref("spec.destination.namespace"), "destinations", "allow it in")}
 }
 
-// permitsDestination gives the benefit of the doubt to a cluster whose name or server git does not tell.
+// permitsDestination accepts a cluster whose name or server git does not tell.
 func (p permission) permitsDestination(d destination) bool {
 	if p.hasScopedClusters || repograph.HasPlaceholder(d.Name+d.Server+d.Namespace) {
 		return true
@@ -197,7 +197,7 @@ func (p permission) permitsDestination(d destination) bool {
 	return permitted
 }
 
-// objects gives one violation for each forbidden kind and namespace.
+// objects returns one violation for each forbidden kind and namespace.
 func (p permission) objects() []violation {
 	var found []violation
 	seen := map[string]bool{}

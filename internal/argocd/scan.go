@@ -92,7 +92,7 @@ func scan(rev *controller.Revision) *facts {
 	})
 }
 
-// chartOf gives the chart whose template a file is.
+// chartOf returns the chart whose template a file is.
 func chartOf(files *tree.Tree, name string) (string, bool) {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		if path.Base(dir) == "templates" && files.Exists(path.Join(dir, "..", chartFile)) {

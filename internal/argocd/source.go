@@ -33,7 +33,7 @@ func (r *renderer) source(s source, all []source) memo.Build {
 		return memo.Unknown(repograph.GapOutsideGit, "%s holds a placeholder that is filled in outside git", s.field)
 	}
 	if s.isChart() {
-		return r.doubt(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
+		return r.gapIfGuessed(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
 	}
 	at, gap := r.checkout(s.RepoURL, s.TargetRevision, s.Path)
 	r.learned.Pin = cmp.Or(r.learned.Pin, at.Pin)
@@ -52,7 +52,7 @@ func (r *renderer) source(s source, all []source) memo.Build {
 	if at.Pin == "" {
 		build.Inputs = slices.Concat(build.Inputs, view.Inputs())
 	}
-	return r.doubt(at.place(build, s.field+".path"), used)
+	return r.gapIfGuessed(at.place(build, s.field+".path"), used)
 }
 
 func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) (memo.Build, tool) {
@@ -137,7 +137,7 @@ func unparsable(view *tree.View, name string, err *manifest.SyntaxError) *repogr
 	return &repograph.Failure{Message: name + ": " + err.Message, Path: view.Source(name), Line: err.Line}
 }
 
-// explicitTools gives the tools for which a source has options. Empty options don't count.
+// explicitTools returns the tools for which a source has options. Empty options don't count.
 func (s source) explicitTools() []tool {
 	isSet := func(options any) bool {
 		data, _ := json.Marshal(options) // it came from JSON
@@ -169,9 +169,9 @@ func detectTool(view *tree.View, dir string) tool {
 	return directoryTool
 }
 
-// doubt turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
+// gapIfGuessed turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
 // broken is broken for everyone, and so is a source that no parameter shapes.
-func (r *renderer) doubt(build memo.Build, used tool) memo.Build {
+func (r *renderer) gapIfGuessed(build memo.Build, used tool) memo.Build {
 	failure := build.Failure
 	if failure == nil || assumptionOf(r.owner.Object.Manifest) == certain || used == kustomizeTool && failure.Path != "" {
 		return build

@@ -110,7 +110,7 @@ type directoryOptions struct {
 	Jsonnet                jsonnet.Options `json:"jsonnet,omitzero"`
 }
 
-// sources gives the sources that count: the hydrator's, else the list, else the single one.
+// sources returns the sources that count: the hydrator's, else the list, else the single one.
 func (s *appSpec) sources() []source {
 	at := func(s source, field string) source {
 		s.field = field

@@ -25,7 +25,7 @@ var syncOptions = func() []string {
 
 var knownAnnotations = []string{syncOptionsAnnotation, hookAnnotation, deletePolicyAnnotation, waveAnnotation, generatePaths, annotationPrefix + "compare-options"}
 
-// misspellings gives the hooks, delete policies, sync options and waves of an object that Argo CD ignores.
+// misspellings returns the hooks, delete policies, sync options and waves of an object that Argo CD ignores.
 func misspellings(object *repograph.Object) []repograph.Mistake {
 	s := speller{object: object}
 	switch {

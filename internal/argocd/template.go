@@ -31,7 +31,7 @@ func newTemplater(spec *setSpec) *templater {
 	return t
 }
 
-// fillAll gives a copy of a document in which every string and key is filled in.
+// fillAll returns a copy of a document in which every string and key is filled in.
 func (t *templater) fillAll(value any, r row) (any, error) {
 	var err error
 	switch value := value.(type) {

@@ -66,7 +66,7 @@ type valuesFinder struct {
 	inputs []string
 }
 
-// valueFiles gives each file once. One that is named outright keeps that place, whatever glob matches it.
+// valueFiles returns each file once. One that is named outright keeps that place, whatever glob matches it.
 func (v *valuesFinder) valueFiles(s source) []valuesFile {
 	var files []valuesFile
 	named := map[string]bool{}
@@ -176,7 +176,7 @@ func (v *valuesFinder) fail(file valuesFile, message string) {
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
-// expandGlob gives the files that a pattern matches, or else the pattern, which then counts as missing.
+// expandGlob returns the files that a pattern matches, or else the pattern, which then counts as missing.
 func expandGlob(view *tree.View, pattern string) []string {
 	var matches []string
 	if view != nil && isGlob(pattern) {

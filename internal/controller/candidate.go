@@ -12,8 +12,8 @@ type Candidate struct {
 	Evidence, Path string
 	// Chart is the Chart.yaml of a chart. An owner that renders the chart makes other installs of it unlikely.
 	Chart string
-	// IsUnlikely is set for a candidate that counts only if it applies itself.
-	IsUnlikely bool
+	// OnlyIfSelfApplied is set for a candidate that counts only if it applies itself.
+	OnlyIfSelfApplied bool
 	// Reads holds the directories that its owners name, if they are known without a render.
 	Reads []string
 	// Cluster is the name of its cluster. Discovery chooses one if it is empty.
@@ -31,10 +31,10 @@ type Basis int
 const (
 	// Declared is named in the config or by a flag.
 	Declared Basis = iota
-	// Bootstrapped is proved by a file: a gotk-sync.yaml, a FluxInstance, or an owner that applies its own file.
+	// Bootstrapped is proved by a file: a gotk-sync.yaml, a FluxInstance, or a Kustomization that applies its own file.
 	Bootstrapped
-	// Written is an owner in a file, overlay or chart that nothing else lists.
-	Written
+	// Unreferenced is an owner in a file, overlay or chart that nothing else lists.
+	Unreferenced
 	// ClusterDirectory is a directory of Kustomizations under one that is named clusters.
 	ClusterDirectory
 	// LastResort counts only if its engine has no other root.

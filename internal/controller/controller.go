@@ -85,14 +85,14 @@ type Rendering struct {
 	Owner   *repograph.Owner
 	objects map[repograph.ID]*repograph.Object
 	certain bool
-	// gained and blurred are the types of the objects that base lacked: all, and those of unknown name.
-	gained, blurred map[repograph.GroupKind]bool
+	// newKinds holds the kinds of the objects that base lacked, and newKindsWithUnknownName those whose name is not known.
+	newKinds, newKindsWithUnknownName map[repograph.GroupKind]bool
 }
 
 // NewRendering indexes a later rendering of a base owner.
 func NewRendering(base, later *repograph.Owner) *Rendering {
 	r := &Rendering{Owner: later, objects: map[repograph.ID]*repograph.Object{}, certain: later.Failure == nil}
-	r.gained, r.blurred = map[repograph.GroupKind]bool{}, map[repograph.GroupKind]bool{}
+	r.newKinds, r.newKindsWithUnknownName = map[repograph.GroupKind]bool{}, map[repograph.GroupKind]bool{}
 	had := make(map[repograph.ID]bool, len(base.Objects))
 	for _, object := range base.Objects {
 		had[object.ID] = true
@@ -100,7 +100,7 @@ func NewRendering(base, later *repograph.Owner) *Rendering {
 	for _, object := range later.Objects {
 		r.objects[object.ID] = object
 		if kind := object.ID.GroupKind(); !had[object.ID] {
-			r.gained[kind], r.blurred[kind] = true, r.blurred[kind] || object.ID.Unresolved()
+			r.newKinds[kind], r.newKindsWithUnknownName[kind] = true, r.newKindsWithUnknownName[kind] || object.ID.Unresolved()
 		}
 	}
 	known := map[string]bool{}
@@ -123,7 +123,7 @@ func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects
 // holds a variable of unknown value may be another spelling of the same object.
 func (r *Rendering) Drops(id repograph.ID) bool {
 	kind := id.GroupKind()
-	mayBeRespelt := r.blurred[kind] || id.Unresolved() && r.gained[kind]
+	mayBeRespelt := r.newKindsWithUnknownName[kind] || id.Unresolved() && r.newKinds[kind]
 	return r.certain && r.objects[id] == nil && !mayBeRespelt
 }
 

@@ -31,7 +31,7 @@ type Repo struct {
 	// Branch is the branch that the change deploys to, and DefaultBranch the one that HEAD names.
 	// They are empty where git does not tell.
 	Branch, DefaultBranch string
-	// AtRef gives the files at another branch, tag or commit, or nil if the clone lacks it. It may be nil.
+	// AtRef returns the files at another branch, tag or commit, or nil if the clone lacks it. It may be nil.
 	AtRef func(ref string) *tree.Tree
 	// Excluded reports whether the config keeps roots and findings out of a path.
 	Excluded func(path string) bool
@@ -97,7 +97,7 @@ func (r *Repo) Follows(ref string) bool {
 	return ref == r.Branch || r.Branch == "" && (ref == "main" || ref == "master")
 }
 
-// FilesAt gives the files that a source of this repository sees at a ref, or nil if the clone lacks them.
+// FilesAt returns the files that a source of this repository sees at a ref, or nil if the clone lacks them.
 func (rev *Revision) FilesAt(ref string) (files *tree.Tree, pinned bool) {
 	switch {
 	case rev.Follows(ref):

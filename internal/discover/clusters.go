@@ -27,10 +27,10 @@ func (f *finder) nameClusters() {
 		}
 	}
 	// Most rivals have an owner of the same name. Only the rest need their objects.
-	f.homes = rivalNames(unnamed)
-	undecided := slices.DeleteFunc(slices.Clone(unnamed), func(e *entry) bool { return f.homes[e.file] != "" })
+	f.clusterByPath = rivalNames(unnamed)
+	undecided := slices.DeleteFunc(slices.Clone(unnamed), func(e *entry) bool { return f.clusterByPath[e.file] != "" })
 	if len(undecided) > 1 && f.buildObjects(undecided) {
-		f.homes = rivalNames(unnamed)
+		f.clusterByPath = rivalNames(unnamed)
 	}
 	aliases := map[string]string{}
 	for _, e := range unnamed {
@@ -79,7 +79,7 @@ func (e *entry) assumeCluster(evidence string) {
 // homeOf returns the cluster of the rival that a file is, or in whose directory it lies.
 func (f *finder) homeOf(file string) string {
 	for name := file; name != "."; name = path.Dir(name) {
-		if home := f.homes[name]; home != "" {
+		if home := f.clusterByPath[name]; home != "" {
 			return home
 		}
 	}
@@ -176,7 +176,7 @@ func (f *finder) addContext(layout *Layout) {
 	}
 	for _, m := range f.context {
 		file := m.Origin.Path
-		if len(f.reached.readers[file]) > 0 || len(f.reached.beside[path.Dir(file)]) > 0 {
+		if len(f.reached.readers[file]) > 0 || len(f.reached.sameDir[path.Dir(file)]) > 0 {
 			continue
 		}
 		for i := range layout.Roots {

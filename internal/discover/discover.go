@@ -54,8 +54,8 @@ type finder struct {
 	// kept holds the entries that are roots.
 	kept    []*entry
 	reached reachIndex
-	// homes has the cluster of each root that has a rival, by its file and by the directory that the cluster is named after.
-	homes map[string]string
+	// clusterByPath has the cluster of each root that conflicts with another one. Its keys are the root's file and the cluster's directory.
+	clusterByPath map[string]string
 	// context holds the objects that an installer may have applied.
 	context     []*repograph.Manifest
 	assumptions []repograph.Assumption

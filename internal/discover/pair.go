@@ -115,7 +115,7 @@ func keepFluxRoots(base, head *finder) {
 		case dir == "":
 		case after == nil && head.hasUnappliedDirectory(e):
 			head.kept = append(head.kept, e.assumedToStay())
-		case after != nil && after.Basis > controller.Written && after.roots[0].Assumed && after.roots[0].Dir == dir && !e.roots[0].Assumed:
+		case after != nil && after.Basis > controller.Unreferenced && after.roots[0].Assumed && after.roots[0].Dir == dir && !e.roots[0].Assumed:
 			after.roots = e.assumedToStay().roots
 		}
 	}

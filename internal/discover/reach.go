@@ -9,11 +9,11 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// hold is how surely one entry shows that another is no root.
-type hold int
+// exclusion is how surely one entry shows that another is no root.
+type exclusion int
 
 const (
-	noHold hold = iota
+	notExcluded exclusion = iota
 	// leavesOut means that the other's file lies among those that it applies, so it was left out on purpose.
 	leavesOut
 	applies
@@ -31,9 +31,9 @@ func addTo(index map[string]entrySet, key string, e *entry) {
 // reachIndex tells which walked entries read a file, and in which directories they choose what to apply.
 type reachIndex struct {
 	readers map[string]entrySet
-	// beside is for the files directly in a directory, and below for all files under it.
-	// around is for its subdirectories, and counts only against an entry that applies no other owner.
-	beside, below, around map[string]entrySet
+	// sameDir is for the files directly in a directory, and subtree for all files under it.
+	// siblingDirs is for its subdirectories, and counts only against an entry that applies no other owner.
+	sameDir, subtree, siblingDirs map[string]entrySet
 }
 
 func newReachIndex() reachIndex {
@@ -43,7 +43,7 @@ func newReachIndex() reachIndex {
 func (r reachIndex) add(e *entry) {
 	for _, input := range e.inputs {
 		if e.chart == "" {
-			addTo(r.beside, path.Dir(input), e)
+			addTo(r.sameDir, path.Dir(input), e)
 		}
 	}
 	for _, owner := range e.graph.Owners {
@@ -55,15 +55,15 @@ func (r reachIndex) add(e *entry) {
 		for _, input := range owner.Inputs {
 			addTo(r.readers, input, e)
 			if dir := path.Dir(input); isParent {
-				addTo(r.below, dir, e)
-				addTo(r.around, path.Dir(dir), e)
+				addTo(r.subtree, dir, e)
+				addTo(r.siblingDirs, path.Dir(dir), e)
 			} else if kustomize.IsFile(input) {
-				addTo(r.beside, dir, e)
+				addTo(r.sameDir, dir, e)
 			}
 		}
 		if len(owner.Objects) == 0 && !owner.Complete() && !owner.Unbuilt {
 			for _, dir := range owner.Paths { // what lies there would be its children, if it could be rendered
-				addTo(r.below, dir, e)
+				addTo(r.subtree, dir, e)
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func (r reachIndex) add(e *entry) {
 
 // isStandIn reports whether an owner only stands for something whose settings are not in git, and so shows nothing.
 func isStandIn(owner *repograph.Owner, e *entry) bool {
-	if e.Basis != controller.Written || len(owner.Objects) > 0 || owner.Unbuilt {
+	if e.Basis != controller.Unreferenced || len(owner.Objects) > 0 || owner.Unbuilt {
 		return false
 	}
 	return owner.Assumed || e.chart != "" && owner.Parent() == nil &&
@@ -86,47 +86,47 @@ func appliesOwners(owner *repograph.Owner) bool {
 	})
 }
 
-// choosers returns the entries that choose what to apply in the place where an entry lies.
+// possibleParents returns the entries that choose what to apply in the place where an entry lies.
 // Only an owner that is merely written there can be left out in this way.
-func (r reachIndex) choosers(e *entry) []entrySet {
-	if e.Basis != controller.Written {
+func (r reachIndex) possibleParents(e *entry) []entrySet {
+	if e.Basis != controller.Unreferenced {
 		return nil
 	}
 	dir := path.Dir(e.file)
 	var sets []entrySet
 	if !kustomize.IsFile(e.file) {
-		sets = append(sets, r.beside[dir])
+		sets = append(sets, r.sameDir[dir])
 	}
 	isLeaf := e.chart == "" && !e.hasChildren
 	for ; dir != "."; dir = path.Dir(dir) {
-		sets = append(sets, r.below[dir])
+		sets = append(sets, r.subtree[dir])
 		if parent := path.Dir(dir); isLeaf && parent != "." {
-			sets = append(sets, r.around[parent])
+			sets = append(sets, r.siblingDirs[parent])
 		}
 	}
 	return sets
 }
 
-func (r reachIndex) hold(holder, held *entry) hold {
+func (r reachIndex) excludes(parent, child *entry) exclusion {
 	switch {
-	case r.readers[held.file][holder]:
+	case r.readers[child.file][parent]:
 		return applies
-	case holder.engine == held.engine && slices.ContainsFunc(r.choosers(held), func(set entrySet) bool { return set[holder] }):
+	case parent.engine == child.engine && slices.ContainsFunc(r.possibleParents(child), func(set entrySet) bool { return set[parent] }):
 		return leavesOut
 	}
-	return noHold
+	return notExcluded
 }
 
-// outranker returns the first entry whose hold on e is stronger than e's hold on it, or nil.
+// excludedBy returns the entry that applies e or leaves it out, so that e is not a root, or nil.
 // Of two that apply each other, the one with the better evidence wins.
-func (r reachIndex) outranker(e *entry) (first *entry, strongest hold) {
-	for _, set := range append(r.choosers(e), r.readers[e.file]) {
+func (r reachIndex) excludedBy(e *entry) (first *entry, strongest exclusion) {
+	for _, set := range append(r.possibleParents(e), r.readers[e.file]) {
 		for other := range set {
 			if other == e || len(other.roots) == 0 {
 				continue
 			}
-			theirs := r.hold(other, e)
-			wins := theirs > r.hold(e, other) || theirs == applies && other.order < e.order
+			theirs := r.excludes(other, e)
+			wins := theirs > r.excludes(e, other) || theirs == applies && other.order < e.order
 			if wins && (theirs > strongest || theirs == strongest && other.order < first.order) {
 				first, strongest = other, theirs
 			}

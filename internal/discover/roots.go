@@ -18,7 +18,7 @@ func (f *finder) chooseRoots(entries []*entry) {
 	for i, e := range entries {
 		e.order = i
 	}
-	f.chooseAmong(entries, func(e *entry) bool { return e.Basis <= controller.Written })
+	f.chooseAmong(entries, func(e *entry) bool { return e.Basis <= controller.Unreferenced })
 	f.chooseAmong(entries, func(e *entry) bool { return e.Basis == controller.ClusterDirectory })
 	hasRoot := map[repograph.Engine]bool{}
 	for _, e := range f.kept {
@@ -33,7 +33,7 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 		if !wanted(e) {
 			continue
 		}
-		if dir := SkippedDirectory(e.File); dir != "" && !e.isProven() && !readsOwnFile(e) {
+		if dir := SkippedDirectory(e.File); dir != "" && !e.isProven() && !appliesOwnSkippedDir(e) {
 			f.skip(e, "it lies under "+dir)
 			f.assumptions[len(f.assumptions)-1].Weak = e.namesLiveDirectory()
 			e.Evidence, e.Reads = "it lies under "+dir, slices.DeleteFunc(slices.Clone(e.Reads), func(dir string) bool { return dir == "." })
@@ -48,12 +48,12 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 	f.walkUnread(inner)
 	entries = slices.DeleteFunc(entries, func(e *entry) bool { return len(e.roots) == 0 })
 	for _, e := range f.dropUnusedCharts(entries) {
-		switch other, hold := f.reached.outranker(e); {
+		switch other, reason := f.reached.excludedBy(e); {
 		case other == nil || e.Basis == controller.Declared:
 			e.explain()
 			f.kept = append(f.kept, e)
 			e.rev.Cache.Logger().Info("found a root", "file", e.file, "evidence", e.Evidence)
-		case hold == leavesOut:
+		case reason == leavesOut:
 			f.skip(e, "it lies among what "+other.file+" applies, which leaves it out")
 		}
 	}
@@ -75,8 +75,8 @@ func (f *finder) notePossibleParents() {
 	}
 }
 
-// readsOwnFile reports whether an entry names a directory that holds it. The top of the repository proves nothing.
-func readsOwnFile(e *entry) bool {
+// appliesOwnSkippedDir reports whether an entry applies the directory that holds it, although its name is on the skip list. The top of the repository proves nothing.
+func appliesOwnSkippedDir(e *entry) bool {
 	return slices.ContainsFunc(e.Reads, func(dir string) bool { return dir != "." && tree.Within(e.File, dir) && Skips(dir+"/") })
 }
 
@@ -143,7 +143,7 @@ func (f *finder) dropUnusedCharts(entries []*entry) []*entry {
 		switch {
 		case e.chart == "" || e.appliesItself && f.reached.readers[e.file][e]:
 			used = append(used, e)
-		case e.IsUnlikely:
+		case e.OnlyIfSelfApplied:
 			unused = append(unused, e)
 		case len(f.reached.readers[e.chart]) > 0:
 			unused = append(unused, e)

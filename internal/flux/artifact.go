@@ -18,7 +18,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// pack gives what source-controller archives from a directory: no symlinks, and nothing ignored.
+// pack returns what source-controller archives from a directory: no symlinks, and nothing ignored.
 func pack(rev *controller.Revision, files *tree.Tree, top string, spec sourceSpec) *tree.Tree {
 	type packed struct {
 		files               *tree.Tree

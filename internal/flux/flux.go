@@ -27,7 +27,7 @@ var (
 // Flux is kustomize-controller, helm-controller and flux-operator.
 type Flux struct{}
 
-// New gives the controller.
+// New returns the controller.
 func New() controller.Controller { return &Flux{} }
 
 // Engine names Flux.
@@ -38,7 +38,7 @@ func (*Flux) Owns(kind repograph.GroupKind) bool {
 	return kind == kustomizationKind || kind == repograph.HelmRelease || kind == resourceSetKind
 }
 
-// Render gives what an owner applies.
+// Render returns what an owner applies.
 func (f *Flux) Render(_ context.Context, rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	switch owner.ID.GroupKind() {
 	case repograph.HelmRelease:
@@ -93,7 +93,7 @@ type objectRef struct {
 	Namespace  string `json:"namespace"`
 }
 
-// from gives the identity that the reference has when an object holds it.
+// from returns the identity that the reference has when an object holds it.
 func (r objectRef) from(holder repograph.ID, group string) repograph.ID {
 	return repograph.ID{
 		Cluster: holder.Cluster, Group: group, Kind: r.Kind,
@@ -101,7 +101,7 @@ func (r objectRef) from(holder repograph.ID, group string) repograph.ID {
 	}
 }
 
-// marked gives the field of a label or annotation that has a value, in any case, or "".
+// marked returns the field of a label or annotation that has a value, in any case, or "".
 func marked(m *repograph.Manifest, marker repograph.Annotation) string {
 	switch {
 	case strings.EqualFold(m.Annotations[marker.Key], marker.Value):

@@ -54,7 +54,7 @@ type chartLocation struct {
 // noFiles is what a release whose chart is downloaded reads of the repository.
 var noFiles = tree.New(nil, nil)
 
-// chart gives a release's chart in one form, with the namespace of its source filled in. It is
+// chart returns a release's chart in one form, with the namespace of its source filled in. It is
 // empty if chartRef names a HelmChart that can't be found.
 func (s releaseSpec) chart(holder repograph.ID, find func(repograph.ID) *repograph.Manifest) chartSpec {
 	chart := s.Chart.Spec
@@ -110,7 +110,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	return location, artifact{files: noFiles}
 }
 
-// absence gives the build of a chart that fetch has never tried, or nil.
+// absence returns the build of a chart that fetch has never tried, or nil.
 func (c chartLocation) absence(remotes tree.Remotes) *memo.Build {
 	if c.Remote == nil || remotes != nil && remotes.Digest(*c.Remote) != "" {
 		return nil

@@ -69,7 +69,7 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 	return helm.Merge(values, inline), nil
 }
 
-// readableData gives the data of a ConfigMap whose live content is what git holds.
+// readableData returns the data of a ConfigMap whose live content is what git holds.
 func readableData(m *repograph.Manifest) (data map[string]scalar, known bool) {
 	if m == nil || m.Kind != "ConfigMap" || m.Encrypted || skipMarker(m) != "" {
 		return nil, false

@@ -19,12 +19,12 @@ var (
 	helmKeepMarker = repograph.Annotation{Key: "helm.sh/resource-policy", Value: "keep"}
 )
 
-// neverApplied gives the field of a marker that stops every apply, so that no other marker goes live.
+// neverApplied returns the field of a marker that stops every apply, so that no other marker goes live.
 func neverApplied(m *repograph.Manifest) string {
 	return cmp.Or(marked(m, pausedMarker), marked(m, ignoreMarker))
 }
 
-// skipMarker gives the field of a marker that leaves a live object as it is, owner labels included.
+// skipMarker returns the field of a marker that leaves a live object as it is, owner labels included.
 func skipMarker(m *repograph.Manifest) string { return cmp.Or(neverApplied(m), marked(m, createdOnce)) }
 
 // handle says how kustomize-controller treats one object.
@@ -91,7 +91,7 @@ func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 	return mistakes
 }
 
-// written gives the value of a label or annotation and its field, or two empty strings.
+// written returns the value of a label or annotation and its field, or two empty strings.
 func written(m *repograph.Manifest, key string) (value, field string) {
 	if value = cmp.Or(m.Annotations[key], m.Labels[key]); value == "" {
 		return "", ""

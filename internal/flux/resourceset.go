@@ -65,7 +65,7 @@ func renderResourceSet(rev *controller.Revision, live controller.Live, owner *re
 	return out
 }
 
-// inputs gives the inline inputs and those of static providers, and reports whether that is all.
+// inputs returns the inline inputs and those of static providers, and reports whether that is all.
 func (s resourceSetSpec) inputs(live controller.Live, set repograph.ID) ([]manifest.Fields, bool) {
 	var inputs []manifest.Fields
 	add := func(provider repograph.ID, values manifest.Fields) {

@@ -31,7 +31,7 @@ type gitRef struct {
 	Commit string `json:"commit"`
 }
 
-// String gives the field that wins. A ref that is not in git is taken for the default branch.
+// String returns the field that wins. A ref that is not in git is taken for the default branch.
 func (r gitRef) String() string {
 	if ref := cmp.Or(r.Commit, r.Name, r.SemVer, r.Tag, r.Branch); !repograph.HasPlaceholder(ref) {
 		return strings.TrimPrefix(ref, "refs/heads/")

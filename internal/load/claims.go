@@ -55,7 +55,7 @@ func (d *decider) claimFates() repograph.Fates {
 	return fates
 }
 
-// claimsOf gives the claims of a StatefulSet's replicas. The set may be nil.
+// claimsOf returns the claims of a StatefulSet's replicas. The set may be nil.
 func claimsOf(set *repograph.Object) []*repograph.Object {
 	if set == nil {
 		return nil

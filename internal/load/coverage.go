@@ -98,7 +98,7 @@ func (a *auditor) auditOwner(before, after *repograph.Owner) {
 			if gap.Key != "" && len(sides) == 2 && hasGap(before, gap) && hasGap(after, gap) && len(owner.Objects) > 0 {
 				hidden = nearby // the rest of the owner is rendered, and the unknown part is the same on both sides
 			}
-			// An edit of the owner's own manifest is seen, and a value from the cluster or another branch is no news.
+			// An edit of the owner's own manifest is seen, and a value from the cluster or another branch was unknown before too.
 			needsFiles := len(hidden) < len(files) || !isEdited || gap.Kind == repograph.GapOutsideGit || gap.Kind == repograph.GapMissingRef
 			if gap.Kind == repograph.GapRemote || len(hidden) == 0 && needsFiles {
 				continue

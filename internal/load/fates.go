@@ -21,7 +21,7 @@ type decider struct {
 	order   repograph.Fates
 	pending []*repograph.Owner
 	stale   map[*repograph.Owner]func() *controller.Rendering
-	// members gives the base objects of each namespace.
+	// members returns the base objects of each namespace.
 	members func() map[repograph.ID][]*repograph.Object
 	// headClusters are those that still have a root.
 	headClusters map[string]bool

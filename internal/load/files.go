@@ -29,7 +29,7 @@ func diff(base, head *tree.Tree) []repograph.FileChange {
 	return changes
 }
 
-// findUnlisted gives the added manifests that nothing reads although the kustomization file beside them is built.
+// findUnlisted returns the added manifests that nothing reads although the kustomization file beside them is built.
 func findUnlisted(change *repograph.Change, base *tree.Tree, head *controller.Revision) []repograph.UnlistedFile {
 	if len(base.Files()) == 0 {
 		return nil

@@ -155,7 +155,7 @@ func isTest(stmt *syntax.Stmt, depth int) bool {
 	return isSimpleTest(stmt)
 }
 
-// simpleTest gives the words between a test's brackets, less a leading negation.
+// simpleTest returns the words between a test's brackets, less a leading negation.
 func (sh *shell) simpleTest(stmt *syntax.Stmt) (words []text, negated bool) {
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.TestClause:

@@ -294,7 +294,7 @@ func (sh *shell) substitute(stmts []*syntax.Stmt) text {
 	return output
 }
 
-// outputOf gives what the commands that scripts find their way with would print.
+// outputOf returns what the commands that scripts find their way with would print.
 func (sh *shell) outputOf(program string, args []text) text {
 	operands := slices.DeleteFunc(slices.Clone(args), func(arg text) bool { return strings.HasPrefix(arg.s, "-") })
 	switch {

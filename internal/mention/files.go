@@ -110,7 +110,7 @@ type files struct {
 	cache *Cache
 }
 
-// open gives a file's text, which is empty if it is absent, unreadable or too large.
+// open returns a file's text, which is empty if it is absent, unreadable or too large.
 func (f files) open(name string) *cachedFile {
 	file, _ := f.tree.File(name)
 	if cached := f.cache.files[name]; cached != nil && cached.id == file.ID {
@@ -145,7 +145,7 @@ func (f files) open(name string) *cachedFile {
 	return opened
 }
 
-// afterHashes gives the end of each line that has a #.
+// afterHashes returns the end of each line that has a #.
 func afterHashes(content string) string {
 	var tails strings.Builder
 	for found := true; found; {

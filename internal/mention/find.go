@@ -36,7 +36,7 @@ type Input struct {
 	All bool
 	// Excluded tells the files to leave alone. It may be nil.
 	Excluded func(string) bool
-	// Git gives the history up to BaseCommit. It may be nil.
+	// Git returns the history up to BaseCommit. It may be nil.
 	Git        *git.Repo
 	BaseCommit string
 	// Cache may be nil.
@@ -63,7 +63,7 @@ type finder struct {
 	scripts []tree.File
 }
 
-// Find gives head's mentions of what is gone, in the order of their places.
+// Find returns head's mentions of what is gone, in the order of their places.
 func Find(in Input) []repograph.Mention {
 	in.Cache = cmp.Or(in.Cache, &Cache{})
 	in.Cache.mutex.Lock()
@@ -88,7 +88,7 @@ func Find(in Input) []repograph.Mention {
 
 func (f *finder) excluded(name string) bool { return f.Excluded != nil && f.Excluded(name) }
 
-// candidates gives the files that are worth a scan.
+// candidates returns the files that are worth a scan.
 func (f *finder) candidates() []string {
 	var lost []string
 	for id := range f.lostOwners {
@@ -124,7 +124,7 @@ func (f *finder) filesWhere(keep func(*cachedFile) bool) []string {
 	return names
 }
 
-// filesNaming gives the files that can mention one of some names. A script may build a name from its
+// filesNaming returns the files that can mention one of some names. A script may build a name from its
 // parts, or get it from a file that it includes.
 func (f *finder) filesNaming(names ...string) []string {
 	needles := make([][]string, len(names))

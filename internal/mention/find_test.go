@@ -47,7 +47,7 @@ func graphOf(root *repograph.Owner) *repograph.Graph {
 	return graph
 }
 
-// roots gives a cluster before and after a change that removes the Kustomization old-db, the HelmRelease
+// roots returns a cluster before and after a change that removes the Kustomization old-db, the HelmRelease
 // db/chart and the Application app, and renames the Kustomization cache to valkey.
 func roots() (base, head *repograph.Owner) {
 	base, head = addOwner(nil, kustomization, "flux-system", "flux-system"), addOwner(nil, kustomization, "flux-system", "flux-system")
@@ -91,7 +91,7 @@ func with(files, more contents) contents {
 	return all
 }
 
-// unchanged gives the change with some more files that it leaves alone.
+// unchanged returns the change with some more files that it leaves alone.
 func unchanged(files contents) Input { return inputOf(with(baseFiles, files), with(headFiles, files)) }
 
 // describe words each mention as "LINE SUBJECT", with ! if it breaks, and =REPLACEMENT.

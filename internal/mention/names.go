@@ -13,7 +13,7 @@ type missingName struct {
 	use  nameUse
 }
 
-// staleNames gives a scan's mentions of lost owners, and the names that history may explain.
+// staleNames returns a scan's mentions of lost owners, and the names that history may explain.
 func (f *finder) staleNames(s *scan) (stale []repograph.Mention, missing []missingName) {
 	uses := slices.DeleteFunc(slices.Clone(s.names), func(use nameUse) bool {
 		return use.need > retired || f.headHas(use.kind, use.namespace, use.name.s)

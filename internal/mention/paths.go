@@ -31,7 +31,7 @@ func (f *finder) exists(name string) bool {
 	return file.Symlink || file.Submodule
 }
 
-// firstMissing gives the shortest start of a path that head lacks.
+// firstMissing returns the shortest start of a path that head lacks.
 func (f *finder) firstMissing(name string) string {
 	for !f.Head.Exists(path.Dir(name)) {
 		name = path.Dir(name)
@@ -56,7 +56,7 @@ func (f *finder) endsSomePath(segments string) bool {
 
 func endsIn(name, segments string) bool { return strings.HasSuffix("/"+name, "/"+segments) }
 
-// lastSegments gives a path that may be only the end of one, or "".
+// lastSegments returns a path that may be only the end of one, or "".
 func (use pathUse) lastSegments() string {
 	segments, open := strings.CutPrefix(use.path.s, unknown+"/")
 	if segments = path.Clean(segments); !open && !use.prose || segments[0] == '/' || strings.HasPrefix(segments, "../") {
@@ -137,7 +137,7 @@ func (f *finder) isIgnored(name string) bool {
 	return gitignore.NewMatcher(patterns).Match(segments, !hasExtension(name))
 }
 
-// stalePaths gives a scan's mentions of lost paths.
+// stalePaths returns a scan's mentions of lost paths.
 func (f *finder) stalePaths(s *scan) []repograph.Mention {
 	var mentions []repograph.Mention
 	file, count := s.sources[0].path, 0
@@ -209,7 +209,7 @@ func (f *finder) isGenerated(name string) bool {
 	})
 }
 
-// missingPiece gives the part of a path that is written in one place with the first segment that head lacks.
+// missingPiece returns the part of a path that is written in one place with the first segment that head lacks.
 func (f *finder) missingPiece(stale staleUse) (from, to int) {
 	t := stale.path
 	end := len(strings.TrimRight(t.s, "/"))

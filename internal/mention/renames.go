@@ -79,7 +79,7 @@ func commonEnd(a, b string) int {
 	return n
 }
 
-// sharedLines gives the share of the longer file that the other one has too.
+// sharedLines returns the share of the longer file that the other one has too.
 func (f *finder) sharedLines(oldName, newName string) float64 {
 	data, err := f.Base.ReadFile(oldName)
 	before, after := normalize(data), f.files.open(newName).content
@@ -136,7 +136,7 @@ func (f *finder) earlierRename(name string) rename {
 	return found
 }
 
-// formerPath gives the path that a file of head had at base.
+// formerPath returns the path that a file of head had at base.
 func (f *finder) formerPath(name string) string {
 	if !f.Base.Exists(name) {
 		for _, lost := range f.lostPaths[path.Base(name)] {
@@ -148,7 +148,7 @@ func (f *finder) formerPath(name string) string {
 	return name
 }
 
-// respell gives what one piece of a stale path must become, in the form in which it is written, or "".
+// respell returns what one piece of a stale path must become, in the form in which it is written, or "".
 func respell(stale staleUse, from, to int, next, file string) string {
 	prefix, piece, rest := stale.path.s[:from], stale.path.s[from:to], stale.path.s[to:]
 	next, keepsRest := strings.CutSuffix(next, strings.TrimRight(rest, "/"))

@@ -198,7 +198,7 @@ func (s *scanner) addPath(use pathUse) {
 	}
 }
 
-// literalPart gives the directory that comes before a glob or an unknown part of a path, or nothing
+// literalPart returns the directory that comes before a glob or an unknown part of a path, or nothing
 // if the path is not in the repository.
 func literalPart(t text) text {
 	if len(t.s) > 1024 || strings.ContainsAny(t.s, ":\n") {
@@ -225,7 +225,7 @@ func literalPart(t text) text {
 // reading is a path of the repository that some text can stand for, if it starts from dir.
 type reading struct{ dir, name string }
 
-// readings gives what a pathUse's path can stand for, the likeliest first.
+// readings returns what a pathUse's path can stand for, the likeliest first.
 func readings(written, file string) []reading {
 	var found []reading
 	add := func(dir, rest string) {
@@ -246,7 +246,7 @@ func readings(written, file string) []reading {
 	return found
 }
 
-// dirOf gives the absolute directory of a file of the repository.
+// dirOf returns the absolute directory of a file of the repository.
 func dirOf(file string) text { return made(path.Dir(top + "/" + file)) }
 
 // within resolves a path against a working directory.

@@ -46,7 +46,7 @@ func withoutTemplates(t text) text {
 	return t.replace(template.FindAllStringIndex(t.s, -1), func(text) text { return made(unknown) })
 }
 
-// evaluate gives the values of some text in which only variables and command substitutions are special.
+// evaluate returns the values of some text in which only variables and command substitutions are special.
 func (sh *shell) evaluate(t text) []value {
 	word, err := syntax.NewParser().Document(shallowReader{strings.NewReader(t.s)})
 	if err != nil || !sh.spend(len(t.s)+parseCost) {

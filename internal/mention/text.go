@@ -24,10 +24,10 @@ type text struct {
 	at []position
 }
 
-// made gives text that is written nowhere.
+// made returns text that is written nowhere.
 func made(s string) text { return text{s, make([]position, len(s))} }
 
-// written gives text whose first byte is at start.
+// written returns text whose first byte is at start.
 func written(s string, start position) text {
 	t := made(s)
 	for i := range t.at {
@@ -78,7 +78,7 @@ func (t text) split(separator string) []text {
 	return parts
 }
 
-// fields gives the runs of bytes that hold none of the ASCII separators.
+// fields returns the runs of bytes that hold none of the ASCII separators.
 func (t text) fields(separators string) []text {
 	var parts []text
 	for t = t.trimLeft(separators); t.s != ""; t = t.trimLeft(separators) {
@@ -106,7 +106,7 @@ func (t text) replace(matches [][]int, with func(match text) text) text {
 	return concat(append(parts, t.from(done))...)
 }
 
-// run gives the range around byte i that is written in one piece.
+// run returns the range around byte i that is written in one piece.
 func (t text) run(i int) (from, to int) {
 	follows := func(j int) bool { return j > 0 && j < len(t.at) && t.at[j-1] != 0 && t.at[j-1]+1 == t.at[j] }
 	from, to = i, i+1
@@ -119,7 +119,7 @@ func (t text) run(i int) (from, to int) {
 	return from, to
 }
 
-// runs gives the pieces that are written somewhere.
+// runs returns the pieces that are written somewhere.
 func (t text) runs() []text {
 	var runs []text
 	for i := 0; i < len(t.s); {
@@ -132,7 +132,7 @@ func (t text) runs() []text {
 	return runs
 }
 
-// start gives the first place at which some of the text is written.
+// start returns the first place at which some of the text is written.
 func (t text) start() position {
 	for _, at := range t.at {
 		if at != 0 {
@@ -150,7 +150,7 @@ type source struct {
 
 func (s source) text() text { return written(s.content, s.start) }
 
-// place gives the line and column of a position, and the line's text on either side of it.
+// place returns the line and column of a position, and the line's text on either side of it.
 func (s source) place(at position) (line, column int, before, after string) {
 	offset := int(at - s.start)
 	before = s.content[strings.LastIndexByte(s.content[:offset], '\n')+1 : offset]

@@ -77,7 +77,7 @@ func parseArguments(args []text) arguments {
 	return a
 }
 
-// word gives the nth word, or "".
+// word returns the nth word, or "".
 func (a arguments) word(n int) string {
 	if n < len(a.words) {
 		return a.words[n].s
@@ -99,7 +99,7 @@ func (a arguments) has(names ...string) bool {
 	return ok
 }
 
-// namespace gives the one namespace that a command acts in, or "" if that is not known.
+// namespace returns the one namespace that a command acts in, or "" if that is not known.
 func (a arguments) namespace(fallback string, flags ...string) string {
 	namespace, given := a.flag(flags...)
 	switch {

@@ -59,7 +59,7 @@ func (y yamlFile) offset(node *yaml.Node) int {
 
 var scalarHeader = regexp.MustCompile(`^([&!]\S*\s+)*([|>].*\n)?`)
 
-// text gives a scalar's value. Quoting and folding only drop bytes or change blanks, so each other
+// text returns a scalar's value. Quoting and folding only drop bytes or change blanks, so each other
 // byte is the next of its kind in the file.
 func (y yamlFile) text(node *yaml.Node) text {
 	if node = resolve(node); node == nil || node.Kind != yaml.ScalarNode {
@@ -132,7 +132,7 @@ func stringOf(node *yaml.Node) string {
 	return node.Value
 }
 
-// items gives a list's items, or anything else as a list of one.
+// items returns a list's items, or anything else as a list of one.
 func items(node *yaml.Node) []*yaml.Node {
 	switch node = resolve(node); {
 	case node == nil:
@@ -152,7 +152,7 @@ func walk(node *yaml.Node, visit func(*yaml.Node) bool) {
 	}
 }
 
-// declaredOwners gives the Kustomizations, HelmReleases and Applications that some YAML spells out.
+// declaredOwners returns the Kustomizations, HelmReleases and Applications that some YAML spells out.
 func declaredOwners(content string) []repograph.ID {
 	if !slices.ContainsFunc(ownerKinds, func(kind repograph.GroupKind) bool { return strings.Contains(content, kind.Group) }) {
 		return nil
@@ -211,7 +211,7 @@ func compareRange(r [2]int, offset int) int {
 	return 0
 }
 
-// quotedRanges gives, in order, the offsets of the quoted scalars that hold a #.
+// quotedRanges returns, in order, the offsets of the quoted scalars that hold a #.
 func (y yamlFile) quotedRanges() [][2]int {
 	var ranges [][2]int
 	for _, document := range y.documents {

@@ -6,7 +6,7 @@ import "strings"
 // maxLength keeps the quadratic comparison cheap. No Kubernetes name is longer.
 const maxLength = 253
 
-// Nearest gives the candidate that is fewest edits from word, or "" if none is near.
+// Nearest returns the candidate that is fewest edits from word, or "" if none is near.
 // Case is free, and ties go to the candidate that sorts first. It never gives word itself.
 func Nearest(word string, candidates []string) string {
 	typed := []rune(strings.ToLower(word))

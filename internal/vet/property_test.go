@@ -49,7 +49,7 @@ func randomDocument(random *rand.Rand, name string, argo bool) string {
 	}[random.IntN(3)] + metadata + "\n"
 }
 
-// randomChange gives a repository and the same one after renames, moves, removals and edits.
+// randomChange returns a repository and the same one after renames, moves, removals and edits.
 func randomChange(seed uint64) (base, head repository) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	base.argo, head.argo = seed%2 == 1, seed%2 == 1

@@ -43,7 +43,7 @@ func (s *Session) findReverts(ctx context.Context, change *repograph.Change) map
 	return reverts
 }
 
-// recentEdits gives the commits that the change may take back, the newest first.
+// recentEdits returns the commits that the change may take back, the newest first.
 func (s *Session) recentEdits(change *repograph.Change) []repograph.Commit {
 	if s.Pair.Git == nil || s.Pair.BaseCommit == "" {
 		return nil

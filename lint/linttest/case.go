@@ -60,7 +60,7 @@ func parseCase(data []byte) (*testCase, error) {
 		}
 	}
 	if len(c.wants)+len(c.nevers)+len(c.gaps) == 0 && !c.quiet {
-		return nil, errors.New("it expects nothing")
+		return nil, errors.New("it expects nothing: a silent case needs a line such as `never: RULE`")
 	}
 	return c, nil
 }

@@ -69,7 +69,7 @@ func (c *testCase) addBlocks(section string) bool {
 	return len(written) > 0
 }
 
-// side gives a diff without the lines that carry one mark.
+// side returns a diff without the lines that carry one mark.
 func side(diff string, without byte) string {
 	var text strings.Builder
 	for line := range strings.Lines(diff) {

@@ -34,7 +34,7 @@ func glob(pattern string) func(string) bool {
 	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString
 }
 
-// wording gives the message, each piece of evidence as PATH:LINE: text, and the help.
+// wording returns the message, each piece of evidence as PATH:LINE: text, and the help.
 func wording(f lint.Finding) string {
 	parts := []string{f.Message}
 	for _, related := range f.Related {
@@ -58,7 +58,7 @@ func describeAll(result *lint.Result) []string {
 	return lines
 }
 
-// faults gives every way in which a result is not what the case expects.
+// faults returns every way in which a result is not what the case expects.
 func (c *testCase) faults(rule *lint.Analyzer, result *lint.Result, all []*lint.Analyzer) []string {
 	var faults []string
 	for _, p := range slices.Concat(c.wants, c.nevers) {

@@ -102,10 +102,10 @@ func checkFixes(t *testing.T, rule *lint.Analyzer, c *testCase, result *lint.Res
 	if diff := cmp.Diff(c.fixed, got); diff != "" {
 		t.Fatalf("the fixes (-want +got):\n%s", diff)
 	}
-	mended := *c
-	mended.head, mended.args = maps.Clone(c.head), append(slices.Clone(c.args), "--all")
-	maps.Copy(mended.head, got)
-	for _, finding := range findingsOf(rule, mended.check(t, all, asWritten)) {
+	fixed := *c
+	fixed.head, fixed.args = maps.Clone(c.head), append(slices.Clone(c.args), "--all")
+	maps.Copy(fixed.head, got)
+	for _, finding := range findingsOf(rule, fixed.check(t, all, asWritten)) {
 		if len(finding.Fix) > 0 {
 			t.Errorf("after the fixes: %s", describe(finding))
 		}

@@ -11,7 +11,7 @@ import (
 // maxCandidates bounds the searches that compare a name with every other of its type.
 const maxCandidates = 400
 
-// meant gives the object that a reference names by another namespace, kind or earlier name, or nil.
+// meant returns the object that a reference names by another namespace, kind or earlier name, or nil.
 func (w *world) meant(ref dangling) *repograph.Object {
 	target := ref.Target
 	namesakes := w.cluster(ref).byName[target.Name]
@@ -79,7 +79,7 @@ func (w *world) byWrittenName(ref dangling) map[string][]*repograph.Object {
 	return c.written[kind]
 }
 
-// nearest gives the name that a misspelt one was meant to be, or "".
+// nearest returns the name that a misspelt one was meant to be, or "".
 func (w *world) nearest(ref dangling) string {
 	lookalikes := w.cluster(ref).lookalikes[outline(ref.Target)]
 	if len(lookalikes) > maxCandidates {

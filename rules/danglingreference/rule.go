@@ -54,7 +54,7 @@ func find(graph *repograph.Graph, id repograph.ID) *repograph.Object {
 	return graph.Object(id)
 }
 
-// diagnose gives the end of the message, with the severity, the evidence and the remedy.
+// diagnose returns the end of the message, with the severity, the evidence and the remedy.
 func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	if before := find(w.Change.Base, ref.Target); before != nil {
 		return removed(w, ref, before)

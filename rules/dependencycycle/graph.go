@@ -29,7 +29,7 @@ func edges(graph *repograph.Graph, from *repograph.Owner) []edge {
 	return found
 }
 
-// knots gives the strongly connected components that hold a loop, by Tarjan's algorithm.
+// knots returns the strongly connected components that hold a loop, by Tarjan's algorithm.
 func knots(graph *repograph.Graph) [][]*repograph.Owner {
 	var found [][]*repograph.Owner
 	var stack []*repograph.Owner
@@ -63,7 +63,7 @@ func knots(graph *repograph.Graph) [][]*repograph.Owner {
 	return found
 }
 
-// shortestLoop gives the edges of a loop among some owners that starts with a given one.
+// shortestLoop returns the edges of a loop among some owners that starts with a given one.
 func shortestLoop(graph *repograph.Graph, members []*repograph.Owner, first edge) []edge {
 	isMember, reachedBy := setOf(members), map[*repograph.Owner]edge{first.to: first}
 	for queue := []*repograph.Owner{first.to}; len(queue) > 0; queue = queue[1:] {

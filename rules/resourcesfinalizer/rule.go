@@ -116,7 +116,7 @@ func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses
 	}
 	d.Severity = lint.Warning
 	if takesArgo {
-		d.Subjects = d.Subjects[:1] // another Application of the same set is no news
+		d.Subjects = d.Subjects[:1] // another Application of the same set is not a new finding
 		d.Message = "deleting " + title + " would delete Argo CD itself, which then can't finish the deletion"
 		d.Help = "move Argo CD to an Application that has no finalizer"
 		return true

@@ -54,7 +54,7 @@ func run(pass *lint.Pass) {
 func diagnose(owner *repograph.Owner, patch repograph.Patch) lint.Diagnostic {
 	d := lint.Diagnostic{
 		Message: "the patch for " + patch.Target + " matches nothing, so it is skipped in silence",
-		Help:    "mend its target or remove it; a target sees names as they are before its own file's namespace and prefix",
+		Help:    "fix its target or remove it; a target sees names as they are before its own file's namespace and prefix",
 	}
 	if patch.Path == "" {
 		d.At, d.Subjects = owner.Ref(patch.Field+".target.name"), []repograph.ID{owner.ID}

@@ -59,7 +59,7 @@ func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
 	return d
 }
 
-// mover gives the highest object in a cascade that head still has.
+// mover returns the highest object in a cascade that head still has.
 func mover(fate *repograph.Fate) *repograph.Fate {
 	for fate.Cause != nil && fate.Cause.Moves() {
 		fate = fate.Cause

@@ -88,7 +88,7 @@ func startGitea(t *testing.T) gitea {
 	return g
 }
 
-// giteaHome gives a directory and the account that owns it. Gitea refuses to run as root.
+// giteaHome returns a directory and the account that owns it. Gitea refuses to run as root.
 func giteaHome(t *testing.T) (home, account string, credential *syscall.Credential) {
 	t.Helper()
 	home = t.TempDir()
@@ -151,7 +151,7 @@ type giteaComment struct {
 	User struct{ Login string }
 }
 
-// onlyComment gives the one comment that gitopsvet has on the pull request.
+// onlyComment returns the one comment that gitopsvet has on the pull request.
 func (g gitea) onlyComment() giteaComment {
 	g.t.Helper()
 	var all, own []giteaComment

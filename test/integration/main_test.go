@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// need gives the path of a program, or skips the test. With GITOPSVET_TEST_ALL set, it fails instead.
+// need returns the path of a program, or skips the test. With GITOPSVET_TEST_ALL set, it fails instead.
 func need(t *testing.T, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
@@ -100,7 +100,7 @@ func (s shell) run(script string, code int, texts ...string) string {
 	return string(out)
 }
 
-// oneStepMove gives a repository whose main is the example's base, and whose checked-out branch move is its head.
+// oneStepMove returns a repository whose main is the example's base, and whose checked-out branch move is its head.
 func oneStepMove(t *testing.T) *gittest.Repo {
 	t.Helper()
 	repo := gittest.New(t)

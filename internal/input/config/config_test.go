@@ -24,7 +24,7 @@ var ruleNames = []string{"unsafe-move", "destructive-prune", "missing-prune-guar
 
 func parse(text string) (Config, error) { return Parse(FileName, []byte(text), ruleNames) }
 
-// documented gives the example of the manual, which uses every key.
+// documented returns the example of the manual, which uses every key.
 func documented(tb testing.TB) string {
 	tb.Helper()
 	page, err := os.ReadFile("../../../docs/config.md")

@@ -44,7 +44,7 @@ func (d *decoder) expect(node *yaml.Node, kind yaml.Kind, want string) *yaml.Nod
 	return node
 }
 
-// text gives a scalar as it is written, so that 2.10 and off stay what they are.
+// text returns a scalar as it is written, so that 2.10 and off stay what they are.
 func (d *decoder) text(node *yaml.Node) string {
 	if node = d.expect(node, yaml.ScalarNode, "a single value"); node == nil {
 		return ""

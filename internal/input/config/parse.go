@@ -57,7 +57,7 @@ func Parse(name string, data []byte, ruleNames []string, withOptions ...string) 
 	return c, nil
 }
 
-// onlyDocument gives the one document that is not empty, or a null node.
+// onlyDocument returns the one document that is not empty, or a null node.
 func onlyDocument(data []byte) (*yaml.Node, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("it is larger than %d MiB", maxSize>>20)

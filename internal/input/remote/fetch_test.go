@@ -69,7 +69,7 @@ func fetchInto(t *testing.T, dir string, options Options, sources ...repograph.R
 	}
 }
 
-// says gives what a later run finds in a source's last file, or else its reason for the gap.
+// says returns what a later run finds in a source's last file, or else its reason for the gap.
 func says(dir string, source repograph.Remote) string {
 	files, err := NewStore(dir).Open(source)
 	if err != nil {
@@ -354,7 +354,7 @@ func TestADamagedDownloadIsAGapUntilTheNextFetch(t *testing.T) {
 	}
 	fetchInto(t, dir, Options{}, source)
 	if got := says(dir, source); got != "1.0.0" || NewStore(dir).Digest(source) == damaged {
-		t.Errorf("when mended it says %q, with the digest %s", got, damaged)
+		t.Errorf("when repaired it says %q, with the digest %s", got, damaged)
 	}
 }
 

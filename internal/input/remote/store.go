@@ -61,7 +61,7 @@ const leftOut = fs.ModeNamedPipe
 
 var errDamaged = errors.New("its download is damaged; run gitopsvet fetch")
 
-// NewStore gives the store in a cache folder, which need not exist.
+// NewStore returns the store in a cache folder, which need not exist.
 func NewStore(cacheDir string) *Store {
 	return &Store{dir: filepath.Join(cacheDir, "remote")}
 }
@@ -69,7 +69,7 @@ func NewStore(cacheDir string) *Store {
 // Digest changes whenever the answer of Open does.
 func (s *Store) Digest(source repograph.Remote) string { return s.entry(source).stamp }
 
-// Open gives a download's files, or says why there is none.
+// Open returns a download's files, or says why there is none.
 func (s *Store) Open(source repograph.Remote) (*tree.Tree, error) { return s.entry(source).open() }
 
 // IsEmpty reports whether fetch has recorded nothing about any source.
@@ -172,7 +172,7 @@ func checksum(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// pack gives the same bytes for the same files.
+// pack returns the same bytes for the same files.
 func pack(files []file) ([]byte, error) {
 	slices.SortStableFunc(files, func(a, b file) int { return strings.Compare(a.name, b.name) })
 	var out bytes.Buffer

@@ -58,7 +58,7 @@ type Pair struct {
 	Branch, DefaultBranch string
 	// URLs are those of the remotes.
 	URLs []string
-	// AtRef gives the files at a branch, tag or commit, or nil if the clone lacks them.
+	// AtRef returns the files at a branch, tag or commit, or nil if the clone lacks them.
 	AtRef func(string) *tree.Tree
 	// Messages are those of the commits from base to head.
 	Messages []string

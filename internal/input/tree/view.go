@@ -15,11 +15,11 @@ import (
 
 const maxSymlinks = 40
 
-// Remotes gives content that was downloaded earlier. It never uses the network.
+// Remotes returns content that was downloaded earlier. It never uses the network.
 type Remotes interface {
 	// Digest identifies the content, and is empty if there is none.
 	Digest(repograph.Remote) string
-	// Open gives a chart with Chart.yaml at the top, a repository, or a tree of one file.
+	// Open returns a chart with Chart.yaml at the top, a repository, or a tree of one file.
 	// The error says why there is none.
 	Open(repograph.Remote) (*Tree, error)
 }
@@ -146,7 +146,7 @@ func (v *View) read(name string) ([]byte, error) {
 	return data, err
 }
 
-// ReadFile gives a file's bytes. The caller must not change them.
+// ReadFile returns a file's bytes. The caller must not change them.
 func (v *View) ReadFile(name string) ([]byte, error) {
 	resolved, kind := v.resolve(name)
 	if kind != "file" {
@@ -179,14 +179,14 @@ func (v *View) IsSymlink(name string) bool {
 	return v.ask(Question{Op: OpStat, Path: path.Join(dir, path.Base(name))}) == "link"
 }
 
-// List gives the sorted names in a directory. The caller must not change the list.
+// List returns the sorted names in a directory. The caller must not change the list.
 func (v *View) List(dir string) []string {
 	resolved, _ := v.resolve(dir)
 	v.ask(Question{Op: OpList, Path: resolved})
 	return v.tree.List(resolved)
 }
 
-// Source gives the repository's path for a path of this tree, or "" in remote content.
+// Source returns the repository's path for a path of this tree, or "" in remote content.
 // A path that does not exist is placed beside its nearest neighbour that does.
 func (v *View) Source(name string) string {
 	if v.foreign {
@@ -223,10 +223,10 @@ func (v *View) Remote(remote repograph.Remote) (*View, error) {
 	return &View{tree: t, remotes: v.remotes, reads: v.reads, unreadable: v.unreadable, foreign: true}, nil
 }
 
-// Unreadable gives the error of a file that the render needed and could not have, or nil.
+// Unreadable returns the error of a file that the render needed and could not have, or nil.
 func (v *View) Unreadable() error { return *v.unreadable }
 
-// Reads gives all that was asked so far.
+// Reads returns all that was asked so far.
 func (v *View) Reads() []Read {
 	reads := make([]Read, 0, len(v.reads))
 	for question, answer := range v.reads {
@@ -251,7 +251,7 @@ func (v *View) Holds(reads []Read) bool {
 	return !slices.ContainsFunc(reads, func(read Read) bool { return v.answer(read.Question) != read.Answer })
 }
 
-// Files gives the sorted paths, in this tree, of the files that were read.
+// Files returns the sorted paths, in this tree, of the files that were read.
 func (v *View) Files() []string {
 	var files []string
 	for question := range v.reads {
@@ -263,7 +263,7 @@ func (v *View) Files() []string {
 	return files
 }
 
-// Inputs gives the sorted repository paths of the files that were read.
+// Inputs returns the sorted repository paths of the files that were read.
 func (v *View) Inputs() []string {
 	inputs := map[string]bool{}
 	for question := range v.reads {

@@ -98,7 +98,7 @@ func (d *Diagram) clusters() [][]*node {
 
 func (n *node) cluster() string { return n.owner.ID.Cluster }
 
-// caption gives the owner's name and how the change touches it, so that colour is never the only mark.
+// caption returns the owner's name and how the change touches it, so that colour is never the only mark.
 func (n *node) caption() string {
 	if n.status == "" {
 		return n.owner.ID.Short()

@@ -53,7 +53,7 @@ func Commands(text string) string {
 	return inlineCommand.ReplaceAllString(lineCommand.ReplaceAllString(text, `$1\::`), `$1\[`)
 }
 
-// JSON gives an indented document that is safe to print and decodes to exactly the value.
+// JSON returns an indented document that is safe to print and decodes to exactly the value.
 func JSON(value any) ([]byte, error) {
 	var encoded, out bytes.Buffer
 	encoder := json.NewEncoder(&encoded)

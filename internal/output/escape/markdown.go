@@ -17,7 +17,7 @@ var (
 	backticks = regexp.MustCompile("`+")
 )
 
-// Prose gives Markdown for a sentence that does not start a line. All but its plain words go into
+// Prose returns Markdown for a sentence that does not start a line. All but its plain words go into
 // code spans, the only place where no forge sees a mention, a reference, a link or HTML.
 func Prose(text string) string {
 	var words []string
@@ -40,7 +40,7 @@ func word(text string) string {
 	return text[:len(text)-len(rest)] + Code(core) + rest[len(core):]
 }
 
-// Code gives a code span that the text can't end.
+// Code returns a code span that the text can't end.
 func Code(text string) string {
 	text = Line(text)
 	if text == "" || strings.HasPrefix(text, "`") || strings.HasSuffix(text, "`") {
@@ -50,7 +50,7 @@ func Code(text string) string {
 	return quote + text + quote
 }
 
-// Fence gives a code block that the text can't end. The text is whole lines that are already safe in a log.
+// Fence returns a code block that the text can't end. The text is whole lines that are already safe in a log.
 func Fence(language, text string) string {
 	fence := longerRun(text, 3)
 	return fence + language + "\n" + text + fence + "\n"

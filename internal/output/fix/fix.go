@@ -57,7 +57,7 @@ func (s *Set) Add(edits []lint.PlacedEdit) error {
 	return nil
 }
 
-// Files gives the files that the edits change, sorted by path.
+// Files returns the files that the edits change, sorted by path.
 func (s *Set) Files() []File {
 	files := slices.SortedFunc(maps.Values(s.files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return slices.DeleteFunc(files, func(f File) bool { return bytes.Equal(f.Before, f.After) })

@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 )
 
-// Patch gives the file's edits as a patch for git apply. It never shows a Secret's value.
+// Patch returns the file's edits as a patch for git apply. It never shows a Secret's value.
 func (f File) Patch() (string, error) {
 	before := string(f.Before)
 	edits, secret := udiff.Lines(before, string(f.After)), secretLines(f.Before)
@@ -43,7 +43,7 @@ func showsAny(diff udiff.UnifiedDiff, lines map[int]bool) bool {
 	return false
 }
 
-// secretLines gives the numbers of the lines that hold the values of a Secret.
+// secretLines returns the numbers of the lines that hold the values of a Secret.
 func secretLines(content []byte) map[int]bool {
 	lines, text := map[int]bool{}, editor{source: source(content)}
 	var visit func(node *yaml.Node, inValues bool)

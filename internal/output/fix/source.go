@@ -31,13 +31,13 @@ func (s source) offset(line, column int) int {
 	return len(s) - len(rest)
 }
 
-// endOfLine gives the offset at which the line that holds an offset ends, before its CRLF or LF.
+// endOfLine returns the offset at which the line that holds an offset ends, before its CRLF or LF.
 func (s source) endOfLine(offset int) int {
 	line, _, _ := strings.Cut(string(s[offset:]), "\n")
 	return offset + len(strings.TrimSuffix(line, "\r"))
 }
 
-// newline gives the line end that is in use at an offset.
+// newline returns the line end that is in use at an offset.
 func (s source) newline(offset int) string {
 	end := s.endOfLine(offset)
 	if strings.HasPrefix(string(s[end:]), "\r\n") || end == len(s) && strings.Contains(string(s), "\r\n") {

@@ -129,7 +129,7 @@ func (c *client) send(ctx context.Context, method, address, text string) (status
 	return response.StatusCode, response.Header, answer, err
 }
 
-// explanation gives the forge's own words for a refusal. Some repeat the token in them.
+// explanation returns the forge's own words for a refusal. Some repeat the token in them.
 func (c *client) explanation(answer []byte) string {
 	var body struct {
 		Message     string `json:"message"`

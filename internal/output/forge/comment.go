@@ -125,7 +125,7 @@ func (c *client) keepOne(ctx context.Context, review Review) (Outcome, error) {
 	return edited, nil
 }
 
-// markedComments gives the comments that start with the marker, the oldest first.
+// markedComments returns the comments that start with the marker, the oldest first.
 func (c *client) markedComments(ctx context.Context, marker string) ([]comment, error) {
 	var marked []comment
 	query := c.listQuery

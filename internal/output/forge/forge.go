@@ -42,7 +42,7 @@ func (pr PullRequest) MaxComment() int {
 	return 59_000 // of 65,536
 }
 
-// API gives the address of the REST API of a server, or "" if the server is not known.
+// API returns the address of the REST API of a server, or "" if the server is not known.
 func (k Kind) API(server string) string {
 	switch server = strings.TrimRight(server, "/"); {
 	case server == "":

@@ -18,7 +18,7 @@ var (
 	clean    = Review{Markdown: "## no problems\n", Clean: true}
 )
 
-// connect gives a client that records its waits instead of sleeping.
+// connect returns a client that records its waits instead of sleeping.
 func connect(t *testing.T, server *forgetest.Server, token string) (*client, *[]time.Duration) {
 	t.Helper()
 	pr, err := ParseURL(server.Page, "")

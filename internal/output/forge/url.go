@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// pages gives the shape of a pull request's page on each forge: the server's own path, the repository and the number.
+// pages returns the shape of a pull request's page on each forge: the server's own path, the repository and the number.
 var pages = []struct {
 	forge Kind
 	path  *regexp.Regexp

@@ -8,7 +8,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Anchor gives a place at head that stands for one at base or in another repository, for the tools that can only show head.
+// Anchor returns a place at head that stands for one at base or in another repository, for the tools that can only show head.
 // It prefers the same line, then the edit that took the object away, then what is left of its owners.
 func (l *Locator) Anchor(ref repograph.Ref, place Place) Place {
 	if anchor := l.anchorAtHead(ref, place); !isForeign(anchor.Path) {
@@ -74,7 +74,7 @@ func parentOf(object *repograph.Object) *repograph.Object {
 	return object.Owner.Object
 }
 
-// nearestEdited gives the edited kustomization or values file that lies closest to a path, or "".
+// nearestEdited returns the edited kustomization or values file that lies closest to a path, or "".
 func (l *Locator) nearestEdited(owner *repograph.Owner, near string) string {
 	edited := remember(l.edited, owner, func() []string {
 		return slices.DeleteFunc(slices.Clone(owner.Inputs), func(name string) bool {

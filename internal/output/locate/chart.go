@@ -21,7 +21,7 @@ var chartFields = []string{
 // sourceFields are where a source chooses a version.
 var sourceFields = []string{"spec.ref.tag", "spec.ref.semver", "spec.ref.commit", "spec.ref.digest", "spec.ref", "spec.version"}
 
-// chartSetting gives the line by which a user controls a remote template: the setting that the
+// chartSetting returns the line by which a user controls a remote template: the setting that the
 // change alters, or else the chart's version.
 func (l *Locator) chartSetting(rev *revision, owner *repograph.Owner) repograph.Ref {
 	var settings []repograph.Ref

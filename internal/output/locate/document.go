@@ -38,7 +38,7 @@ func (r *revision) file(name string) *file {
 	return remember(r.read, name, func() *file { return readFile(r.files, r.name, name) })
 }
 
-// kustomizations gives the kustomization files that an owner reads.
+// kustomizations returns the kustomization files that an owner reads.
 func (r *revision) kustomizations(owner *repograph.Owner) []*file {
 	return remember(r.layers, owner, func() (files []*file) {
 		for _, name := range owner.Inputs {
@@ -69,7 +69,7 @@ type document struct {
 	generated, patch, guessed bool
 }
 
-// documentsOf gives the objects that some nodes declare, with the items of Lists.
+// documentsOf returns the objects that some nodes declare, with the items of Lists.
 func documentsOf(f *file, nodes []*yaml.Node) []document {
 	var docs []document
 	for _, node := range nodes {
@@ -204,7 +204,7 @@ func (r *revision) searchGeneratorFiles(doc *document, text string) (Place, bool
 	return Place{}, false
 }
 
-// generatorFiles gives the paths of the files that a generator of a kustomization file reads.
+// generatorFiles returns the paths of the files that a generator of a kustomization file reads.
 func generatorFiles(f *file, generator *yaml.Node) []string {
 	var names []string
 	for _, source := range slices.Concat(items(child(generator, "files")), items(child(generator, "envs")), []*yaml.Node{child(generator, "env")}) {

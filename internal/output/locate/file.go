@@ -58,7 +58,7 @@ func (f *file) line(number int) string {
 	return ""
 }
 
-// nodes gives the documents that can be read.
+// nodes returns the documents that can be read.
 func (f *file) nodes() []*yaml.Node {
 	if f.parsed {
 		return f.roots
@@ -161,7 +161,7 @@ func (f *file) searchNode(text string, node *yaml.Node) (Place, bool) {
 	return f.search(text, node.Line, node.Column, f.lastLine(node))
 }
 
-// lastLine gives the line on which a node ends. Nodes record only where they start, so a
+// lastLine returns the line on which a node ends. Nodes record only where they start, so a
 // string of several lines is followed by its indentation.
 func (f *file) lastLine(node *yaml.Node) int {
 	last := node

@@ -52,7 +52,7 @@ func (l *Locator) revision(name repograph.Revision) *revision {
 	return l.head
 }
 
-// Find gives the best place for a reference, which always has a path and a line.
+// Find returns the best place for a reference, which always has a path and a line.
 func (l *Locator) Find(ref repograph.Ref) Place {
 	if ref.Path != "" || ref.Object == nil {
 		return l.revision(ref.Revision).file(cmp.Or(ref.Path, ".")).placeOfText(ref)
@@ -106,7 +106,7 @@ func (l *Locator) placeInOwner(rev *revision, object *repograph.Object) Place {
 	return l.Find(l.chartSetting(rev, object.Owner))
 }
 
-// Manifest gives the start of an object's mapping. It reports false unless the object is surely
+// Manifest returns the start of an object's mapping. It reports false unless the object is surely
 // written there, in plain YAML that can be edited.
 func (l *Locator) Manifest(ref repograph.Ref) (Place, bool) {
 	if ref.Object == nil || ref.Object.Manifest.Encrypted {
@@ -124,12 +124,12 @@ func (l *Locator) Exists(name repograph.Revision, path string) bool {
 	return l.revision(name).file(path).exists
 }
 
-// Lines gives a file's lines, with no line ends or byte order mark. They may hold a Secret's value.
+// Lines returns a file's lines, with no line ends or byte order mark. They may hold a Secret's value.
 func (l *Locator) Lines(name repograph.Revision, path string) []string {
 	return l.revision(name).file(path).lines()
 }
 
-// Source gives the line of a place, or "" where it could show a Secret's value.
+// Source returns the line of a place, or "" where it could show a Secret's value.
 func (l *Locator) Source(place Place) string {
 	rev := l.revision(place.Revision)
 	f := rev.file(place.Path)

@@ -54,7 +54,7 @@ func rendered(t *testing.T, inputs files, text string) (*Locator, *repograph.Obj
 	return New(&repograph.Change{Base: &repograph.Graph{}, Head: graph}, nil, tree.FromMap(all)), object
 }
 
-// underlined gives PATH:LINE and the text that a place covers.
+// underlined returns PATH:LINE and the text that a place covers.
 func underlined(l *Locator, p Place) string {
 	line := []rune(l.Lines(p.Revision, p.Path)[p.Line-1])
 	return fmt.Sprintf("%s:%d %s", p.Path, p.Line, string(line[p.Column-1:p.Column-1+p.Width]))

@@ -57,7 +57,7 @@ func child(node *yaml.Node, names ...string) *yaml.Node {
 	return node
 }
 
-// scalar gives the text under a chain of keys, or "".
+// scalar returns the text under a chain of keys, or "".
 func scalar(node *yaml.Node, names ...string) string {
 	if node = resolve(child(node, names...)); node == nil || node.Kind != yaml.ScalarNode {
 		return ""

@@ -18,7 +18,7 @@ type patch struct {
 	body, target *yaml.Node
 }
 
-// patchesOf gives the patches in an owner's kustomization files and in its own manifest.
+// patchesOf returns the patches in an owner's kustomization files and in its own manifest.
 func (r *revision) patchesOf(owner *repograph.Owner) []patch {
 	if owner == nil {
 		return nil
@@ -104,7 +104,7 @@ func sameStep(pointer, step string) bool {
 	return pointer == "-" || pointerEscapes.Replace(pointer) == step
 }
 
-// findPatch gives the last patch that sets a field of an object.
+// findPatch returns the last patch that sets a field of an object.
 func (r *revision) findPatch(object *repograph.Object, doc *document, field []string, rendered any) (patch, reach, bool) {
 	for _, p := range slices.Backward(r.patchesOf(object.Owner)) {
 		if !p.selects(object, doc) {

@@ -122,7 +122,7 @@ func (r *revision) secretInputsOf(owner *repograph.Owner) map[string]bool {
 	return r.secrets[owner]
 }
 
-// secretInputs gives the files that a kustomization file puts into Secrets.
+// secretInputs returns the files that a kustomization file puts into Secrets.
 func secretInputs(f *file) []string {
 	if !strings.Contains(f.text, "ecret") || len(f.nodes()) == 0 {
 		return nil

@@ -35,7 +35,7 @@ func newShelf(docs []document, kind string) *shelf {
 	return s
 }
 
-// pick gives the document that most likely became an object, or nil.
+// pick returns the document that most likely became an object, or nil.
 func (s *shelf) pick(object *repograph.Object) *document {
 	named := best(s.byName[object.Manifest.Name], object)
 	if named != nil && !named.patch {

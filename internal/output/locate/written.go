@@ -10,7 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Written gives the identity that an object has in its file. Where the file is not found, or a
+// Written returns the identity that an object has in its file. Where the file is not found, or a
 // variable stands in it, that part is the final one.
 func (l *Locator) Written(object *repograph.Object) repograph.ID {
 	id, doc := object.ID, l.revision(object.Revision).document(object)
@@ -26,7 +26,7 @@ func (l *Locator) Written(object *repograph.Object) repograph.ID {
 	return id
 }
 
-// Rewrites gives the settings that turn an object's written identity into its final one.
+// Rewrites returns the settings that turn an object's written identity into its final one.
 func (l *Locator) Rewrites(object *repograph.Object) []repograph.Evidence {
 	rev, written := l.revision(object.Revision), l.Written(object)
 	var why []repograph.Evidence

@@ -42,8 +42,8 @@ func capabilitiesOf(release Release) (*common.Capabilities, error) {
 
 var quotedAPI = regexp.MustCompile(`"([a-z0-9-]+(?:\.[a-z0-9-]+)+/v\d\w*(?:/\w+)?)"`)
 
-// assumeAPIs gives the cluster every API that the templates ask about, and reports whether that is
-// news. A chart that refuses to render without an operator's CRDs is deployed where they exist.
+// assumeAPIs gives the cluster every API that the templates ask about, and reports whether it lacked
+// one. A chart that refuses to render without an operator's CRDs is deployed where they exist.
 func (e *execution) assumeAPIs(c *chartFiles) bool {
 	if e.assumedAPIs || !c.mentions(".APIVersions") {
 		return false

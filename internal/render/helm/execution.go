@@ -24,7 +24,7 @@ type execution struct {
 	// later gives the run another time, other random values and, if Helm installs it, the next revision.
 	later, upgrade bool
 
-	drew, lookedUp, assumedAPIs bool
+	usedRandomOrTime, lookedUp, assumedAPIs bool
 }
 
 // manifests runs the templates once.
@@ -64,9 +64,9 @@ func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
 	return manifests, nil
 }
 
-// run gives the output of each template.
+// run returns the output of each template.
 func (e *execution) run(c *chartFiles, values common.Values) (map[string]string, error) {
-	box := &sandbox.Sandbox{Later: e.later}
+	box := &sandbox.Sandbox{IsSecondRun: e.later}
 	functions := box.Functions()
 	functions["lookup"] = func(_, _, _, _ string) Values { e.lookedUp = true; return Values{} }
 	var outputs map[string]string
@@ -79,7 +79,7 @@ func (e *execution) run(c *chartFiles, values common.Values) (map[string]string,
 	}); err != nil {
 		return nil, err
 	}
-	e.drew = box.Drew
+	e.usedRandomOrTime = box.UsedRandomOrTime
 	return outputs, nil
 }
 
@@ -112,7 +112,7 @@ func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) 
 func (e *execution) markVaryingNames(c *chartFiles, manifests []*repograph.Manifest) {
 	installed := e.release.Installed
 	asksUpgrade := installed && (c.mentions(".IsInstall") || c.mentions(".IsUpgrade"))
-	if !e.drew && !asksUpgrade && (!installed || !c.mentions(".Revision") && !valuesMention(c, e.release.Values, ".Revision")) {
+	if !e.usedRandomOrTime && !asksUpgrade && (!installed || !c.mentions(".Revision") && !valuesMention(c, e.release.Values, ".Revision")) {
 		return
 	}
 	next := execution{release: e.release, capabilities: e.capabilities, later: true, upgrade: asksUpgrade}

@@ -118,7 +118,7 @@ func (c *chartFiles) mentions(text string) bool {
 	return false
 }
 
-// read gives a chart's file. The view remembers one that can't be read, which makes the build a gap.
+// read returns a chart's file. The view remembers one that can't be read, which makes the build a gap.
 func read(view *tree.View, dir, name string) []byte {
 	data, _ := view.ReadFile(path.Join(dir, name))
 	return bytes.TrimPrefix(data, []byte("\ufeff"))

@@ -36,7 +36,7 @@ type Release struct {
 	Installed bool
 }
 
-// Render gives the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
+// Render returns the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
 // lies inside remote content or in the release's settings, and the caller places it.
 func Render(view *tree.View, dir string, release Release) memo.Build {
 	c, failure := load(view, dir, release.Values)
@@ -119,10 +119,10 @@ func Unfetched(remote repograph.Remote, err error) repograph.Gap {
 	return repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("chart %s: %v", name, err), Key: "chart " + name, Remote: &remote}
 }
 
-// Hooks gives the events of a Helm hook, and nothing for an ordinary object.
+// Hooks returns the events of a Helm hook, and nothing for an ordinary object.
 func Hooks(m *repograph.Manifest) []string { return annotationList(m, "helm.sh/hook") }
 
-// HookDeletePolicies gives the delete policies that a hook lists.
+// HookDeletePolicies returns the delete policies that a hook lists.
 func HookDeletePolicies(m *repograph.Manifest) []string {
 	return annotationList(m, "helm.sh/hook-delete-policy")
 }
@@ -186,15 +186,15 @@ func Certain(build, other memo.Build, kind repograph.GapKind) memo.Build {
 	for _, m := range other.Manifests {
 		certain[identify(m)] = true
 	}
-	var doubtful []string
+	var uncertain []string
 	build.Manifests = slices.DeleteFunc(slices.Clone(build.Manifests), func(m *repograph.Manifest) bool {
 		if !certain[identify(m)] {
-			doubtful = append(doubtful, identify(m).Title())
+			uncertain = append(uncertain, identify(m).Title())
 		}
 		return !certain[identify(m)]
 	})
-	if len(doubtful) > 0 {
-		names := strings.Join(doubtful, ", ")
+	if len(uncertain) > 0 {
+		names := strings.Join(uncertain, ", ")
 		build.Gaps = append(build.Gaps, repograph.Gap{Kind: kind, Reason: "a value that is not in git decides whether its chart gives " + names, Key: names})
 	}
 	return build

@@ -42,7 +42,7 @@ func viewOf(chart files, remotes tree.Remotes) *tree.View {
 	return tree.NewView(tree.FromMap(all), remotes)
 }
 
-// outline gives a line for each object, gap and failure.
+// outline returns a line for each object, gap and failure.
 func outline(build memo.Build) string {
 	var lines []string
 	for _, m := range build.Manifests {

@@ -71,7 +71,7 @@ func setError(err error) error {
 	return nil
 }
 
-// texts gives every string among some values.
+// texts returns every string among some values.
 func texts(value any) []string {
 	var found []string
 	switch value := value.(type) {

@@ -153,7 +153,7 @@ func hasFoldedScalar(node *yaml.Node) bool {
 	return node.Style&yaml.FoldedStyle != 0 || slices.ContainsFunc(node.Content, hasFoldedScalar)
 }
 
-// run gives the output in one piece, or in one for each shard.
+// run returns the output in one piece, or in one for each shard.
 func (p *plan) run() ([]resmap.ResMap, error) {
 	if shards := p.shards(); shards != nil {
 		return p.runShards(shards)

@@ -27,7 +27,7 @@ func (f *files) mount(view *tree.View) string {
 	return "/" + strconv.Itoa(len(f.mounts)-1)
 }
 
-// locate gives the view that holds an absolute path, or nil, and the path within it.
+// locate returns the view that holds an absolute path, or nil, and the path within it.
 func (f *files) locate(name string) (*tree.View, string) {
 	number, rest, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
 	i, err := strconv.Atoi(number)
@@ -37,7 +37,7 @@ func (f *files) locate(name string) (*tree.View, string) {
 	return f.mounts[i], path.Clean(rest)
 }
 
-// source gives the repository's path for an absolute one, or "" if it lies elsewhere.
+// source returns the repository's path for an absolute one, or "" if it lies elsewhere.
 func (f *files) source(name string) string {
 	if view, rest := f.locate(name); view != nil {
 		return view.Source(rest)

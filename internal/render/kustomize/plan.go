@@ -88,7 +88,7 @@ func (p *plan) addTop() *repograph.Failure {
 	return p.add(top, "")
 }
 
-// read gives the kustomization file of a directory, or nil if it has none.
+// read returns the kustomization file of a directory, or nil if it has none.
 func (p *plan) read(dir string, lenient bool) (*layer, *repograph.Failure) {
 	view, rest := p.files.locate(dir)
 	name, found := File(view, rest)
@@ -226,7 +226,7 @@ func discover(view *tree.View, top, below string) []string {
 	return found
 }
 
-// Reach gives the files and directories that a directory's build lists as resources, at any
+// Reach returns the files and directories that a directory's build lists as resources, at any
 // depth, without building it. After a fault it gives what was found up to there.
 func Reach(view *tree.View, dir string) []string {
 	p := newPlan(view, Spec{Dir: dir, Generate: true})

@@ -82,7 +82,7 @@ func (p *plan) linksObjects(l *layer) bool {
 
 var renaming = regexp.MustCompile(`/kind\b|/metadata(/name|["'\s,}]|$)`)
 
-// runShards gives the output of each shard. The objects of different shards must still be distinct.
+// runShards returns the output of each shard. The objects of different shards must still be distinct.
 func (p *plan) runShards(shards []shard) ([]resmap.ResMap, error) {
 	var outputs []resmap.ResMap
 	seen := map[resid.ResId]bool{}

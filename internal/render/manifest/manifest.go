@@ -63,7 +63,7 @@ func FieldsOf(m *repograph.Manifest) Fields {
 	return fields
 }
 
-// Edit gives a changed copy of a manifest. The edit must keep the document valid JSON.
+// Edit returns a changed copy of a manifest. The edit must keep the document valid JSON.
 func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 	fields := FieldsOf(m)
 	edit(fields)
@@ -76,7 +76,7 @@ func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 	return edited
 }
 
-// Child gives the mapping under a chain of keys, and makes those that are missing.
+// Child returns the mapping under a chain of keys, and makes those that are missing.
 func Child(fields Fields, keys ...string) Fields {
 	for _, key := range keys {
 		child, ok := fields[key].(Fields)
@@ -89,12 +89,12 @@ func Child(fields Fields, keys ...string) Fields {
 	return fields
 }
 
-// GroupKind gives a manifest's type.
+// GroupKind returns a manifest's type.
 func GroupKind(m *repograph.Manifest) repograph.GroupKind {
 	return repograph.GroupKind{Group: Group(m.APIVersion), Kind: m.Kind}
 }
 
-// Group gives the group of an apiVersion.
+// Group returns the group of an apiVersion.
 func Group(apiVersion string) string {
 	if group, _, versioned := strings.Cut(apiVersion, "/"); versioned {
 		return group
@@ -124,7 +124,7 @@ func texts(value any) map[string]string {
 	return out
 }
 
-// WithOrigin gives a manifest's JSON with the annotations from which New restores its Origin and NameVaries.
+// WithOrigin returns a manifest's JSON with the annotations from which New restores its Origin and NameVaries.
 func WithOrigin(m *repograph.Manifest) []byte {
 	carried := map[string]string{OriginAnnotation: m.Origin.Path, TemplateAnnotation: m.Origin.Template}
 	if m.NameVaries {

@@ -100,7 +100,7 @@ type entry struct {
 	memoryOnly bool
 }
 
-// Build gives the output of render, with the values of Secrets removed. Settings must hold, as
+// Build returns the output of render, with the values of Secrets removed. Settings must hold, as
 // exported fields, everything that render depends on besides what it reads through its view.
 // A panic or an unreadable file makes a gap.
 func (c *Cache) Build(view *tree.View, settings any, render func(*tree.View) Build) Build {

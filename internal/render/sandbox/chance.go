@@ -75,8 +75,8 @@ func (s *Sandbox) repeatableFunctions() template.FuncMap {
 
 // pick stands in for chance: it gives one value in the first run and another in the later one.
 func pick[T any](s *Sandbox, first, later T) T {
-	s.Drew = true
-	if s.Later {
+	s.UsedRandomOrTime = true
+	if s.IsSecondRun {
 		return later
 	}
 	return first

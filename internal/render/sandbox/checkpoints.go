@@ -11,7 +11,7 @@ const (
 	tplTextName    = "_tplText"
 )
 
-// AddCheckpoints gives a template that calls the limiter in each loop and definition, after each
+// AddCheckpoints returns a template that calls the limiter in each loop and definition, after each
 // assignment, and on the text that it hands to tpl. Its output and its line numbers stay the same.
 func AddCheckpoints(template string) string { return addCheckpoints(template, "{{", "}}") }
 
@@ -78,7 +78,7 @@ func wrapTplText(action string) string {
 	return action[:len(action)-len(rest)] + "(" + tplTextName + " " + wrapTplText(rest[:end]) + ")" + wrapTplText(rest[end:])
 }
 
-// scan gives the first position outside quotes that passes a test, or else the length. The test
+// scan returns the first position outside quotes that passes a test, or else the length. The test
 // is also given the depth of parentheses.
 func scan(code string, found func(i, depth int) bool) int {
 	var quote byte

@@ -16,10 +16,10 @@ import (
 // Sandbox is the circumstances of some runs of templates. Its limits hold for all of them
 // together. The zero value is ready, and is not safe for concurrent use.
 type Sandbox struct {
-	// Later gives another time and other random values.
-	Later bool
-	// Drew is set once a template asks for the time or a random value.
-	Drew bool
+	// IsSecondRun gives another time and other random values.
+	IsSecondRun bool
+	// UsedRandomOrTime is set once a template asks for the time or a random value.
+	UsedRandomOrTime bool
 	// Left and Right replace {{ and }} as the delimiters of Execute.
 	Left, Right string
 
@@ -43,7 +43,7 @@ var sprigFunctions = sync.OnceValue(func() template.FuncMap {
 	return functions
 })
 
-// Functions gives what an engine of the caller's own must use in place of sprig's functions of
+// Functions returns what an engine of the caller's own must use in place of sprig's functions of
 // the same names. It must also pass each template through AddCheckpoints, and run inside Run.
 func (s *Sandbox) Functions() template.FuncMap {
 	functions := s.limitedFunctions()

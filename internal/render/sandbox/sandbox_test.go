@@ -65,12 +65,12 @@ func TestChanceRepeatsUntilLater(t *testing.T) {
 	for _, call := range []string{"randAlphaNum 5", "randNumeric 1", "randBytes 3", "randInt 0 9", "uuidv4", "now", `(genCA "a" 1).Key`, `htpasswd "a" "b"`, `shuffle "ab"`} {
 		run := func(s *Sandbox) string {
 			out, err := s.Execute("{{"+call+"}}", lenient, nil)
-			if err != nil || !s.Drew {
-				t.Errorf("%s: error %v, drew %v", call, err, s.Drew)
+			if err != nil || !s.UsedRandomOrTime {
+				t.Errorf("%s: error %v, used a random value or the time: %v", call, err, s.UsedRandomOrTime)
 			}
 			return out
 		}
-		if first, again, later := run(&Sandbox{}), run(&Sandbox{}), run(&Sandbox{Later: true}); first != again || first == later {
+		if first, again, later := run(&Sandbox{}), run(&Sandbox{}), run(&Sandbox{IsSecondRun: true}); first != again || first == later {
 			t.Errorf("%s gives %q, %q and later %q", call, first, again, later)
 		}
 	}
