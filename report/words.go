@@ -58,7 +58,7 @@ func scope(result *lint.Result) string {
 	}
 	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners-result.Unbuilt, "owner"))
 	if result.Unbuilt > 0 {
-		text = fmt.Sprintf("%s (and %d out of its reach), ", strings.TrimSuffix(text, ", "), result.Unbuilt)
+		text = fmt.Sprintf("%s (and %d unaffected), ", strings.TrimSuffix(text, ", "), result.Unbuilt)
 	}
 	gaps := ownersWith(result.Gaps)
 	switch touched := ownersWith(touchedGaps(result.Gaps)); {

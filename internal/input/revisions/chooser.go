@@ -76,6 +76,11 @@ func (c *chooser) checkComparison(deployed base) error {
 	pair := c.pair
 	pair.Unchanged = c.req.Base == "" && sameFiles(pair.Base, pair.Head)
 	pair.All = c.req.All || pair.Unchanged && c.job == nil
+	if pair.Unchanged && pair.All {
+		pair.BaseReason += "; nothing has changed, so everything is checked"
+	} else if pair.Unchanged {
+		pair.BaseReason += "; nothing has changed, and --all would check everything"
+	}
 	if !deployed.standIn || deployed.commit != pair.HeadCommit && !pair.Unchanged {
 		return nil
 	}
