@@ -66,7 +66,8 @@ func contentsOf(name string, data []byte) contents {
 	if kustomize.IsFile(name) && has("Generator") {
 		c.Kinds, c.Renames = append(c.Kinds, "ConfigMap", "Secret"), true
 	}
-	isOpaque := path.Ext(name) == ".tgz" || strings.HasSuffix(name, "sonnet")
+	isUnreadable := manifest.HasExtension(name) && (data == nil || has("\x00"))
+	isOpaque := isUnreadable || path.Ext(name) == ".tgz" || strings.HasSuffix(name, "sonnet")
 	c.MakesOwners = isOpaque || slices.ContainsFunc(ownerAPIs, has) ||
 		has("argoproj.io/v1alpha1") && (c.mayHold(repograph.Application.Kind) || c.mayHold(repograph.ApplicationSet.Kind))
 	return c

@@ -149,10 +149,18 @@ func (d *Diff) fold() folded {
 		}
 	}
 	slices.SortStableFunc(f.blocks, func(a, b block) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(len(b.items), len(a.items)),
+		return cmp.Or(cmp.Compare(d.tier(a), d.tier(b)), cmp.Compare(len(b.items), len(a.items)), cmp.Compare(a.rank(), b.rank()),
 			slices.Compare(a.items[0].clusters, b.items[0].clusters), cmp.Compare(d.ownerName(a.items[0].object()), d.ownerName(b.items[0].object())))
 	})
 	return f
+}
+
+// tier puts a loss of data first. Other deletions, re-creations and refusals share the next tier, so the widest of them leads.
+func (d *Diff) tier(b block) action {
+	if b.rank() < refuse && d.change.Head.Stateful(b.items[0].id.GroupKind()) {
+		return b.rank()
+	}
+	return max(b.rank(), refuse)
 }
 
 // rank is lowest for what matters most. The other edits of a refused object are ordinary ones.
