@@ -42,7 +42,7 @@ func (r *renderer) source(s source, all []source) memo.Build {
 	}
 	if gap != nil {
 		gap.Key += " " + s.Path
-		return memo.Build{Gaps: []repograph.Gap{*gap}}
+		return r.unseenFolder(at, *gap, s, all)
 	}
 	view := at.view(r.rev)
 	build, used := r.folder(at, view, s, all)
@@ -53,6 +53,20 @@ func (r *renderer) source(s source, all []source) memo.Build {
 		build.Inputs = slices.Concat(build.Inputs, view.Inputs())
 	}
 	return r.gapIfGuessed(at.place(build, s.field+".path"), used)
+}
+
+// unseenFolder is for a source whose files are not here. The values files that it borrows from this repository can still be read.
+func (r *renderer) unseenFolder(at checkout, gap repograph.Gap, s source, all []source) memo.Build {
+	unseen := memo.Build{Gaps: []repograph.Gap{gap}}
+	if gap.Kind != repograph.GapRemote || !slices.Equal(s.explicitTools(), []tool{helmTool}) {
+		return unseen
+	}
+	build := r.gapIfGuessed(r.chart(at, path.Clean(s.Path), s, all), helmTool)
+	if build.Failure != nil {
+		return build
+	}
+	unseen.Inputs = build.Inputs
+	return unseen
 }
 
 func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) (memo.Build, tool) {

@@ -141,7 +141,9 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 	if other := slices.Concat(head.UnderOtherKind(target, use.By.ID.Namespace), head.Namesakes(target)); len(other) > 0 {
 		d.Related = []repograph.Evidence{{Message: "this is " + other[0].ID.Title(), At: other[0].By.Ref("metadata.name")}}
 	}
-	return d, c.isKeptInGit(target)
+	// People create Secrets by hand, but hardly a second copy of a Service.
+	isMisplacedService := target.Kind == "Service" && len(d.Related) > 0
+	return d, isMisplacedService || c.isKeptInGit(target)
 }
 
 // isKeptInGit reports whether base provides nearly all that it uses of a kind. If not, people create such objects by hand.
