@@ -99,7 +99,7 @@ func (r *renderer) plugin(at checkout, view *tree.View, dir string, s source, al
 
 func (r *renderer) follow(recipe plugin.Recipe, at checkout, s source, all []source) memo.Build {
 	if recipe.Helm == nil && recipe.Kustomize == "" {
-		return r.directory(at, directory{Dir: recipe.Directory, Options: directoryOptions{Recurse: true}})
+		return r.directory(at, directory{Dir: recipe.Directory, Options: directoryOptions{Recurse: recipe.Files == "", Include: recipe.Files}})
 	}
 	spec := kustomize.Spec{Dir: recipe.Kustomize, RunsPlugins: true}
 	if recipe.Helm == nil {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -16,7 +18,9 @@ import (
 type Recipe struct {
 	// Kustomize and Directory each name a directory to render so.
 	Kustomize, Directory string
-	Helm                 *Helm
+	// Files, if set, is a glob for the files directly in Directory. Otherwise all below it count.
+	Files string
+	Helm  *Helm
 	// HelmOutput is the file in which Kustomize finds the output of Helm, if both are set.
 	HelmOutput string
 	// Filters are the programs that then fill in values.
@@ -55,6 +59,8 @@ func (r *reader) call(program string, arguments []string, in stream) (stream, er
 		flags := newFlags([]string{"secret-name/s", "config-path/c"}, "verbose-sensitive-output")
 		dir, err := r.directory(program, flags, arguments[1:], 0)
 		return stream{recipe: &Recipe{Directory: dir, Filters: []string{program}}}, err
+	case program == "cat":
+		return r.cat(arguments)
 	case program == "echo":
 		return stream{text: strings.Join(arguments, " ")}, nil
 	case program == "cd" && len(arguments) == 1:
@@ -92,6 +98,22 @@ func (r *reader) directory(program string, flags *pflag.FlagSet, arguments []str
 		return "", fmt.Errorf("it gives %s something other than a directory of the repository", program)
 	}
 	return dir, nil
+}
+
+// cat accepts names and globs of YAML files in one directory.
+func (r *reader) cat(files []string) (stream, error) {
+	dir, names := r.resolve(path.Dir(cmp.Or(files...))), []string{}
+	for _, file := range files {
+		_, isWritten := r.written[r.resolve(file)]
+		if isWritten || r.resolve(path.Dir(file)) != dir || repograph.HasPlaceholder(file) || !manifest.HasExtension(file) {
+			return stream{}, errTooComplex
+		}
+		names = append(names, path.Base(file))
+	}
+	if len(names) == 0 || !r.view.IsDir(dir) {
+		return stream{}, errTooComplex
+	}
+	return stream{recipe: &Recipe{Directory: dir, Files: "{" + strings.Join(names, ",") + "}"}}, nil
 }
 
 func (r *reader) kustomize(arguments []string) (stream, error) {
