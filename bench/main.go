@@ -113,8 +113,13 @@ func (c check) cached(name string) work {
 				return err
 			}
 			base := c.head(round) + "~1"
-			_, err := work{dir: c.dir, cache: c.cache, command: always(c.command(base, base, "--all")...)}.measure(round)
-			return err
+			// The first run stores every build, and the second what a check learns without building.
+			for _, command := range [][]string{c.command(base, base, "--all"), c.command(base, base)} {
+				if _, err := (work{dir: c.dir, cache: c.cache, command: always(command...)}).measure(round); err != nil {
+					return err
+				}
+			}
+			return nil
 		},
 	}
 }

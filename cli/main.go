@@ -7,7 +7,6 @@ import (
 	"log"
 	"net/http"
 	"os"
-	"runtime"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -18,12 +17,8 @@ import (
 func Main(analyzers ...*lint.Analyzer) {
 	a := newApp(os.Stdout, os.Stderr, analyzers...)
 	confine()
-	// Builds make much garbage and keep little. This block is never touched, so it takes no memory,
-	// but it spares a small run most collections without multiplying the heap of a large one.
-	ballast := make([]byte, 80<<20)
-	code := a.run(context.Background(), os.Args[1:])
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	collectRarely()
+	os.Exit(a.run(context.Background(), os.Args[1:]))
 }
 
 // confine keeps kustomize and Helm, which have no switch for it, from reaching the network,

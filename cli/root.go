@@ -16,6 +16,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/rules"
@@ -169,6 +170,7 @@ func (a *app) open(cmd *cobra.Command, args []string) (*vet.Session, error) {
 		}
 		options.Roots = append(options.Roots, root)
 	}
+	kustomize.Preload()
 	return vet.Open(cmd.Context(), options)
 }
 

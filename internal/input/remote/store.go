@@ -29,6 +29,8 @@ import (
 type Store struct {
 	dir     string
 	entries sync.Map
+	// recordPaths has the file of each source that was asked for, as a large repository asks for the same ones often.
+	recordPaths sync.Map
 	// stale picks the sources whose records are hidden until this process writes or confirms them.
 	stale func(repograph.Remote) bool
 }
@@ -102,7 +104,11 @@ func (s *Store) recordPath(source repograph.Remote) string {
 func (s *Store) contentPath(sum string) string { return filepath.Join(s.dir, "content", sum+".zip") }
 
 func (s *Store) entry(source repograph.Remote) *entry {
-	name := s.recordPath(source)
+	cached, ok := s.recordPaths.Load(source)
+	if !ok {
+		cached, _ = s.recordPaths.LoadOrStore(source, s.recordPath(source))
+	}
+	name := cached.(string)
 	known, ok := s.entries.Load(name)
 	if !ok {
 		found := notFetched()

@@ -171,6 +171,9 @@ var (
 	loadSchema  = sync.OnceFunc(func() { openapi.Schema() })
 )
 
+// Preload starts to parse the OpenAPI schema, which the first build would otherwise wait for.
+func Preload() { go loadSchema() }
+
 func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
 	if p.ownSchema {
 		schemaInUse.Lock()
