@@ -27,6 +27,8 @@ func TestRead(t *testing.T) {
 		"argocd-vault-plugin generate -s vault ./":                                                      "the plain files, then argocd-vault-plugin",
 		"cat live/*.yaml live/a.yml | envsubst":                                                         "the plain files, then envsubst",
 		"cat prod.yaml live/*.yaml":                                                                     errTooComplex.Error(),
+		"argocd-vault-plugin generate prod.yaml":                                                        "the plain files, then argocd-vault-plugin",
+		"argocd-vault-plugin generate gone.yaml":                                                        "it gives argocd-vault-plugin something other than a directory",
 		"python3 generate.py":                                                                           "it runs python3",
 		"kustomize build | sed s/a/b/":                                                                  "it pipes its output through sed",
 		"helm template x . --post-renderer ./run":                                                       "it gives helm a flag that is not modelled",

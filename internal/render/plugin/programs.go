@@ -56,9 +56,7 @@ func (r *reader) call(program string, arguments []string, in stream) (stream, er
 	case program == "helm" && first == "template":
 		return r.helm(arguments[1:], in)
 	case program == "argocd-vault-plugin" && first == "generate":
-		flags := newFlags([]string{"secret-name/s", "config-path/c"}, "verbose-sensitive-output")
-		dir, err := r.directory(program, flags, arguments[1:], 0)
-		return stream{recipe: &Recipe{Directory: dir, Filters: []string{program}}}, err
+		return r.vaultPlugin(program, arguments[1:])
 	case program == "cat":
 		return r.cat(arguments)
 	case program == "echo":
@@ -114,6 +112,18 @@ func (r *reader) cat(files []string) (stream, error) {
 		return stream{}, errTooComplex
 	}
 	return stream{recipe: &Recipe{Directory: dir, Files: "{" + strings.Join(names, ",") + "}"}}, nil
+}
+
+// vaultPlugin takes one file or one directory.
+func (r *reader) vaultPlugin(program string, arguments []string) (stream, error) {
+	flags := newFlags([]string{"secret-name/s", "config-path/c"}, "verbose-sensitive-output")
+	recipe := &Recipe{Filters: []string{program}}
+	var err error
+	recipe.Directory, err = r.directory(program, flags, arguments, 0)
+	if file := r.resolve(flags.Arg(0)); flags.NArg() == 1 && r.view.IsFile(file) {
+		recipe.Directory, recipe.Files, err = path.Dir(file), path.Base(file), nil
+	}
+	return stream{recipe: recipe}, err
 }
 
 func (r *reader) kustomize(arguments []string) (stream, error) {
