@@ -181,23 +181,44 @@ func (c *checker) introduced(rule *Analyzer) []Diagnostic {
 			before[fault{d.Key, s}] = max(before[fault{d.Key, s}], d.Severity)
 		}
 	}
-	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+	var kept []Diagnostic
+	for _, d := range diagnostics {
 		worse := slices.ContainsFunc(d.subjects(), func(s subject) bool { return before[fault{d.Key, s}] < d.Severity })
-		return !d.Worsened && (!worse || c.latent(d))
-	})
+		if !worse && !d.Worsened {
+			continue
+		}
+		switch owner := c.ownerIfLatent(d); {
+		case owner == nil || d.Worsened:
+			kept = append(kept, d)
+		case d.Severity == Error && c.failedAtBase(owner):
+			// Whoever repairs a build wants to know that the sync still fails, but is not to blame.
+			d.Severity = Warning
+			d.Message += "; the failed build at base hid this"
+			kept = append(kept, d)
+		}
+	}
+	return kept
 }
 
-// latent reports whether a fault only comes to light: base could not render its object, and the
-// change leaves its file alone.
-func (c *checker) latent(d Diagnostic) bool {
+func (c *checker) failedAtBase(owner *repograph.Owner) bool {
+	before := c.Change.Base.Owner(owner.ID)
+	return before != nil && before.Failure != nil
+}
+
+// ownerIfLatent returns the owner of a fault that only comes to light: base could not render its object, and the
+// change leaves its file alone. For any other fault it returns nil.
+func (c *checker) ownerIfLatent(d Diagnostic) *repograph.Owner {
 	object := d.At.Object
 	if object == nil && len(d.Subjects) > 0 {
 		object = c.Change.Head.Object(d.Subjects[0])
 	}
 	if object == nil || object.Owner == nil || c.Change.Base.Object(object.ID) != nil {
-		return false
+		return nil
 	}
-	return c.wasHidden(object.Owner) && !c.Change.Touches(c.locator.Find(d.At).Path)
+	if !c.wasHidden(object.Owner) || c.Change.Touches(c.locator.Find(d.At).Path) {
+		return nil
+	}
+	return object.Owner
 }
 
 // wasHidden reports whether base could not show what an owner applies.

@@ -68,7 +68,7 @@ const pageIntro = `<!-- Generated from rules/*/doc.md by: go test ./rules -run T
 # Rules
 
 A *change* rule compares base with head. A *state* rule reads one revision, and reports only what the change introduces or
-worsens, unless you pass ` + "`--all`" + `. The severity is the usual one; each rule says when it differs. To turn a rule off or
+worsens, unless you pass ` + "`--all`" + `. An error that a failed build hid at base is a warning. The severity is the usual one; each rule says when it differs. To turn a rule off or
 waive a finding, see [config.md](config.md).
 
 The examples run as tests. A file with no name lies in ` + "`clusters/prod`" + `, which a root applies and prunes. Right shows only
