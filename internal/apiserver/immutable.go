@@ -78,17 +78,20 @@ func newUpdate(before, after *repograph.Object) update {
 
 // drop removes a field, from every item of the lists on the way to it.
 func drop(value any, keys []string) {
+	if len(keys) == 0 {
+		return
+	}
+	key, rest := keys[0], keys[1:]
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
 			drop(item, keys)
 		}
 	case manifest.Fields:
-		if len(keys) == 1 {
-			delete(value, keys[0])
-		} else if len(keys) > 1 {
-			drop(value[keys[0]], keys[1:])
+		if len(rest) == 0 {
+			delete(value, key)
 		}
+		drop(value[key], rest)
 	}
 }
 
