@@ -102,7 +102,7 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	} else if chart != "" {
 		u.Reason = "no owner that could be found renders the chart " + path.Dir(chart)
 	} else {
-		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || !file.Added && (a.liesInRenderedSource(file.Path) || a.isParked(file.Path))
+		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || isForInstaller(file.Path) || !file.Added && (a.liesInRenderedSource(file.Path) || a.isParked(file.Path))
 	}
 	return u, true
 }
@@ -136,7 +136,13 @@ func (a *auditor) isParked(file string) bool {
 		return true
 	}
 	top, _, _ := strings.Cut(file, "/")
-	return slices.ContainsFunc(a.head.Files.List(top), func(name string) bool { return path.Ext(name) == ".tf" }) || top == "terraform" || top == "tofu"
+	return slices.ContainsFunc(a.head.Files.List(top), func(name string) bool { return path.Ext(name) == ".tf" })
+}
+
+// isForInstaller reports whether a file belongs to a tool that sets a cluster up, or lies in a scratch directory.
+func isForInstaller(file string) bool {
+	top, _, _ := strings.Cut(file, "/")
+	return slices.Contains([]string{"terraform", "tofu", "talos", "ansible", "tmp"}, top) || path.Base(file) == "gotk-components.yaml"
 }
 
 // liesInRenderedSource reports whether an owner renders a directory above a file in full, and so leaves the file out.

@@ -166,9 +166,13 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 	return c.keptInGit[kind]
 }
 
-// isBootstrapped reports whether a target is the Namespace of a root, which the controller's installer creates.
+// isBootstrapped reports whether the controller's installer creates a target: a root's Namespace, or the Secret with Flux's git key.
 func (c checker) isBootstrapped(target repograph.ID) bool {
-	return target.GroupKind() == repograph.Namespace && slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool {
+	kind := target.GroupKind()
+	return (kind == repograph.Namespace || kind == repograph.Secret) && slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool {
+		if kind == repograph.Secret {
+			return owner.Parent() == nil && owner.Engine == repograph.Flux && owner.ID.Short() == target.Short()
+		}
 		return owner.Parent() == nil && owner.ID.Namespace == target.Name
 	})
 }
