@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -121,15 +122,11 @@ func (s releaseSpec) recipe(rev *controller.Revision, live controller.Live, owne
 	}
 	// Most charts are not downloaded, and then only the faults of valuesFrom matter.
 	absent := location.absence(rev.Remotes)
-	var inline struct {
-		Spec struct {
-			Values helm.Values `json:"values"`
-		} `json:"spec"`
-	}
+	var inline helm.Values
 	if absent == nil {
-		owner.Object.Manifest.Decode(&inline) // a copy of its own, since a targetPath changes it
+		inline = inlineValues(owner.Object.Manifest)
 	}
-	values, unusable := s.values(live, owner, inline.Spec.Values)
+	values, unusable := s.values(live, owner, inline)
 	target := s.target(owner.ID)
 	r.Release = helm.Release{
 		Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true, KubeVersion: rev.KubernetesVersion,
@@ -231,4 +228,14 @@ func (r releaseRecipe) postRender(build memo.Build) memo.Build {
 	}
 	build.Manifests = slices.Concat(spared, manifests)
 	return build
+}
+
+// inlineValues returns a copy of spec.values, which a targetPath may change. Its numbers are floats, as Helm has them.
+func inlineValues(release *repograph.Manifest) helm.Values {
+	spec := manifest.Spec[struct {
+		Values json.RawMessage `json:"values"`
+	}](release)
+	var values helm.Values
+	_ = json.Unmarshal(spec.Values, &values) // invalid-object reports values that are no mapping
+	return values
 }
