@@ -58,7 +58,7 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 	switch {
 	case verdict == Dropped && object.Handling.SkipsValidation:
 		return Accepted
-	case p.Kind == MissingField && s.mayBePartial(object), mayComeFromUnknown(object, p):
+	case p.Kind == MissingField && s.mayBePartial(object), mayComeFromUnknown(object, p), isAddedEventSource(object, p):
 		return Accepted
 	case p.Kind == MissingField && s.isMutated(object):
 		return min(verdict, MayBeRefused)
@@ -72,6 +72,12 @@ func mayComeFromUnknown(object *repograph.Object, p Problem) bool {
 		return false
 	}
 	return len(p.Text) < 2 || !bytes.Contains(object.Owner.Object.Manifest.JSON, []byte(p.Text))
+}
+
+// isAddedEventSource reports whether an Alert or Receiver names a kind that Flux does not list. Flux Operator and
+// other controllers add their kinds to that list with a patch.
+func isAddedEventSource(object *repograph.Object, p Problem) bool {
+	return object.ID.Group == "notification.toolkit.fluxcd.io" && p.MayBeNewer && strings.HasSuffix(p.Field, "].kind")
 }
 
 // mayBePartial reports whether a manifest seems to add fields to an object that something else creates.

@@ -44,7 +44,12 @@ func run(pass *lint.Pass) {
 				continue
 			}
 			reported++
-			pass.Report(diagnose(object, source, p, verdict))
+			d := diagnose(object, source, p, verdict)
+			if file := pass.File(d.At); file != object.Manifest.Origin.Path {
+				// One patch can break every object that it reaches.
+				d.Key, d.Cause = d.Cause, file+" "+object.ID.Kind+" "+identify(p)
+			}
+			pass.Report(d)
 		}
 	}
 }
