@@ -246,6 +246,7 @@ func (g *generation) merge(c combination) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	clusters := convert[generator](c.Generators[0]).Clusters
 	for _, child := range c.Generators[1:] {
 		overrides, err := g.generate(child, nil)
 		if err != nil {
@@ -257,7 +258,7 @@ func (g *generation) merge(c combination) ([]row, error) {
 		for _, override := range overrides {
 			key := c.keyOf(override)
 			if _, matched := index[key]; !matched {
-				base, known := g.listedCluster(convert[generator](c.Generators[0]).Clusters, c.MergeKeys, override)
+				base, known := g.listedCluster(clusters, c.MergeKeys, override)
 				if !known {
 					continue
 				}

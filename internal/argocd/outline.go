@@ -42,7 +42,10 @@ func (d directory) outline(view *tree.View) (_ memo.Build, hasFiles bool) {
 func (r *renderer) chartOutline(at checkout, dir string, s source) memo.Build {
 	c, rest := r.chartSettings(at, dir, s, []source{s})
 	type chartIn struct{ Dir string }
-	build := memo.Outline(r.rev.Cache, r.rev.View(at.files), chartIn{dir}, func(view *tree.View) (memo.Build, bool) { return helm.Outline(view, dir) })
+	build := memo.Outline(r.rev.Cache, r.rev.View(at.files), chartIn{dir}, func(view *tree.View) (memo.Build, bool) {
+		build := helm.Outline(view, dir, nil)
+		return build, build.Failure == nil
+	})
 	values := memo.Outline(r.rev.Cache, r.rev.View(at.files), c, func(view *tree.View) (memo.Build, bool) {
 		readsFiles := strings.Contains(c.Inline, ".Files")
 		for _, file := range slices.Concat(c.Files, c.FileParameters) {

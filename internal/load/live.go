@@ -1,7 +1,6 @@
 package load
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -37,10 +36,15 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 	for _, object := range g.OfKind(kind.Cluster, kind.GroupKind()) {
 		manifests = append(manifests, object.Manifest)
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(g.Context), repograph.ID.Compare) {
+	var byHand []repograph.ID
+	for id := range g.Context {
 		if id.Cluster == kind.Cluster && id.GroupKind() == kind.GroupKind() && len(g.Copies(id)) == 0 {
-			manifests = append(manifests, g.Context[id].Manifest)
+			byHand = append(byHand, id)
 		}
+	}
+	slices.SortFunc(byHand, repograph.ID.Compare)
+	for _, id := range byHand {
+		manifests = append(manifests, g.Context[id].Manifest)
 	}
 	return manifests
 }

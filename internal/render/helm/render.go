@@ -74,13 +74,13 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 	return build
 }
 
-// Outline asks the view all that a render of a chart would, unless its values ask for .Files. It reports whether the chart loads.
-func Outline(view *tree.View, dir string) (memo.Build, bool) {
-	c, failure := load(view, dir, nil)
+// Outline asks the view all that a render of a chart would. The values matter only if they ask for .Files.
+func Outline(view *tree.View, dir string, values Values) memo.Build {
+	c, failure := load(view, dir, values)
 	if failure != nil {
-		return memo.Build{}, false
+		return memo.Failed(*failure)
 	}
-	return memo.Build{Chart: c.Name(), ChartVersion: c.Metadata.Version}, true
+	return memo.Build{Chart: c.Name(), ChartVersion: c.Metadata.Version}
 }
 
 // checkRequirements refuses a lock file that is out of date, and a cluster that the chart rules out.

@@ -62,14 +62,15 @@ func Build(view *tree.View, spec Spec) memo.Build {
 func Outline(view *tree.View, spec Spec) (memo.Build, bool) {
 	p := newPlan(view, spec)
 	p.isOutline = true
-	isSure := view.IsDir(spec.Dir) && p.addTop() == nil && p.refusal == nil && !p.whole && len(p.resources) > 0
+	isSure := view.IsDir(spec.Dir) && p.addTop() == nil && p.refusal == nil && !p.hasWritten
+	isSure = isSure && (len(p.resources) > 0 || p.hasCharts && len(p.gaps) == 0)
 	return memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}, isSure
 }
 
 // BuildWith is Build after a program has written some manifests to a file.
 func BuildWith(view *tree.View, spec Spec, file string, manifests []*repograph.Manifest) memo.Build {
 	p := newPlan(view, spec)
-	p.files.written[path.Join("/0", file)], p.whole = append(encode(manifests), '\n'), true
+	p.files.written[path.Join("/0", file)], p.hasWritten = append(encode(manifests), '\n'), true
 	return p.build()
 }
 

@@ -95,7 +95,7 @@ func (e *entries) addEncrypted(name string) {
 		}
 		written := fmt.Sprintf(".decrypted-%d.yaml", len(e.layer.Resources))
 		e.files.written[path.Join(e.layer.dir, written)] = encode([]*repograph.Manifest{m})
-		e.layer.Resources, e.whole = append(e.layer.Resources, written), true
+		e.layer.Resources, e.hasWritten = append(e.layer.Resources, written), true
 	}
 }
 
@@ -143,5 +143,5 @@ func (e *entries) addSecret(recipe secretRecipe, literals []string) {
 		KvPairSources: types.KvPairSources{LiteralSources: literals},
 		Options:       &types.GeneratorOptions{Labels: recipe.Metadata.Labels, Annotations: annotations, DisableNameSuffixHash: recipe.DisableNameSuffixHash},
 	}})
-	e.whole = true
+	e.hasWritten = true
 }

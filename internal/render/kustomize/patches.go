@@ -55,7 +55,7 @@ func (p *plan) isWritten(target *types.Selector, isMatched bool) (isWritten, isS
 	makesObjects := func(l *layer) bool {
 		return len(l.ConfigMapGenerator)+len(l.SecretGenerator)+len(l.Generators)+len(l.Transformers)+len(l.Replacements) > 0
 	}
-	if isMatched || p.whole || regexp.QuoteMeta(target.Name) != target.Name {
+	if isMatched || p.hasWritten || p.hasCharts || regexp.QuoteMeta(target.Name) != target.Name {
 		return false, false
 	}
 	isWritten = slices.ContainsFunc(p.resources, func(file string) bool {
@@ -87,7 +87,25 @@ func selectsRenamed(outputs []resmap.ResMap, target types.Selector) bool {
 	return selects(outputs, target)
 }
 
+// changesSelection matches a patch that may change what a later one selects. A probe does, by its annotation.
+var changesSelection = regexp.MustCompile(`/metadata|/kind|/apiVersion|\$patch|labels|annotations|\x00`)
+
+// dropIdlePatches leaves out the patches that make no difference to a probe, which are most of a build's time.
+func (p *plan) dropIdlePatches() {
+	copiesFields := func(l *layer) bool { return len(l.Replacements)+len(l.Vars)+len(l.Transformers) > 0 }
+	if slices.ContainsFunc(p.layers, copiesFields) {
+		return
+	}
+	for _, l := range p.layers {
+		l.Patches = slices.DeleteFunc(l.Patches, func(patch types.Patch) bool {
+			text, _ := p.files.ReadFile(path.Join(l.dir, patch.Path)) // an inline patch has no file
+			return patch.Options == nil && !changesSelection.MatchString(patch.Patch+string(text))
+		})
+	}
+}
+
 func (p *plan) readProbes(named []repograph.Patch) {
+	p.dropIdlePatches()
 	outputs, err := p.run()
 	for i := range named {
 		marked := types.Selector{AnnotationSelector: fmt.Sprint(probeAnnotation, i)}

@@ -31,8 +31,8 @@ type plan struct {
 	// resources are the absolute paths of the files that must hold objects.
 	resources []string
 	ownSchema bool
-	// whole stops the build from being split into shards.
-	whole bool
+	// hasWritten and hasCharts are set if some objects come from no listed file: a program wrote them, or a chart.
+	hasWritten, hasCharts bool
 	// isOutline is set when kustomize will not run.
 	isOutline bool
 	// refusal is set when the build is past a limit.
@@ -177,13 +177,11 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 			Path:    p.files.source(l.file), Text: "helmCharts",
 		}
 	}
-	if p.whole = true; p.isOutline {
-		return nil
-	}
+	p.hasCharts = true
 	view, dir := p.files.locate(l.dir)
 	k := l.Kustomization
 	k.Namespace = namespace
-	charts := inflateCharts(view, dir, &k)
+	charts := inflateCharts(view, dir, &k, p.isOutline)
 	if charts.Failure != nil {
 		return charts.Failure
 	}

@@ -27,7 +27,7 @@ var separator = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?\r?\n`)
 
 // shards splits the build, or gives nil if it is small or can't be split.
 func (p *plan) shards() []shard {
-	if p.whole || p.layers[0].documents < shardFrom || slices.ContainsFunc(p.layers, p.linksObjects) {
+	if p.hasWritten || p.hasCharts || p.layers[0].documents < shardFrom || slices.ContainsFunc(p.layers, p.linksObjects) {
 		return nil
 	}
 	type document struct {

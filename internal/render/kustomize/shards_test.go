@@ -61,7 +61,7 @@ func TestShardsGiveWhatOneRunGives(t *testing.T) {
 		duplicate := seed%4 == 3
 		files := largeBuild(rand.New(rand.NewPCG(seed, 0)), duplicate)
 		split, whole := newPlan(viewOf(files), Spec{Dir: "app"}), newPlan(viewOf(files), Spec{Dir: "app"})
-		whole.whole = true
+		whole.hasWritten = true
 		got, want := split.build(), whole.build()
 		if len(split.shards()) < 2 {
 			t.Fatalf("seed %d was not split", seed)
