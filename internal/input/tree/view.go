@@ -54,16 +54,23 @@ type Read struct {
 // View reads a tree for one render and records every question. It follows the symlinks that
 // stay inside the tree, and treats the others as absent. It is not safe for concurrent use.
 type View struct {
-	tree       *Tree
-	remotes    Remotes
-	reads      map[Question]string
-	unreadable *error
-	foreign    bool
+	*recording
+	tree    *Tree
+	remotes Remotes
+	foreign bool
+}
+
+// recording is what a view shares with the remote content that it opens.
+type recording struct {
+	reads map[Question]string
+	// replayed joins reads only when they are asked for, which those of most views never are.
+	replayed   [][]Read
+	unreadable error
 }
 
 // NewView starts a recording. Remotes may be nil.
 func NewView(t *Tree, remotes Remotes) *View {
-	return &View{tree: t, remotes: remotes, reads: map[Question]string{}, unreadable: new(error)}
+	return &View{tree: t, remotes: remotes, recording: &recording{reads: map[Question]string{}}}
 }
 
 // Fork starts another recording on the same tree.
@@ -141,7 +148,7 @@ func (v *View) read(name string) ([]byte, error) {
 		data, err = nil, fmt.Errorf("%s %w: git-crypt has encrypted it", name, ErrUnreadable)
 	}
 	if errors.Is(err, ErrUnreadable) {
-		*v.unreadable = err
+		v.unreadable = err
 	}
 	return data, err
 }
@@ -220,16 +227,17 @@ func (v *View) Remote(remote repograph.Remote) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &View{tree: t, remotes: v.remotes, reads: v.reads, unreadable: v.unreadable, foreign: true}, nil
+	return &View{tree: t, remotes: v.remotes, recording: v.recording, foreign: true}, nil
 }
 
 // Unreadable returns the error of a file that the render needed and could not have, or nil.
-func (v *View) Unreadable() error { return *v.unreadable }
+func (v *View) Unreadable() error { return v.unreadable }
 
 // Reads returns all that was asked so far.
 func (v *View) Reads() []Read {
-	reads := make([]Read, 0, len(v.reads))
-	for question, answer := range v.reads {
+	asked := v.asked()
+	reads := make([]Read, 0, len(asked))
+	for question, answer := range asked {
 		reads = append(reads, Read{question, answer})
 	}
 	return reads
@@ -240,10 +248,18 @@ func (v *View) Replay(reads []Read) bool {
 	if !v.Holds(reads) {
 		return false
 	}
-	for _, read := range reads {
-		v.reads[read.Question] = read.Answer
-	}
+	v.replayed = append(v.replayed, reads)
 	return true
+}
+
+func (v *View) asked() map[Question]string {
+	for _, reads := range v.replayed {
+		for _, read := range reads {
+			v.reads[read.Question] = read.Answer
+		}
+	}
+	v.replayed = nil
+	return v.reads
 }
 
 // Holds reports whether earlier reads have the same answers in this tree.
@@ -254,7 +270,7 @@ func (v *View) Holds(reads []Read) bool {
 // Files returns the sorted paths, in this tree, of the files that were read.
 func (v *View) Files() []string {
 	var files []string
-	for question := range v.reads {
+	for question := range v.asked() {
 		if _, ok := v.tree.File(question.Path); ok && question.Op == OpRead {
 			files = append(files, question.Path)
 		}
@@ -266,7 +282,7 @@ func (v *View) Files() []string {
 // Inputs returns the sorted repository paths of the files that were read.
 func (v *View) Inputs() []string {
 	inputs := map[string]bool{}
-	for question := range v.reads {
+	for question := range v.asked() {
 		if file, ok := v.tree.File(question.Path); ok && question.Op == OpRead && file.Source != "" {
 			inputs[file.Source] = true
 		}

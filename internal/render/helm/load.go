@@ -169,18 +169,24 @@ type entry struct {
 
 func (e entry) IsDir() bool { return e.isDir }
 
-var chartSettings = []string{"Chart.yaml", "Chart.lock", "values.yaml", "requirements.yaml", "requirements.lock", "values.schema.json"}
+var chartSettings = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.schema.json"}
 
 // assemble makes a chart, with those that it vendors, of some files under a directory.
 func (c *chartFiles) assemble(view *tree.View, dir string, names []string) (*chart.Chart, *repograph.Failure) {
 	var files []*archive.BufferedFile
 	var others []string
+	var defaults Values
 	vendored := map[string][]string{}
 	for _, name := range names {
 		switch top, rest, _ := strings.Cut(name, "/"); {
 		case top == "charts":
 			subchart, file, _ := strings.Cut(rest, "/")
 			vendored[subchart] = append(vendored[subchart], file)
+		case name == "values.yaml":
+			var syntaxErr *manifest.SyntaxError
+			if defaults, syntaxErr = ParseValues(read(view, dir, name)); syntaxErr != nil {
+				return nil, fileFailure(view, path.Join(dir, name), syntaxErr.Line, syntaxErr.Message)
+			}
 		case top == "templates" || top == "crds" || slices.Contains(chartSettings, name):
 			files = append(files, &archive.BufferedFile{Name: name, Data: read(view, dir, name)})
 		default:
@@ -191,6 +197,7 @@ func (c *chartFiles) assemble(view *tree.View, dir string, names []string) (*cha
 	if err != nil {
 		return nil, loadFailure(view, dir, err)
 	}
+	loaded.Values = defaults
 	c.record(loaded, func(name string) string { return view.Source(path.Join(dir, name)) })
 	for _, name := range others {
 		c.unread = append(c.unread, unreadFile{loaded, view, dir, name})
@@ -277,11 +284,7 @@ func loadFailure(view *tree.View, dir string, err error) *repograph.Failure {
 	if rest, named := strings.CutPrefix(message, "cannot load "); named {
 		name, message, _ = strings.Cut(rest, ": ")
 	}
-	data := read(view, dir, name)
-	_, syntaxErr := manifest.Nodes(data)
-	if name == "values.yaml" {
-		_, syntaxErr = ParseValues(data)
-	}
+	_, syntaxErr := manifest.Nodes(read(view, dir, name))
 	syntaxErr = cmp.Or(syntaxErr, &manifest.SyntaxError{Line: 1, Message: strings.TrimPrefix(message, "validation: ")})
 	return fileFailure(view, path.Join(dir, name), syntaxErr.Line, syntaxErr.Message)
 }

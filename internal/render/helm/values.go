@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -16,10 +18,20 @@ import (
 // Values is a decoded values file.
 type Values = map[string]any
 
+// loadedValues has each values file by its digest. Many releases share one, and a copy is much quicker than a parse.
+var loadedValues sync.Map
+
+func loadValues(data []byte) (Values, error) {
+	load, _ := loadedValues.LoadOrStore(tree.Digest(data), sync.OnceValues(func() (Values, error) {
+		return loader.LoadValues(bytes.NewReader(data))
+	}))
+	values, err := load.(func() (Values, error))()
+	return runtime.DeepCopyJSON(values), err
+}
+
 // ParseValues reads YAML or JSON as Helm does: numbers are floats, and later documents win.
 func ParseValues(data []byte) (Values, *manifest.SyntaxError) {
-	values, err := loader.LoadValues(bytes.NewReader(data))
-	if err == nil {
+	if values, err := loadValues(data); err == nil {
 		return values, nil
 	}
 	// Helm counts lines from the start of each document.
