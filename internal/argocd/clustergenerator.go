@@ -22,7 +22,7 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	if !isComplete {
 		addGap(&g.found, repograph.Gap{
 			Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git",
-			Key: "clusters " + spec.Selector.String(), Config: "clusters: [{name: NAME, server: URL, labels: {KEY: VALUE}}]",
+			Key: "clusters " + spec.Selector.String(), Config: "clusters: [{name: NAME, server: URL, labels: {KEY: VALUE}, annotations: {KEY: VALUE}}]",
 		})
 	}
 	var rows []row

@@ -87,6 +87,8 @@ type Rendering struct {
 	certain bool
 	// newKinds holds the kinds of the objects that base lacked, and newKindsWithUnknownName those whose name is not known.
 	newKinds, newKindsWithUnknownName map[repograph.GroupKind]bool
+	// MayHide, if it is set, reports whether an object may have moved into a gap that base had too.
+	MayHide func(repograph.ID) bool
 }
 
 // NewRendering indexes a later rendering of a base owner.
@@ -124,7 +126,7 @@ func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects
 func (r *Rendering) Drops(id repograph.ID) bool {
 	kind := id.GroupKind()
 	mayBeRespelt := r.newKindsWithUnknownName[kind] || id.Unresolved() && r.newKinds[kind]
-	return r.certain && r.objects[id] == nil && !mayBeRespelt
+	return r.certain && r.objects[id] == nil && !mayBeRespelt && (r.MayHide == nil || !r.MayHide(id))
 }
 
 // Action is what an owner does to a live object.

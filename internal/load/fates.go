@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -15,8 +16,9 @@ import (
 // depends on the object is decided again.
 type decider struct {
 	*Loader
-	change *repograph.Change
-	fates  map[repograph.ID]*repograph.Fate
+	change               *repograph.Change
+	baseFiles, headFiles *tree.Tree
+	fates                map[repograph.ID]*repograph.Fate
 	// order has every fate ever recorded, so causes come before their effects.
 	order   repograph.Fates
 	pending []*repograph.Owner
@@ -29,9 +31,9 @@ type decider struct {
 	renderAtHead func(*repograph.Owner) *repograph.Owner
 }
 
-func decideFates(ctx context.Context, change *repograph.Change, head *walker) {
+func decideFates(ctx context.Context, change *repograph.Change, baseFiles *tree.Tree, head *walker) {
 	d := &decider{
-		Loader: head.Loader, change: change, pending: slices.Clone(change.Base.Owners),
+		Loader: head.Loader, change: change, baseFiles: baseFiles, headFiles: head.rev.Files, pending: slices.Clone(change.Base.Owners),
 		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
 		members:      sync.OnceValue(func() map[repograph.ID][]*repograph.Object { return byNamespace(change.Base) }),
 		headClusters: map[string]bool{},
@@ -224,6 +226,7 @@ func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
 
 func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering {
 	r := controller.NewRendering(base, later)
+	r.MayHide = func(id repograph.ID) bool { return d.mayMoveIntoChart(id, base, later) }
 	if d.cannotApply(later) && !d.cannotApply(base) {
 		r.Block()
 	}

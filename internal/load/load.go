@@ -67,7 +67,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	head.review()
 	group.Wait()
 	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: files}
-	decideFates(ctx, change, head)
+	decideFates(ctx, change, baseFiles, head)
 	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
 	change.Reinstalls = l.findReinstalls(change)
 	change.Coverage = findCoverage(change, base.rev, head.rev)

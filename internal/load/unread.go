@@ -91,7 +91,7 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 		return repograph.Unchecked{Reason: "it is taken for unused, as " + skipped.Evidence, Remedy: remedy, LikelyUnused: !skipped.Weak || file.Deleted}, true
 	}
 	u = repograph.Unchecked{Reason: "no owner that could be found reads it", Remedy: declareRoot, LikelyUnused: true}
-	if dir := discover.SkippedDirectory(file.Path); dir != "" {
+	if dir := discover.SkippedDirectory(file.Path); dir != "" && dir != path.Join(path.Dir(chart), "templates") {
 		u.Reason = "it is taken for unused, as it lies under " + dir
 	} else if list := a.commentedOutIn(view, file.Path); list != "" {
 		u.Reason, u.Remedy = "it is commented out in "+list, "it is checked when it is listed again"
@@ -102,7 +102,11 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	} else if chart != "" {
 		u.Reason = "no owner that could be found renders the chart " + path.Dir(chart)
 	} else {
-		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || isForInstaller(file.Path) || !file.Added && (a.liesInRenderedSource(file.Path) || a.isParked(file.Path))
+		u.LikelyUnused = file.Deleted || a.isOnlyMoved(file) || isForInstaller(file.Path) || !file.Added && (a.liesInRenderedSource(file.Path) || a.isParked(file.Path) || isForBootstrap(file.Path))
+	}
+	if owner, gap := a.rootAwaitingConfig(); owner != nil && u.Remedy == declareRoot {
+		u.Reason += fmt.Sprintf(", but %s may: %s", owner.ID.Title(), gap.Reason)
+		u.Remedy = "fill in `" + gap.Config + "` in .gitopsvet.yaml; otherwise, " + declareRoot
 	}
 	return u, true
 }
@@ -143,6 +147,11 @@ func (a *auditor) isParked(file string) bool {
 func isForInstaller(file string) bool {
 	top, _, _ := strings.Cut(file, "/")
 	return slices.Contains([]string{"terraform", "tofu", "talos", "ansible", "tmp"}, top) || path.Base(file) == "gotk-components.yaml"
+}
+
+// isForBootstrap reports whether a file lies among those that are applied once, before any controller runs.
+func isForBootstrap(file string) bool {
+	return slices.Contains(strings.Split(path.Dir(file), "/"), "bootstrap")
 }
 
 // liesInRenderedSource reports whether an owner renders a directory above a file in full, and so leaves the file out.
@@ -235,6 +244,17 @@ func (a *auditor) hidingOwner() *repograph.Owner {
 		}
 	}
 	return nil
+}
+
+// rootAwaitingConfig returns a root that renders nothing until the config tells what only the cluster knows.
+func (a *auditor) rootAwaitingConfig() (*repograph.Owner, repograph.Gap) {
+	for _, owner := range a.change.Head.Owners {
+		i := slices.IndexFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Config != "" })
+		if owner.Parent() == nil && len(owner.Objects) == 0 && i >= 0 {
+			return owner, owner.Gaps[i]
+		}
+	}
+	return nil, repograph.Gap{}
 }
 
 func whyHidden(owner *repograph.Owner) string {

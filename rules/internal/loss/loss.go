@@ -2,6 +2,7 @@
 package loss
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -47,6 +48,8 @@ func Effect(g *repograph.Graph, fate *repograph.Fate) string {
 		return "everything in it goes too"
 	case kind == repograph.CRD:
 		return "every object of its kind goes too"
+	case isRetained(g, fate.Object):
+		return "the data stays on its disk, but nothing can mount it until a claim is bound to it again"
 	case g.HoldsData(kind):
 		return "its data goes with it"
 	case fate.TakesUnknown:
@@ -57,6 +60,28 @@ func Effect(g *repograph.Graph, fate *repograph.Fate) string {
 		return "its objects stay"
 	}
 	return "it is missing until it is applied again"
+}
+
+var volume = repograph.GroupKind{Kind: "PersistentVolume"}
+
+// isRetained reports whether an object is a volume that keeps its data when it is released, or the claim of one.
+func isRetained(g *repograph.Graph, object *repograph.Object) bool {
+	var fields struct {
+		Spec struct {
+			VolumeName    string `json:"volumeName"`
+			ReclaimPolicy string `json:"persistentVolumeReclaimPolicy"`
+		} `json:"spec"`
+	}
+	if object.Manifest.Unmarshal(&fields) != nil {
+		return false
+	}
+	if object.ID.GroupKind() != repograph.Claim {
+		return object.ID.GroupKind() == volume && cmp.Or(fields.Spec.ReclaimPolicy, "Retain") == "Retain"
+	}
+	id := volume.Named(object.ID.Cluster, "", fields.Spec.VolumeName)
+	return slices.ContainsFunc(slices.Concat(object.Owner.Objects, g.Copies(id)), func(other *repograph.Object) bool {
+		return other.ID == id && isRetained(g, other)
+	})
 }
 
 // Others counts the fates after the first, as ", with 2 other objects", or gives "".
