@@ -180,3 +180,14 @@ func TestAFoldedScalarIsWhatTheControllerApplies(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestManagedByLabelNamesKustomize(t *testing.T) {
+	view := viewOf("-- kustomization.yaml --\nresources: [a.yaml]\nbuildMetadata: [managedByLabel]\n-- a.yaml --\n" + configMap("a"))
+	build := Build(view, Spec{Dir: "."})
+	if len(build.Manifests) != 1 {
+		t.Fatal(summary(build))
+	}
+	if got := build.Manifests[0].Labels["app.kubernetes.io/managed-by"]; got != "kustomize-v5" {
+		t.Errorf("the label is %q", got)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 )
 
@@ -28,6 +29,15 @@ func (l *layer) overlay(spec Spec) {
 		l.CommonAnnotations = o.CommonAnnotations
 	} else {
 		maps.Copy(l.CommonAnnotations, o.CommonAnnotations)
+	}
+	l.fixManagedByLabel()
+}
+
+// fixManagedByLabel gives the label that a release of kustomize would. As a library, it would name this program's version.
+func (l *layer) fixManagedByLabel() {
+	if slices.Contains(l.BuildMetadata, types.ManagedByLabelOption) {
+		l.BuildMetadata = slices.DeleteFunc(l.BuildMetadata, func(option string) bool { return option == types.ManagedByLabelOption })
+		l.Labels = append(l.Labels, types.Label{Pairs: map[string]string{konfig.ManagedbyLabelKey: "kustomize-v5"}})
 	}
 }
 
