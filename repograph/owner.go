@@ -35,7 +35,9 @@ type Owner struct {
 	Inputs []string
 	// PatchFiles are those of its inputs that hold patches, not whole objects.
 	PatchFiles []string
-	References []Reference
+	// ChartValues has an entry for each chart among its gaps that takes values from files.
+	ChartValues []ChartValues
+	References  []Reference
 	// Patches are the patches of its render whose target has a name.
 	Patches []Patch
 	// Undefined lists the variables that have no value although all their sources are in git.

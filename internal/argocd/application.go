@@ -51,6 +51,7 @@ func add(all *memo.Build, part memo.Build) {
 	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
 	all.Patches = append(all.Patches, part.Patches...)
 	all.Repeated = append(all.Repeated, part.Repeated...)
+	all.ChartValues = append(all.ChartValues, part.ChartValues...)
 	all.Chart, all.ChartVersion = cmp.Or(all.Chart, part.Chart), cmp.Or(all.ChartVersion, part.ChartVersion)
 	all.Failure, all.Outline = cmp.Or(all.Failure, part.Failure), all.Outline+part.Outline
 }

@@ -131,7 +131,7 @@ func generateName(m *repograph.Manifest) string {
 // detach takes out of a build the files of another ref, which this change can't touch.
 func (c checkout) detach(build memo.Build) memo.Build {
 	if c.Pin != "" && c.Remote == nil {
-		build.Inputs, build.PatchFiles, build.Patches = nil, nil, nil
+		build.Inputs, build.PatchFiles, build.Patches, build.ChartValues = nil, nil, nil, nil
 	}
 	return build
 }

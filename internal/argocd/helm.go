@@ -117,9 +117,24 @@ func (c chart) renderWith(view *tree.View, at checkout, secrets *encryptedValues
 		return memo.Failed(*failure)
 	}
 	if files == nil {
-		return helm.RenderRemote(view, *at.Remote, release)
+		return c.withValuesFiles(view, helm.RenderRemote(view, *at.Remote, release))
 	}
-	return helm.Render(files, c.Dir, release)
+	return c.withValuesFiles(view, helm.Render(files, c.Dir, release))
+}
+
+// withValuesFiles tells which files the charts among a build's gaps get, unless one that can't be seen may override them.
+func (c chart) withValuesFiles(view *tree.View, build memo.Build) memo.Build {
+	for _, file := range c.Files {
+		if file.Content != nil || file.InChart && len(build.ChartValues) > 0 && build.ChartValues[0].Key == "" {
+			build.ChartValues = nil
+		} else if len(build.ChartValues) > 0 && view.IsFile(file.Path) {
+			helm.AddValuesFile(&build, view.Source(file.Path))
+		}
+	}
+	for i := range build.ChartValues {
+		build.ChartValues[i].Field = c.Field
+	}
+	return build
 }
 
 // values lays the files, the inline values and the parameters over each other, in that order.

@@ -65,7 +65,7 @@ func (r *renderer) unseenFolder(at checkout, gap repograph.Gap, s source, all []
 	if build.Failure != nil {
 		return build
 	}
-	unseen.Inputs = build.Inputs
+	unseen.Inputs, unseen.ChartValues = build.Inputs, build.ChartValues
 	return unseen
 }
 

@@ -86,7 +86,7 @@ func (a artifact) qualify(build memo.Build) memo.Build {
 	if build.Failure != nil {
 		return memo.Unknown(repograph.GapFailedBuild, "it does not build at %s: %s", a.pin, build.Failure.Message)
 	}
-	build.Inputs, build.PatchFiles, build.Patches = nil, nil, nil
+	build.Inputs, build.PatchFiles, build.Patches, build.ChartValues = nil, nil, nil, nil
 	return build
 }
 

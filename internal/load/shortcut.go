@@ -124,6 +124,8 @@ func (l *Loader) demandFor(change *repograph.Change, base, head *walker) {
 				d.owners[after.ID] = true
 			}
 			continue
+		case len(index.AddedByValues(after)) > 0:
+			d.clusters[after.ID.Cluster], d.clusters[after.Destination.Cluster] = true, true
 		case !change.Alters(before, after) && sameState(before, after):
 			continue
 		}

@@ -239,11 +239,20 @@ func (a *auditor) pinnedOwnerOf(file string) *repograph.Owner {
 // hidingOwner returns a root that renders nothing, and so may hide the owner of any file.
 func (a *auditor) hidingOwner() *repograph.Owner {
 	for _, owner := range slices.Concat(a.change.Head.Owners, a.change.Base.Owners) {
-		if owner.Parent() == nil && len(owner.Objects) == 0 && owner.Failure != nil {
+		if owner.Parent() == nil && len(owner.Objects) == 0 && owner.Failure != nil && !a.isLeftOver(owner) {
 			return owner
 		}
 	}
 	return nil
+}
+
+// isLeftOver reports whether a root's directory is in neither revision, while other roots work.
+func (a *auditor) isLeftOver(root *repograph.Owner) bool {
+	exists := func(dir string) bool { return a.base.Files.Exists(dir) || a.head.Files.Exists(dir) }
+	works := func(other *repograph.Owner) bool {
+		return other.Parent() == nil && (other.Unbuilt || len(other.Objects) > 0)
+	}
+	return len(root.Paths) > 0 && !slices.ContainsFunc(root.Paths, exists) && slices.ContainsFunc(a.change.Head.Owners, works)
 }
 
 // rootAwaitingConfig returns a root that renders nothing until the config tells what only the cluster knows.

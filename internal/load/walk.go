@@ -226,7 +226,7 @@ func (w *walker) run(object *repograph.Object, root controller.Root, live cluste
 	owner.Inputs, owner.PatchFiles, owner.Patches, owner.Chart = out.Inputs, out.PatchFiles, out.Patches, out.Chart
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
 	owner.ChartVersion, owner.InstallFailure, owner.UpgradeFailure = out.ChartVersion, out.InstallFailure, out.UpgradeFailure
-	owner.Unbuilt = out.Outline != ""
+	owner.Unbuilt, owner.ChartValues = out.Outline != "", w.withText(out.ChartValues, out.Inputs)
 	owner.Assumptions = slices.Concat(root.Assumptions, out.Owner.Assumptions, out.Assumptions)
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster
@@ -250,6 +250,22 @@ func (w *walker) run(object *repograph.Object, root controller.Root, live cluste
 		owner.Objects = append(owner.Objects, &objects[i])
 	}
 	return &render{owner, asked, out.UnusedValues, out.Outline}
+}
+
+// withText reads the values files of some charts. It leaves out a chart with a file of another repository.
+func (w *walker) withText(charts []repograph.ChartValues, inputs []string) []repograph.ChartValues {
+	charts = slices.DeleteFunc(slices.Clone(charts), func(chart repograph.ChartValues) bool {
+		return len(chart.Files) == 0 || slices.ContainsFunc(chart.Files, func(file repograph.ValuesFile) bool {
+			return !w.rev.Files.Exists(file.Path) || !slices.Contains(inputs, file.Path)
+		})
+	})
+	for i := range charts {
+		charts[i].Files = slices.Clone(charts[i].Files) // the build is shared
+		for j, file := range charts[i].Files {
+			charts[i].Files[j].Text, _ = w.rev.Files.ReadFile(file.Path) // the render has read it
+		}
+	}
+	return charts
 }
 
 func (w *walker) output(ask question, owner *repograph.Owner, live controller.Live) (out controller.Output) {

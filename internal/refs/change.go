@@ -73,6 +73,21 @@ func (c *Change) AddedUses(object *repograph.Object) []Use {
 	})
 }
 
+// AddedByValues returns the uses that an owner gains by an edit of its values files or ConfigMaps.
+func (c *Change) AddedByValues(owner *repograph.Owner) []Use {
+	if owner.Complete() || owner.Parent() == nil || c.change.Base == c.change.Head {
+		return nil
+	}
+	isEditedValues := func(reference repograph.Reference) bool {
+		source := c.change.Head.Object(reference.Target)
+		return reference.Role == repograph.Values && source != nil && c.IsEdited(source)
+	}
+	if len(owner.ChartValues) > 0 && slices.ContainsFunc(owner.Inputs, c.change.Touches) || slices.ContainsFunc(owner.References, isEditedValues) {
+		return c.AddedUses(owner.Object)
+	}
+	return nil
+}
+
 // KeepsRelations reports whether an edited object uses and provides the same as before, and looks the same to a Service.
 func (c *Change) KeepsRelations(before, after *repograph.Object) bool {
 	isSame := func(a, b Provision) bool { return a.isKeptBy(b) && b.isKeptBy(a) }
@@ -85,6 +100,9 @@ func (c *Change) AffectedUses() []Use {
 	var uses []Use
 	for _, object := range c.Edited() {
 		uses = append(uses, c.AddedUses(object)...)
+	}
+	for _, owner := range c.change.Head.Owners {
+		uses = append(uses, c.AddedByValues(owner)...)
 	}
 	for _, before := range differing(c.change.Base, c.change.Head) {
 		uses = append(uses, c.usesOfAltered(before)...)

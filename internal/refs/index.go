@@ -19,6 +19,7 @@ type Index struct {
 	graph     *repograph.Graph
 	documents map[*repograph.Manifest]manifest.Fields
 	uses      map[*repograph.Object][]Use
+	layered   map[*repograph.Owner][]layeredValues
 	clusters  map[string]*cluster
 	// partial holds the owners that could not be rendered in full.
 	partial []*repograph.Owner
@@ -47,6 +48,7 @@ type catalog struct {
 func NewIndex(graph *repograph.Graph) *Index {
 	return &Index{
 		graph: graph, documents: map[*repograph.Manifest]manifest.Fields{}, uses: map[*repograph.Object][]Use{},
+		layered: map[*repograph.Owner][]layeredValues{},
 	}
 }
 

@@ -15,7 +15,9 @@ type collector struct {
 	place repograph.Destination
 	// release is what {{ .Release.Name }} stands for, in the values of a chart.
 	release string
-	uses    []Use
+	// locate is set where the fields are not those of the object.
+	locate func(field) repograph.Ref
+	uses   []Use
 }
 
 // Uses returns what an object names. It leaves out the names that git does not show in full.
@@ -151,7 +153,12 @@ func chooseKind(found field, choices kinds) (chosen repograph.GroupKind, fits bo
 	return choices[i], true
 }
 
-func (c *collector) ref(f field) repograph.Ref { return c.object.Ref(f.path).Narrow(f.String()) }
+func (c *collector) ref(f field) repograph.Ref {
+	if c.locate != nil {
+		return c.locate(f)
+	}
+	return c.object.Ref(f.path).Narrow(f.String())
+}
 
 // add records a use of a name. An empty namespace is the object's own.
 func (c *collector) add(kind repograph.GroupKind, namespace, name string, use Use) {

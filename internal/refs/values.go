@@ -35,18 +35,12 @@ var existingKey = regexp.MustCompile(`(?i)existing\w*?(secret|configmap|claim)(n
 // volumeKinds are the kinds that existingKey names, and that a volume's type does in library charts.
 var volumeKinds = map[string]repograph.GroupKind{"secret": secret, "configmap": configMap, "claim": claim}
 
-// ValueUses returns what the values in an owner's own manifest name, whether or not its chart is rendered.
-func (x *Index) ValueUses(owner *repograph.Owner) []Use {
-	c := &collector{index: x, object: owner.Object, place: owner.Destination}
-	c.values(owner)
-	return c.uses
-}
-
 func (c *collector) values(owner *repograph.Owner) {
 	c.release = c.index.ReleaseNames(owner)[0]
-	for _, values := range c.index.valuesOf(owner) {
+	for _, values := range c.index.inlineValues(owner) {
 		c.usualNames(values, Use{Form: Convention})
 	}
+	c.layeredNames(owner)
 }
 
 // customKind searches a kind that the table lacks. Its operator may not need what it names.
@@ -101,8 +95,17 @@ func isReference(key string, value field) bool {
 	return isName(value)
 }
 
-// valuesOf returns the Helm values that are written in an owner's manifest.
+// valuesOf returns the Helm values in an owner's manifest and, for a chart that could not be rendered, those in its files.
 func (x *Index) valuesOf(owner *repograph.Owner) []field {
+	values := x.inlineValues(owner)
+	for _, layered := range x.layeredValuesOf(owner) {
+		values = append(values, layered.merged)
+	}
+	return values
+}
+
+// inlineValues returns the Helm values that are written in an owner's manifest.
+func (x *Index) inlineValues(owner *repograph.Owner) []field {
 	document := x.document(owner.Object)
 	if owner.ID.GroupKind() == repograph.HelmRelease {
 		return document.all("spec.values")
@@ -118,9 +121,11 @@ func (x *Index) valuesOf(owner *repograph.Owner) []field {
 			}
 		}
 		for _, parameter := range helm.all("parameters[]") {
-			name, value := parameter.text("name"), parameter.child("value")
-			setting := map[string]any{name[strings.LastIndex(name, ".")+1:]: value.value}
-			values = append(values, field{path: value.path, value: setting, embedded: true})
+			setting := parameter.child("value")
+			for _, key := range slices.Backward(strings.Split(parameter.text("name"), ".")) {
+				setting.value, setting.embedded = map[string]any{key: setting.value}, true
+			}
+			values = append(values, setting)
 		}
 	}
 	return values

@@ -135,6 +135,11 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		return d, !slices.ContainsFunc(makers, func(maker refs.Unseen) bool { return maker.Named && !isOwnChart(maker) })
 	}
 	isOtherMaker := func(maker refs.Unseen) bool { return maker.By != use.By || use.MayCreate }
+	if spare := c.index.Spare(use); spare != nil && !slices.ContainsFunc(makers, func(maker refs.Unseen) bool { return maker.Named && maker.By != use.By }) {
+		d.Help = "did you mean " + spare.ID.Name + "? If not, " + d.Help
+		d.Related = []repograph.Evidence{{Message: "this change adds " + spare.ID.Title() + ", and nothing names it", At: spare.By.Ref("metadata.name")}}
+		return d, true
+	}
 	if c.All || use.MayCreate || use.Need != refs.Required || refs.ComesWithCluster(target.GroupKind()) || slices.ContainsFunc(makers, isOtherMaker) {
 		return d, false
 	}

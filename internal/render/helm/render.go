@@ -5,6 +5,7 @@ package helm
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -71,7 +72,24 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 		}
 	}
 	build.Chart, build.ChartVersion = c.Name(), c.Metadata.Version
+	for _, dependency := range c.absent {
+		if slices.Contains(c.Metadata.Dependencies, dependency) {
+			build.ChartValues = append(build.ChartValues, repograph.ChartValues{Key: dependency.Name})
+		}
+	}
+	if defaults := path.Join(dir, "values.yaml"); len(build.ChartValues) > 0 && release.Defaults == nil && view.IsFile(defaults) {
+		AddValuesFile(&build, view.Source(defaults))
+	}
 	return build
+}
+
+// AddValuesFile records that the charts among a build's gaps get a file of the repository, on top of those before.
+func AddValuesFile(build *memo.Build, source string) {
+	for i, chart := range build.ChartValues {
+		if source != "" {
+			build.ChartValues[i].Files = append(slices.Clip(chart.Files), repograph.ValuesFile{Path: source})
+		}
+	}
 }
 
 // Outline asks the view all that a render of a chart would. The values matter only if they ask for .Files.
@@ -104,7 +122,7 @@ func (c *chartFiles) checkRequirements(release Release) *repograph.Failure {
 func RenderRemote(view *tree.View, remote repograph.Remote, release Release) memo.Build {
 	files, err := view.Remote(remote)
 	if err != nil {
-		return memo.Build{Gaps: []repograph.Gap{Unfetched(remote, err)}}
+		return memo.Build{Gaps: []repograph.Gap{Unfetched(remote, err)}, ChartValues: []repograph.ChartValues{{}}}
 	}
 	return Render(files, ".", release)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -34,6 +35,7 @@ func inflateCharts(view *tree.View, dir string, k *types.Kustomization, isOutlin
 			return build
 		}
 		all.Gaps = append(all.Gaps, build.Gaps...)
+		all.ChartValues = append(all.ChartValues, build.ChartValues...)
 		for _, m := range build.Manifests {
 			if entry.SkipHooks && len(helm.Hooks(m)) > 0 {
 				continue
@@ -70,7 +72,7 @@ func (c *inflation) build() memo.Build {
 	// A values file that is missing fails the build even while the chart is a gap.
 	values, failure := c.values(chart, chartDir)
 	if failure != nil || len(c.gaps) > 0 {
-		return memo.Build{Failure: failure, Gaps: c.gaps}
+		return c.withValuesFiles(memo.Build{Failure: failure, Gaps: c.gaps})
 	}
 	if c.isOutline {
 		return helm.Outline(chart, chartDir, values)
@@ -79,6 +81,21 @@ func (c *inflation) build() memo.Build {
 		Name: cmp.Or(c.ReleaseName, c.NameTemplate, "release-name"), Namespace: c.Namespace, Values: values,
 		SkipCRDs: !c.IncludeCRDs, SkipTests: c.SkipTests, KubeVersion: c.KubeVersion, APIVersions: c.ApiVersions,
 	})
+}
+
+// withValuesFiles tells which files a chart that is a gap gets, unless inline values may override them.
+func (c *inflation) withValuesFiles(build memo.Build) memo.Build {
+	files := append([]string{c.ValuesFile}, c.AdditionalValuesFiles...)
+	if len(c.ValuesInline) > 0 || slices.ContainsFunc(files, isRemote) {
+		return build
+	}
+	build.ChartValues = []repograph.ChartValues{{Release: c.ReleaseName, Namespace: c.Namespace}}
+	for _, written := range files {
+		if name, inside := tree.Join(c.dir, written); inside && written != "" {
+			helm.AddValuesFile(&build, c.view.Source(name))
+		}
+	}
+	return build
 }
 
 // locate finds the chart under chartHome, or else among the downloads. The view is nil for a gap.

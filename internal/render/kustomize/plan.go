@@ -24,10 +24,11 @@ type plan struct {
 	spec  Spec
 	files *files
 	// layers has the top first.
-	layers     []*layer
-	byDir      map[string]*layer
-	gaps       []repograph.Gap
-	patchFiles []string
+	layers      []*layer
+	byDir       map[string]*layer
+	gaps        []repograph.Gap
+	patchFiles  []string
+	chartValues []repograph.ChartValues
 	// resources are the absolute paths of the files that must hold objects.
 	resources []string
 	ownSchema bool
@@ -186,7 +187,7 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 		return charts.Failure
 	}
 	const name = ".inflated-charts.yaml"
-	p.gaps = append(p.gaps, charts.Gaps...)
+	p.gaps, p.chartValues = append(p.gaps, charts.Gaps...), append(p.chartValues, charts.ChartValues...)
 	p.files.written[path.Join(l.dir, name)] = append(encode(charts.Manifests), '\n')
 	l.Resources, l.HelmCharts, l.HelmGlobals = append(l.Resources, name), nil, nil
 	return nil

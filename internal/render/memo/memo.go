@@ -29,6 +29,8 @@ type Build struct {
 	PatchFiles []string
 	Patches    []repograph.Patch
 	Undefined  []repograph.Variable
+	// ChartValues has an entry for each chart that is a gap. Its files have no Text, which stays out of the cache.
+	ChartValues []repograph.ChartValues
 	// Listed is the answer to a question that only asks for paths.
 	Listed []string
 	// Chart and ChartVersion are those in Chart.yaml, for a chart.
