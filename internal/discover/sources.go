@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -125,8 +126,10 @@ func (r *repository) mayBeAnotherName(use controller.SourceUse, pathsFound int) 
 		sharesHost = sharesHost || strings.HasPrefix(own, host+"/")
 		sharesOwner = sharesOwner || path.Dir(own) == path.Dir(url)
 	}
-	return isNamesake || pathsFound > 1 && (!sharesHost || sharesOwner)
+	return isNamesake || pathsFound > 1 && (!sharesHost || sharesOwner) && !privateTwin.MatchString(path.Base(url))
 }
+
+var privateTwin = regexp.MustCompile(`\b(private|internal|secrets?)\b`)
 
 // locator is the controller.Sources of one revision.
 type locator struct {

@@ -165,7 +165,9 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 			continue
 		}
 		if m.Encrypted && strings.HasPrefix(m.Kind, "ENC[") { // Flux decrypts after the build, so this works
-			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{Kind: repograph.GapEncrypted, Reason: "it has a SOPS document whose kind and name are encrypted"})
+			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{
+				Kind: repograph.GapEncrypted, Reason: "it has a SOPS document whose kind and name are encrypted", Key: tree.Digest(m.JSON),
+			})
 			continue
 		}
 		if m.APIVersion == "" {
