@@ -30,7 +30,7 @@ func (c *collector) hosts(value field, mayCreate bool) {
 	if !strings.Contains(text, ".svc") {
 		if found := shortHost.FindStringSubmatch(text); found != nil {
 			name := found[1] + found[3]
-			use.Form, use.At = ShortHost, c.object.Ref(value.path).Narrow(name)
+			use.Form, use.At = ShortHost, c.ref(value).Narrow(name)
 			c.add(Service, found[2]+found[4], name, use)
 		}
 		return
@@ -42,7 +42,7 @@ func (c *collector) hosts(value field, mayCreate bool) {
 		}
 		// A match takes the separator after it, so doubling the commas lets the next one start.
 		for _, found := range dnsName.FindAllStringSubmatch(strings.ReplaceAll(line, ",", ",,"), -1) {
-			use.At = c.object.Ref(value.path).Narrow(found[1] + "." + found[2] + ".svc")
+			use.At = c.ref(value).Narrow(found[1] + "." + found[2] + ".svc")
 			use.Part, use.PartAt = found[3], use.At
 			c.add(Service, found[2], found[1], use)
 		}

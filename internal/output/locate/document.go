@@ -177,7 +177,7 @@ func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 	}
 	place, ok := f.searchNode(ref.Text, found.value)
 	place.Exact = ok && found.complete && !doc.guessed && !ref.Object.Manifest.Encrypted
-	if !ok && len(field) == 0 {
+	if !ok && (len(field) == 0 || doc.generated && doc.kind == "ConfigMap" && field[0] == "data") {
 		if input, found := r.searchGeneratorFiles(doc, ref.Text); found {
 			return input
 		}
