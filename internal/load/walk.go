@@ -101,10 +101,11 @@ func (w *walker) buildOn(ctx context.Context, base *walker) {
 
 // walk renders the owners in waves, parents first. What it has not reached yet, it takes from the pass before.
 func (w *walker) walk(ctx context.Context, previous *repograph.Graph) *repograph.Graph {
+	byHelmfile := findBootstrapped(w.rev)
 	g := &repograph.Graph{
 		Revision: w.revision, ExtraStateful: w.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
-		KubernetesVersion: w.Repo.KubernetesVersion, Provided: w.Provided,
-		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs,
+		KubernetesVersion: w.Repo.KubernetesVersion, Provided: slices.Concat(w.Provided, byHelmfile.namespaces),
+		Assumptions: slices.Concat(w.layout.Assumptions, byHelmfile.assumptions), AppliedByHand: w.layout.Inputs,
 	}
 	wave, roots := w.start(g)
 	claimed := map[repograph.ID]bool{}

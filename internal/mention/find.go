@@ -56,6 +56,7 @@ type finder struct {
 	headOwners map[repograph.GroupKind][]repograph.ID
 	headPaths  map[string][]string
 	renames    map[string]rename
+	added      *addedFiles
 	baseLines  map[string]map[string]bool
 	ignores    map[string][]gitignore.Pattern
 	makers     map[string][]*scan
@@ -80,7 +81,7 @@ func Find(in Input) []repograph.Mention {
 	for _, name := range f.candidates() {
 		s := f.files.scan(name)
 		stale, unexplained := f.staleNames(s)
-		mentions, missing = slices.Concat(mentions, stale, f.stalePaths(s)), append(missing, unexplained...)
+		mentions, missing = append(append(mentions, stale...), f.stalePaths(s)...), append(missing, unexplained...)
 	}
 	mentions = append(mentions, f.namesDeletedEarlier(missing)...)
 	return merge(slices.DeleteFunc(mentions, func(m repograph.Mention) bool { return f.excluded(m.At.Path) }))

@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -13,7 +14,7 @@ import (
 const (
 	likelyShare  = 0.5
 	certainShare = 0.85
-	// maxComparisons bounds the added files that one lost file is compared with.
+	// maxComparisons bounds the added files of its name, and of its directory, that one lost file is compared with.
 	maxComparisons = 50
 )
 
@@ -45,18 +46,11 @@ func (f *finder) renameOf(name string) rename {
 func (f *finder) fileRename(name string) rename {
 	old, _ := f.Base.File(name)
 	var best rename
-	bestScore, compared := 0.0, 0
-	for _, change := range f.Change.Files {
-		added, _ := f.Head.File(change.Path)
-		sameName := path.Base(added.Path) == path.Base(name)
+	bestScore := 0.0
+	for _, added := range f.addedLike(old) {
 		share := 1.0
-		if !change.Added {
-			continue
-		} else if added.ID != old.ID {
-			if !sameName && path.Dir(added.Path) != path.Dir(name) || compared == maxComparisons {
-				continue
-			}
-			share, compared = f.sharedLines(name, added.Path), compared+1
+		if added.ID != old.ID {
+			share = f.sharedLines(name, added.Path)
 		}
 		// Of two equal copies, the one that keeps more of its path's end wins.
 		switch score := share + float64(commonEnd(name, added.Path))/1000; {
@@ -68,6 +62,27 @@ func (f *finder) fileRename(name string) rename {
 		}
 	}
 	return best
+}
+
+// addedFiles has the files that a change adds, by what they can share with a lost one. Each list is sorted.
+type addedFiles struct{ byContent, byName, byDir map[string][]tree.File }
+
+// addedLike returns the added files with the content of a lost one, and the first few with its name or directory.
+func (f *finder) addedLike(old tree.File) []tree.File {
+	if f.added == nil {
+		f.added = &addedFiles{map[string][]tree.File{}, map[string][]tree.File{}, map[string][]tree.File{}}
+		for _, change := range f.Change.Files {
+			if file, _ := f.Head.File(change.Path); change.Added {
+				name, dir := path.Base(file.Path), path.Dir(file.Path)
+				f.added.byContent[file.ID] = append(f.added.byContent[file.ID], file)
+				f.added.byName[name], f.added.byDir[dir] = append(f.added.byName[name], file), append(f.added.byDir[dir], file)
+			}
+		}
+	}
+	first := func(files []tree.File) []tree.File { return files[:min(len(files), maxComparisons)] }
+	like := slices.Concat(f.added.byContent[old.ID], first(f.added.byName[path.Base(old.Path)]), first(f.added.byDir[path.Dir(old.Path)]))
+	slices.SortFunc(like, func(a, b tree.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(like)
 }
 
 // commonEnd counts the segments in which two paths end alike.

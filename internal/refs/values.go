@@ -58,6 +58,9 @@ func (c *collector) usualNames(start field, prototype Use) {
 		if value.text("enabled") == "false" || value.at("apiVersion").exists() && value.at("metadata").exists() {
 			return false // a feature that is off, or a whole manifest with a namespace of its own
 		}
+		if slices.ContainsFunc(value.keys("annotations"), func(name string) bool { return strings.HasPrefix(name, "cert-manager.io/") }) {
+			return false // an Ingress whose Secret cert-manager creates
+		}
 		if !strings.HasSuffix(strings.ToLower(key), "dnsnames") {
 			c.hosts(value, true)
 		}
