@@ -143,10 +143,11 @@ func (a *auditor) isParked(file string) bool {
 	return slices.ContainsFunc(a.head.Files.List(top), func(name string) bool { return path.Ext(name) == ".tf" })
 }
 
-// isForInstaller reports whether a file belongs to a tool that sets a cluster up, or lies in a scratch directory.
+// isForInstaller reports whether a file belongs to a tool that sets a cluster up, or lies in a directory for scratch or local work.
 func isForInstaller(file string) bool {
 	top, _, _ := strings.Cut(file, "/")
-	return slices.Contains([]string{"terraform", "tofu", "talos", "ansible", "tmp"}, top) || path.Base(file) == "gotk-components.yaml"
+	return slices.Contains([]string{"terraform", "tofu", "talos", "ansible", "tmp", "local", "minikube", "kind", "k3d"}, top) ||
+		strings.HasPrefix(top, "local-") || path.Base(file) == "gotk-components.yaml"
 }
 
 // isForBootstrap reports whether a file lies among those that are applied once, before any controller runs.

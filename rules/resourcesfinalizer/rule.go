@@ -50,7 +50,7 @@ func check(pass *lint.Pass, cascade repograph.Cascade) {
 		d.Help = "list `resources-finalizer.argocd.argoproj.io/foreground` in the Application's `metadata.finalizers`"
 	case len(finalizers) == 0:
 		return
-	case warnOfLoss(pass.Graph, &d, title, cascade.Losses):
+	case warnOfLoss(pass, &d, title, cascade.Losses):
 		d.Help += ", or " + removal(finalizers[0])
 	case finalizers[0].Implicit || policy == "require":
 		return
@@ -102,11 +102,11 @@ func isMoreThanNamespace(fate *repograph.Fate) bool {
 }
 
 // warnOfLoss words a cascade that reaches data or Argo CD itself, if there is one.
-func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses []repograph.Fates) bool {
+func warnOfLoss(pass *lint.Pass, d *lint.Diagnostic, title string, losses []repograph.Fates) bool {
 	var stateful []*repograph.Object
 	takesArgo := false
 	for _, fates := range losses {
-		harmful := fates.Where(func(fate *repograph.Fate) bool { return loss.Matters(graph, fate) })
+		harmful := fates.Where(func(fate *repograph.Fate) bool { return loss.Matters(pass.Graph, fate) })
 		if app := fates[0].Object.ID; slices.ContainsFunc(harmful, isMoreThanNamespace) && app != d.Subjects[0] {
 			d.Subjects = append(d.Subjects, app)
 		}
@@ -124,7 +124,7 @@ func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses
 	if len(stateful) == 0 {
 		return false
 	}
-	first := stateful[max(0, slices.IndexFunc(stateful, func(o *repograph.Object) bool { return graph.HoldsData(o.ID.GroupKind()) }))]
+	first := example(pass, stateful)
 	d.Message = "deleting or renaming " + title + " would delete " + first.ID.Title()
 	if len(stateful) > 1 {
 		d.Message += fmt.Sprintf(", one of %d stateful objects that nothing guards", len(stateful))
@@ -132,4 +132,13 @@ func warnOfLoss(graph *repograph.Graph, d *lint.Diagnostic, title string, losses
 	d.Related = []repograph.Evidence{{Message: "nothing guards this against a cascade", At: first.Ref("metadata.name")}}
 	d.Help = "annotate what must stay with `argocd.argoproj.io/sync-options: Delete=false`"
 	return true
+}
+
+// example picks the object to name: one that holds data, and that the change adds if it can.
+func example(pass *lint.Pass, stateful []*repograph.Object) *repograph.Object {
+	withData := slices.DeleteFunc(slices.Clone(stateful), func(o *repograph.Object) bool { return !pass.Graph.HoldsData(o.ID.GroupKind()) })
+	if len(withData) == 0 {
+		return stateful[0]
+	}
+	return withData[max(0, slices.IndexFunc(withData, func(o *repograph.Object) bool { return pass.Change.Base.Object(o.ID) == nil }))]
 }
