@@ -45,8 +45,8 @@ func run(pass *lint.Pass) {
 			}
 			reported++
 			d := diagnose(object, source, p, verdict)
-			if file := pass.File(d.At); file != object.Manifest.Origin.Path {
-				// One patch can break every object that it reaches.
+			if file := pass.File(d.At); object.Manifest.Origin.Template != "" || file != pass.File(object.Ref("kind")) {
+				// One patch, or one value for a chart, can break every object that it reaches.
 				d.Key, d.Cause = d.Cause, file+" "+object.ID.Kind+" "+identify(p)
 			}
 			pass.Report(d)
