@@ -29,9 +29,49 @@ type expansion struct {
 	Rows [][]row
 }
 
+// setWithoutFiles is all that a set with no git generator depends on.
+type setWithoutFiles struct {
+	Manifest            []byte
+	Namespace, Clusters string
+	ListsAllClusters    bool
+}
+
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
 	r.learned.Prunes = spec.deletes()
+	build := r.applications(spec)
+	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
+	if spec.SyncPolicy.ApplicationsSync == "create-only" {
+		r.keepDeployed(build.Manifests)
+	}
+	slices.Sort(build.Inputs)
+	build.Inputs = slices.Compact(build.Inputs)
+	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
+		return repograph.Handling{Restored: true}
+	}}
+}
+
+// applications returns a build whose lists the caller may change.
+func (r *renderer) applications(spec *setSpec) memo.Build {
+	view := r.rev.View(r.rev.Files)
+	var build memo.Build
+	if hasGenerator(spec.Generators, "git") {
+		// Its generators read files outside the view, so only what follows from their rows is cached.
+		add(&build, r.expand(spec, func(e expansion) memo.Build { return r.rev.Cache.Build(view, e, e.render) }))
+		return build
+	}
+	settings := setWithoutFiles{Manifest: r.owner.Object.Manifest.JSON, Namespace: r.owner.ID.Namespace, ListsAllClusters: len(r.rev.Clusters) > 0}
+	if hasGenerator(spec.Generators, "clusters") {
+		settings.Clusters = fmt.Sprintf("%q", r.registered())
+	}
+	add(&build, r.rev.Cache.Build(view, settings, func(view *tree.View) memo.Build {
+		return r.expand(spec, func(e expansion) memo.Build { return e.render(view) })
+	}))
+	return build
+}
+
+// expand runs the generators, and has their rows rendered.
+func (r *renderer) expand(spec *setSpec, render func(expansion) memo.Build) memo.Build {
 	g := &generation{renderer: r, templater: newTemplater(spec)}
 	e := expansion{Namespace: r.owner.ID.Namespace, Spec: *spec}
 	total := 0
@@ -42,24 +82,14 @@ func (r *renderer) applicationSet() controller.Output {
 		}
 		if err != nil {
 			add(&g.found, templateTrouble(err, fmt.Sprintf("spec.generators[%d]", i)))
-			e.Rows = nil
-			break
+			return g.found
 		}
 		e.Rows = append(e.Rows, rows)
 	}
-	build := g.found
 	if e.Rows != nil {
-		add(&build, r.rev.Cache.Build(r.rev.View(r.rev.Files), e, e.render))
+		add(&g.found, render(e))
 	}
-	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
-	if spec.SyncPolicy.ApplicationsSync == "create-only" {
-		r.keepDeployed(build.Manifests)
-	}
-	slices.Sort(build.Inputs)
-	build.Inputs = slices.Compact(build.Inputs)
-	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
-		return repograph.Handling{Restored: true}
-	}}
+	return g.found
 }
 
 // keepDeployed puts back the deployed manifest of each Application that exists already.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 func TestGenerators(t *testing.T) {
@@ -99,5 +101,30 @@ func TestTemplatePatch(t *testing.T) {
 	expect(t, generated.Object.Manifest.Finalizers, "other", cascadeFinalizer)
 	if project := appOf(generated.Object.Manifest).Project; project != "default" || !generated.Prunes {
 		t.Errorf("the project is %s and Prunes is %v, want default and true", project, generated.Prunes)
+	}
+}
+
+func TestACachedSetFollowsItsClustersAndFiles(t *testing.T) {
+	for _, test := range []struct {
+		generator, name string
+		first, second   files
+	}{
+		{
+			"{matrix: {generators: [{list: {elements: [{a: b}]}}, {clusters: {selector: {matchLabels: {env: dev}}}}]}}", `"{{name}}"`,
+			files{"apps/one.yaml": clusterSecret("one", "https://one", "env: dev")}, files{"apps/two.yaml": clusterSecret("two", "https://two", "env: dev")},
+		},
+		{
+			"{matrix: {generators: [{list: {elements: [{a: b}]}}, {git: " + from(`directories: [{path: "web/*"}]`) + "}]}}", `"{{path.basename}}"`,
+			files{"web/one/a.yaml": configMap("a")}, files{"web/two/a.yaml": configMap("b")},
+		},
+	} {
+		loader := newLoader()
+		generated := func(f files) []string {
+			lines := output(ownerNamed(t, loader.Graph(t.Context(), tree.FromMap(f)), "set"))
+			return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "gap: ") })
+		}
+		before := rooted(files{"apps/set.yaml": appSet(test.generator, test.name, "path: lib"), "lib/a.yaml": configMap("a")}).with(test.first)
+		expect(t, generated(before), "argocd/one")
+		expect(t, generated(before.with(test.second)), "argocd/one", "argocd/two")
 	}
 }

@@ -48,6 +48,23 @@ type combination struct {
 	MergeKeys  []string
 }
 
+// hasGenerator reports whether a key that names a type of generator is written, at any depth.
+func hasGenerator(written any, kind string) bool {
+	switch written := written.(type) {
+	case []manifest.Fields:
+		return slices.ContainsFunc(written, func(item manifest.Fields) bool { return hasGenerator(item, kind) })
+	case []any:
+		return slices.ContainsFunc(written, func(item any) bool { return hasGenerator(item, kind) })
+	case manifest.Fields:
+		for key, value := range written {
+			if strings.EqualFold(key, kind) || hasGenerator(value, kind) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // generation is one run of a set's generators.
 type generation struct {
 	*renderer

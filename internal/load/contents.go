@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -77,19 +78,41 @@ func (c contents) mayHold(kind string) bool {
 	return slices.Contains(c.Kinds, kind) || slices.Contains(c.Kinds, anyKind)
 }
 
-// anyContents reports whether a test holds for one of the files that an owner reads, or for the patches and values in its spec.
-func (w *walker) anyContents(owner *repograph.Owner, test func(file string, c contents) bool) bool {
-	for _, name := range owner.Inputs {
-		if file, exists := w.rev.Files.File(name); exists && test(name, memo.FileFacts(w.rev.Cache, w.rev.Files, file, contentsOf)) {
-			return true
+// eachContents yields the contents of each file that an owner reads, and then, with no name, of the patches and values in its spec.
+func (w *walker) eachContents(owner *repograph.Owner) iter.Seq2[string, contents] {
+	return func(yield func(string, contents) bool) {
+		for _, name := range owner.Inputs {
+			if file, exists := w.rev.Files.File(name); exists && !yield(name, memo.FileFacts(w.rev.Cache, w.rev.Files, file, contentsOf)) {
+				return
+			}
 		}
+		yield("", memo.Value(w.rev.Cache, owner.Object.Manifest, func() contents {
+			_, spec, _ := bytes.Cut(owner.Object.Manifest.JSON, []byte(`"spec":`))
+			c := contentsOf("", bytes.ReplaceAll(spec, []byte(`\"`), []byte(`"`)))
+			c.MakesOwners = c.MakesOwners && owner.Engine == repograph.ArgoCD // a Flux patch adds no object
+			return c
+		}))
 	}
-	return test("", memo.Value(w.rev.Cache, owner.Object.Manifest, func() contents {
-		_, spec, _ := bytes.Cut(owner.Object.Manifest.JSON, []byte(`"spec":`))
-		c := contentsOf("", bytes.ReplaceAll(spec, []byte(`\"`), []byte(`"`)))
-		c.MakesOwners = c.MakesOwners && owner.Engine == repograph.ArgoCD // a Flux patch adds no object
-		return c
-	}))
+}
+
+// allContents joins all that eachContents yields.
+func (w *walker) allContents(owner *repograph.Owner) contents {
+	type key struct{ owner *repograph.Owner }
+	return controller.Once(w.rev, key{owner}, func() contents {
+		var all contents
+		for _, c := range w.eachContents(owner) {
+			for _, kind := range c.Kinds {
+				if !slices.Contains(all.Kinds, kind) {
+					all.Kinds = append(all.Kinds, kind)
+				}
+			}
+			all.Charts = append(all.Charts, c.Charts...)
+			all.MakesOwners = all.MakesOwners || c.MakesOwners
+			all.Renames = all.Renames || c.Renames
+			all.RegistersCluster = all.RegistersCluster || c.RegistersCluster
+		}
+		return all
+	})
 }
 
 // mayHaveChildren reports whether an owner may apply other owners that read this repository.
@@ -109,8 +132,8 @@ func (w *walker) mayHaveChildren(owner *repograph.Owner) bool {
 	isLocalChart := func(chart string) bool {
 		return charts[path.Base(chart)] || len(charts) > 0 && strings.Contains(chart, "$")
 	}
-	return w.anyContents(owner, func(_ string, c contents) bool { return c.MakesOwners }) || w.liesAboveOwners(owner) ||
-		w.holdsReleases(owner) && w.anyContents(owner, func(_ string, c contents) bool { return slices.ContainsFunc(c.Charts, isLocalChart) })
+	all := w.allContents(owner)
+	return all.MakesOwners || w.liesAboveOwners(owner) || w.holdsReleases(owner) && slices.ContainsFunc(all.Charts, isLocalChart)
 }
 
 // liesAboveOwners reports whether an Application's directory holds owners that it does not read. If its build fails,
@@ -122,31 +145,39 @@ func (w *walker) liesAboveOwners(owner *repograph.Owner) bool {
 }
 
 func (w *walker) holdsReleases(owner *repograph.Owner) bool {
-	return w.anyContents(owner, func(_ string, c contents) bool { return slices.Contains(c.Kinds, repograph.HelmRelease.Kind) })
+	return slices.Contains(w.allContents(owner).Kinds, repograph.HelmRelease.Kind)
 }
 
 // mayProvide reports whether an unbuilt owner may apply an object. With no name, it asks for any object of the kind.
 func (w *walker) mayProvide(owner *repograph.Owner, id repograph.ID) bool {
-	holdsKind := func(_ string, c contents) bool {
+	holdsKind := func(c contents) bool {
 		return c.mayHold(id.Kind) && (id.Name != "" || id.GroupKind() != repograph.Secret || c.RegistersCluster)
 	}
-	if owner.Destination.Cluster != id.Cluster || !w.anyContents(owner, holdsKind) {
+	if owner.Destination.Cluster != id.Cluster || !holdsKind(w.allContents(owner)) {
 		return false
 	}
 	isElsewhere := id.Namespace != "" && !w.mentions(owner, id.Namespace) && (id.GroupKind() == repograph.CRD || !w.mentions(owner, "${"))
-	isRenamed := w.anyContents(owner, func(_ string, c contents) bool { return c.Renames })
-	return !isElsewhere && w.anyContents(owner, func(file string, c contents) bool {
-		if !holdsKind(file, c) {
-			return false
+	if isElsewhere {
+		return false
+	}
+	for file, c := range w.eachContents(owner) {
+		if holdsKind(c) && w.mayName(owner, file, id) {
+			return true
 		}
-		names, isPlain := w.writtenNames(file)
-		if !isPlain || file == "" || kustomize.IsFile(file) {
-			return owner.Chart != "" || kustomize.IsFile(file) && w.mentionsPartOf(file, id.Name) || file != "" && !isPlain
-		}
-		return slices.ContainsFunc(names, func(written repograph.ID) bool {
-			return written.Kind == id.Kind && (id.Name == "" || isRenamed || strings.Contains(id.Name, written.Name) || repograph.HasPlaceholder(written.Name)) ||
-				written.Kind == "" && owner.Chart != ""
-		})
+	}
+	return false
+}
+
+// mayName reports whether one of an owner's files may give an object of the right kind the name that is wanted.
+func (w *walker) mayName(owner *repograph.Owner, file string, id repograph.ID) bool {
+	names, isPlain := w.writtenNames(file)
+	if !isPlain || file == "" || kustomize.IsFile(file) {
+		return owner.Chart != "" || kustomize.IsFile(file) && w.mentionsPartOf(file, id.Name) || file != "" && !isPlain
+	}
+	anyName := id.Name == "" || w.allContents(owner).Renames
+	return slices.ContainsFunc(names, func(written repograph.ID) bool {
+		return written.Kind == id.Kind && (anyName || strings.Contains(id.Name, written.Name) || repograph.HasPlaceholder(written.Name)) ||
+			written.Kind == "" && owner.Chart != ""
 	})
 }
 

@@ -1,8 +1,6 @@
 package memo
 
 import (
-	"bytes"
-	"encoding/gob"
 	"fmt"
 	"reflect"
 	"sync"
@@ -20,7 +18,7 @@ func (v fileVersion) index() string { return tree.Digest([]byte(v.inputs())) }
 
 // sealedFacts is a table as the disk holds it.
 type sealedFacts struct {
-	// Types starts the gob stream that each box continues. A stream for each box would be slow to read.
+	// Types starts the gob stream that each box continues.
 	Types []byte
 	// Boxes has an empty box for a file with no facts.
 	Boxes map[string][]byte
@@ -30,11 +28,9 @@ type sealedFacts struct {
 type table[Facts any] struct {
 	stored sealedFacts
 
-	mutex   sync.Mutex
-	stream  bytes.Buffer
-	decoder *gob.Decoder
-	used    map[fileVersion]Facts
-	grew    bool
+	mutex sync.Mutex
+	used  map[fileVersion]Facts
+	grew  bool
 }
 
 // FileFacts interprets a file once for all the revisions and runs that have it. One that can't be
@@ -65,9 +61,8 @@ func tableOf[Facts any](c *Cache) *table[Facts] {
 	type key struct{}
 	return Value(c, key{}, func() *table[Facts] {
 		t := &table[Facts]{used: map[fileVersion]Facts{}}
-		t.decoder = gob.NewDecoder(&t.stream)
 		name := fmt.Sprintf("%T of %s", t, c.Repository)
-		if !c.Disk.read(name, &t.stored) || !t.decode(t.stored.Types, new(Facts)) {
+		if !c.Disk.read(name, &t.stored) {
 			t.stored = sealedFacts{}
 		}
 		c.savers.Store(name, func() {
@@ -83,32 +78,19 @@ func (t *table[Facts]) open(version fileVersion) (Facts, bool) {
 	var facts Facts
 	box, stored := t.stored.Boxes[version.index()]
 	if len(box) > 0 {
-		stored = t.decode(unseal(version.inputs(), box), &facts)
+		stored = decodeValue(t.stored.Types, unseal(version.inputs(), box), &facts)
 	}
 	return facts, stored
 }
 
-func (t *table[Facts]) decode(encoded []byte, into *Facts) bool {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.stream.Reset()
-	t.stream.Write(encoded)
-	return t.decoder.Decode(into) == nil
-}
-
 func (t *table[Facts]) seal() sealedFacts {
-	var stream bytes.Buffer
-	encoder := gob.NewEncoder(&stream)
-	if encoder.Encode(new(Facts)) != nil {
-		return sealedFacts{}
-	}
-	sealed := sealedFacts{Types: bytes.Clone(stream.Bytes()), Boxes: map[string][]byte{}}
+	encoder := newEncoder(reflect.TypeFor[Facts]())
+	sealed := sealedFacts{Types: encoder.types, Boxes: map[string][]byte{}}
 	for version, facts := range t.used {
-		stream.Reset()
 		if reflect.ValueOf(&facts).Elem().IsZero() {
 			sealed.Boxes[version.index()] = nil
-		} else if encoder.Encode(&facts) == nil {
-			sealed.Boxes[version.index()] = seal(version.inputs(), stream.Bytes())
+		} else {
+			sealed.Boxes[version.index()] = seal(version.inputs(), encoder.value(&facts))
 		}
 	}
 	return sealed

@@ -1,11 +1,9 @@
 package memo
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
-	"encoding/gob"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -62,17 +60,4 @@ func unseal(inputs string, box []byte) []byte {
 		return nil
 	}
 	return plain
-}
-
-// encode returns nil for a value that can't be encoded, which later reads as a miss.
-func encode(value any) []byte {
-	var encoded bytes.Buffer
-	if gob.NewEncoder(&encoded).Encode(value) != nil {
-		return nil
-	}
-	return encoded.Bytes()
-}
-
-func decode(encoded []byte, into any) bool {
-	return len(encoded) > 0 && gob.NewDecoder(bytes.NewReader(encoded)).Decode(into) == nil
 }
