@@ -43,9 +43,9 @@ func (r *renderer) definedPlugins() []plugin.Definition {
 }
 
 // discoveredPlugin returns the plugin whose discover rule takes a directory.
-func (r *renderer) discoveredPlugin(view *tree.View, dir string) (plugin.Definition, bool) {
+func (r *renderer) discoveredPlugin(view *tree.View, dir string, s source) (plugin.Definition, bool) {
 	for _, d := range r.definedPlugins() {
-		if d.Discovers(view, dir) {
+		if d.Discovers(view, dir, r.pluginVariables(s)) {
 			return d, true
 		}
 	}
@@ -53,10 +53,10 @@ func (r *renderer) discoveredPlugin(view *tree.View, dir string) (plugin.Definit
 }
 
 // findPlugin returns the plugin that renders a source, and why it is taken to be so.
-func (r *renderer) findPlugin(view *tree.View, dir, name string) (d plugin.Definition, evidence string) {
-	defined := r.definedPlugins()
+func (r *renderer) findPlugin(view *tree.View, dir string, s source) (d plugin.Definition, evidence string) {
+	defined, name := r.definedPlugins(), cmp.Or(s.Plugin, &pluginOptions{}).Name
 	if name == "" {
-		d, _ = r.discoveredPlugin(view, dir)
+		d, _ = r.discoveredPlugin(view, dir, s)
 	} else if i := slices.IndexFunc(defined, func(d plugin.Definition) bool { return d.IsNamed(name) }); i >= 0 {
 		d = defined[i]
 	}
@@ -73,12 +73,11 @@ func (r *renderer) findPlugin(view *tree.View, dir, name string) (d plugin.Defin
 
 // plugin renders a source as its plugin would, if that can be told from git.
 func (r *renderer) plugin(at checkout, view *tree.View, dir string, s source, all []source) memo.Build {
-	options := cmp.Or(s.Plugin, &pluginOptions{})
-	d, evidence := r.findPlugin(view, dir, options.Name)
+	d, evidence := r.findPlugin(view, dir, s)
 	if d.Generate == "" {
 		return pluginGap(at, view, dir, d.Name, "git does not define it")
 	}
-	variables := r.pluginVariables(s, options)
+	variables := r.pluginVariables(s)
 	recipe, err := plugin.Read(d, view, dir, variables)
 	if err != nil {
 		return pluginGap(at, view, dir, d.Name, err.Error())
@@ -139,9 +138,11 @@ func helmOptionsOf(h *plugin.Helm) helmOptions {
 
 var notInVariableName = regexp.MustCompile(`[^A-Z0-9_]`)
 
-func (r *renderer) pluginVariables(s source, options *pluginOptions) map[string]string {
+func (r *renderer) pluginVariables(s source) map[string]string {
+	options := cmp.Or(s.Plugin, &pluginOptions{})
 	variables, expand := r.buildVariables(s), r.environment(s)
-	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = r.rev.KubernetesVersion, ""
+	// Argo CD always sets these, so they are never empty words.
+	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = cmp.Or(r.rev.KubernetesVersion, "${KUBE_VERSION}"), "${KUBE_API_VERSIONS}"
 	for _, entry := range options.Env {
 		variables["ARGOCD_ENV_"+entry.Name] = expand(entry.Value)
 		variables[entry.Name] = variables["ARGOCD_ENV_"+entry.Name] // as before Argo CD 2.4, and as scripts often arrange

@@ -85,7 +85,7 @@ func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) 
 		}), ""
 	}
 	if len(tools) == 0 {
-		if _, isTaken := r.discoveredPlugin(view, dir); isTaken {
+		if _, isTaken := r.discoveredPlugin(view, dir, s); isTaken {
 			tools = []tool{pluginTool}
 		}
 	}

@@ -79,7 +79,8 @@ func (f *finder) contents(cluster string) map[repograph.ID]bool {
 	return ids
 }
 
-// dropFormerChildren takes out a new root that a surviving root applied at base: its parent is gone, and its file stays behind.
+// dropFormerChildren takes out a new root that a surviving root applied at base: its parent is gone and its file
+// stays behind, or its file has moved to where the parent does not look.
 func dropFormerChildren(base, head *finder) {
 	atBase, atHead := map[string]bool{}, map[string]bool{}
 	for _, e := range base.kept {
@@ -92,13 +93,21 @@ func dropFormerChildren(base, head *finder) {
 		if atBase[e.file] || e.Basis <= controller.Bootstrapped {
 			return false
 		}
-		for reader := range base.reached.readers[e.file] {
-			if atBase[reader.file] && atHead[reader.file] {
-				head.skip(e, "an owner applied it at base, and no longer does")
-				return true
-			}
+		wasChild := slices.ContainsFunc(base.kept, func(parent *entry) bool {
+			return atHead[parent.file] && (base.reached.readers[e.file][parent] || !e.isProven() && parent.appliesRootsOf(e))
+		})
+		if wasChild {
+			head.skip(e, "an owner applied it at base, and no longer does")
 		}
-		return false
+		return wasChild
+	})
+}
+
+// appliesRootsOf reports whether each root of another entry, of the same cluster, is below this one.
+func (e *entry) appliesRootsOf(other *entry) bool {
+	return e.cluster == other.cluster && !slices.ContainsFunc(other.roots, func(root controller.Root) bool {
+		owner := e.graph.Owner(idOf(root.Manifest, e.walkedCluster()))
+		return owner == nil || owner.Parent() == nil
 	})
 }
 

@@ -134,11 +134,15 @@ func warnOfLoss(pass *lint.Pass, d *lint.Diagnostic, title string, losses []repo
 	return true
 }
 
-// example picks the object to name: one that holds data, and that the change adds if it can.
+// example picks the object to name: one that holds data, and that the change brings under this manifest if it can.
 func example(pass *lint.Pass, stateful []*repograph.Object) *repograph.Object {
 	withData := slices.DeleteFunc(slices.Clone(stateful), func(o *repograph.Object) bool { return !pass.Graph.HoldsData(o.ID.GroupKind()) })
 	if len(withData) == 0 {
 		return stateful[0]
 	}
-	return withData[max(0, slices.IndexFunc(withData, func(o *repograph.Object) bool { return pass.Change.Base.Object(o.ID) == nil }))]
+	isNew := func(o *repograph.Object) bool {
+		before := pass.Change.Base.Object(o.ID)
+		return before == nil || before.Owner != nil && o.Owner != nil && before.Owner.Author().ID != o.Owner.Author().ID
+	}
+	return withData[max(0, slices.IndexFunc(withData, isNew))]
 }

@@ -4,6 +4,7 @@ package unsafemove
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -22,15 +23,15 @@ func run(pass *lint.Pass) {
 	reportAbandonedData(pass)
 	for cause, fates := range pass.Change.Fates.Where((*repograph.Fate).Moves).ByCause() {
 		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) {
-			d := word(pass.Graph, loss.WorstFirst(pass.Graph, fates))
+			d := word(pass.Change, loss.WorstFirst(pass.Graph, fates))
 			d.Cause = cause
 			return d, true
 		})
 	}
 }
 
-func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
-	worst := fates[0]
+func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
+	g, worst := change.Head, fates[0]
 	moved := mover(worst)
 	verb := "will"
 	if worst.Outcome == repograph.Raced {
@@ -40,7 +41,7 @@ func word(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
 		At:       moved.Next.Ref("metadata.name"),
 		Subjects: fates.IDs(),
 		Message: fmt.Sprintf("%s %s be deleted while %s%s; %s",
-			worst.Object.ID.Title(), verb, journey(worst, moved), loss.Others(fates), loss.Effect(g, worst)),
+			worst.Object.ID.Title(), verb, journey(change.Base, worst, moved), loss.Others(fates), loss.Effect(g, worst)),
 		Related: worst.Evidence(),
 		Help:    moved.Remedy,
 	}
@@ -67,7 +68,7 @@ func mover(fate *repograph.Fate) *repograph.Fate {
 	return fate
 }
 
-func journey(fate, moved *repograph.Fate) string {
+func journey(base *repograph.Graph, fate, moved *repograph.Fate) string {
 	from, to := moved.Object.Owner.ID, moved.Next.Owner.ID
 	who := "it"
 	if moved != fate {
@@ -76,6 +77,8 @@ func journey(fate, moved *repograph.Fate) string {
 	switch {
 	case from == to:
 		return from.Title() + " changes"
+	case slices.ContainsFunc(base.Copies(moved.Object.ID), func(shared *repograph.Object) bool { return shared.Owner.ID == to }):
+		return fmt.Sprintf("%s leaves %s, although %s applies it too", who, from.Title(), to.Title())
 	case from.Kind != to.Kind:
 		return fmt.Sprintf("%s moves from %s to %s", who, from.Title(), to.Title())
 	case from.Name == to.Name:

@@ -7,15 +7,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 )
 
@@ -143,83 +140,3 @@ func forEachDocument(nodes []*yaml.Node, visit func(any)) {
 
 // IsNamed reports whether an Application that asks for a name means this plugin.
 func (d Definition) IsNamed(name string) bool { return name == d.Name || name == d.Name+"-"+d.Version }
-
-// Discovers reports whether the plugin takes a directory that names no tool. A command that is more than find does not.
-func (d Definition) Discovers(view *tree.View, dir string) bool {
-	if d.Discover != "" {
-		return hasMatch(view, dir, path.Clean(d.Discover))
-	}
-	for _, glob := range foundBy(d.DiscoverScript) {
-		if hasMatch(view, dir, glob) {
-			return true
-		}
-	}
-	return false
-}
-
-// foundBy returns the globs of a script that is only calls of find . -name GLOB. Any output counts, as find never fails.
-func foundBy(script string) (globs []string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return nil
-	}
-	isOnlyFind := true
-	for node := range syntax.Preorder(file) {
-		if call, isCall := node.(*syntax.CallExpr); isCall {
-			words, _ := (&reader{}).words(call.Args)
-			prefix := "**/"
-			if i := slices.Index(words, "-maxdepth"); i > 0 && i+1 < len(words) && words[i+1] == "1" {
-				prefix, words = "", slices.Delete(words, i, i+2)
-			}
-			if isOnlyFind = isOnlyFind && len(words) == 4 && slices.Equal(words[:3], []string{"find", ".", "-name"}); isOnlyFind {
-				globs = append(globs, prefix+words[3])
-			}
-		}
-	}
-	if !isOnlyFind {
-		return nil
-	}
-	return globs
-}
-
-func hasMatch(view *tree.View, dir, glob string) bool {
-	first, rest, isDeep := strings.Cut(glob, "/")
-	if first == "**" && isDeep && hasMatch(view, dir, rest) {
-		return true
-	}
-	return slices.ContainsFunc(view.List(dir), func(name string) bool {
-		below := path.Join(dir, name)
-		switch {
-		case !doublestar.MatchUnvalidated(first, name):
-			return false
-		case !isDeep:
-			return true
-		case first == "**":
-			rest = glob
-		}
-		return view.IsDir(below) && !view.IsSymlink(below) && hasMatch(view, below, rest)
-	})
-}
-
-const helmScript = `helm template "$ARGOCD_APP_NAME" -n "$ARGOCD_APP_NAMESPACE" --include-crds $ARGOCD_ENV_HELM_ARGS -f <(echo "$ARGOCD_ENV_HELM_VALUES") .`
-
-// wellKnown has what the plugins do that are mostly installed from their own docs, and so are not in git.
-var wellKnown = map[string]string{
-	"argocd-vault-plugin":           "argocd-vault-plugin generate .",
-	"argocd-vault-plugin-helm":      helmScript + " | argocd-vault-plugin generate -",
-	"argocd-vault-plugin-kustomize": "kustomize build . | argocd-vault-plugin generate -",
-	"kustomize-build-with-helm":     "kustomize build --enable-helm",
-	"kustomized-helm":               `helm template --release-name release-name . > all.yaml && kustomize build`,
-	"ksops":                         "kustomize build --enable-alpha-plugins --enable-exec",
-}
-
-// WellKnown returns the documented behaviour of a plugin, if its name is known.
-func WellKnown(name string) (Definition, bool) {
-	script, isKnown := wellKnown[name]
-	return Definition{Name: name, Generate: script}, isKnown
-}
-
-// Like returns a plugin that only runs kustomize or helm, or prints the plain files.
-func Like(name, tool string) Definition {
-	return Definition{Name: name, Generate: map[string]string{"kustomize": "kustomize build", "helm": helmScript, "directory": "argocd-vault-plugin generate ."}[tool]}
-}

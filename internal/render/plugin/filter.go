@@ -15,6 +15,7 @@ var (
 	shellVariable = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}|\$[A-Za-z_]\w*`)
 	vaultPath     = regexp.MustCompile(`<(path:[^<>]+)>`)
 	vaultKey      = regexp.MustCompile(`<([A-Za-z][^<>]*)>`)
+	taggedKey     = regexp.MustCompile(`<([a-z]+:[^<>]+)>`)
 	valsReference = regexp.MustCompile(`((?:secret)?ref\+\w+://[^\s+]+)\+?`)
 )
 
@@ -26,7 +27,7 @@ func (r Recipe) Filter(m *repograph.Manifest, variables map[string]string) *repo
 		return m
 	}
 	fill := func(text string) string {
-		if uses("envsubst") {
+		if slices.ContainsFunc(r.Filters, func(filter string) bool { return strings.Contains(filter, "envsubst") }) {
 			text = shellVariable.ReplaceAllStringFunc(text, func(use string) string {
 				name := strings.Trim(use, "${}")
 				if value, isSet := variables[name]; isSet {
@@ -39,6 +40,9 @@ func (r Recipe) Filter(m *repograph.Manifest, variables map[string]string) *repo
 			if text = vaultPath.ReplaceAllString(text, "$${$1}"); m.Annotations["avp.kubernetes.io/path"] != "" {
 				text = vaultKey.ReplaceAllString(text, "$${$1}")
 			}
+		}
+		if slices.ContainsFunc(r.Filters, isReplacer) {
+			text = taggedKey.ReplaceAllString(text, "$${$1}")
 		}
 		if uses("vals") {
 			text = valsReference.ReplaceAllString(text, "$${$1}")

@@ -30,6 +30,8 @@ func TestRead(t *testing.T) {
 		"argocd-vault-plugin generate prod.yaml":                                                        "the plain files, then argocd-vault-plugin",
 		"argocd-vault-plugin generate gone.yaml":                                                        "it gives argocd-vault-plugin something other than a directory",
 		"python3 generate.py":                                                                           "it runs python3",
+		"kustomize build | argocd-secret-replacer sops -f a.yaml":                                       "kustomize build, then argocd-secret-replacer in web",
+		"helm template x . -n $ARGOCD_ENV_NONE --include-crds":                                          "it gives helm a flag whose value is not known",
 		"kustomize build | sed s/a/b/":                                                                  "it pipes its output through sed",
 		"helm template x . --post-renderer ./run":                                                       "it gives helm a flag that is not modelled",
 		"kustomize build $OVERLAY":                                                                      "it gives kustomize something other than a directory",
@@ -73,8 +75,12 @@ func TestDiscovers(t *testing.T) {
 		{Discover: "./Chart.yaml"}: true, {Discover: "kustomization.yaml"}: false, {Discover: "**/kustom*.yaml"}: true,
 		{DiscoverScript: "find . -name kustomization.yaml"}: true, {DiscoverScript: "find . -maxdepth 1 -name kustomization.yaml"}: false,
 		{DiscoverScript: "find . -name '*.yaml' | xargs grep vault"}: false, {}: false,
+		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_VALUES ]] && find . -name Chart.yaml"}: true,
+		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_NONE ]] && find . -name Chart.yaml"}:   false,
+		{DiscoverScript: "if [ -f Chart.yaml ]; then echo yes; fi"}:                  true,
+		{DiscoverScript: "find . -name Chart.yaml >/dev/null"}:                       false,
 	} {
-		if d.Discovers(view(), "web") != want {
+		if d.Discovers(view(), "web", variables) != want {
 			t.Errorf("%+v: want %v", d, want)
 		}
 	}
@@ -84,6 +90,14 @@ func TestFilter(t *testing.T) {
 	m, _ := manifest.New(manifest.Fields{"data": manifest.Fields{"a": "$ARGOCD_APP_NAME.$DOMAIN", "b": "<path:kv/web#token>", "c": "<html>"}})
 	got := Recipe{Filters: []string{"envsubst", "argocd-vault-plugin"}}.Filter(m, variables)
 	if want := `{"data":{"a":"shop.${DOMAIN}","b":"${path:kv/web#token}","c":"\u003chtml\u003e"}}`; string(got.JSON) != want {
+		t.Errorf("got %s", got.JSON)
+	}
+}
+
+func TestAReplacerLeavesPlaceholders(t *testing.T) {
+	m, _ := manifest.New(manifest.Fields{"data": manifest.Fields{"a": "shop.<secret:domain>", "b": "<html>"}})
+	got := Recipe{Filters: []string{"argocd-secret-replacer"}}.Filter(m, variables)
+	if want := `{"data":{"a":"shop.${secret:domain}","b":"\u003chtml\u003e"}}`; string(got.JSON) != want {
 		t.Errorf("got %s", got.JSON)
 	}
 }

@@ -41,10 +41,15 @@ type Helm struct {
 // filters only put values in place of placeholders or ciphertext.
 var filters = []string{"envsubst", "argocd-vault-plugin", "sops", "vals", "op", "cat"}
 
+// isReplacer reports whether a program's name says that it is such a filter too, as those of argocd-secret-replacer and renvsubst do.
+func isReplacer(program string) bool {
+	return !slices.Contains(filters, program) && (strings.Contains(program, "replacer") || strings.Contains(program, "subst"))
+}
+
 func (r *reader) call(program string, arguments []string, in stream) (stream, error) {
 	first := append(slices.Clip(arguments), "")[0]
 	switch {
-	case in.recipe != nil && slices.Contains(filters, program):
+	case in.recipe != nil && (slices.Contains(filters, program) || isReplacer(program)):
 		in.recipe.Filters = append(in.recipe.Filters, program)
 		return in, nil
 	case in.recipe != nil:
@@ -59,6 +64,8 @@ func (r *reader) call(program string, arguments []string, in stream) (stream, er
 		return r.vaultPlugin(program, arguments[1:])
 	case program == "cat":
 		return r.cat(arguments)
+	case program == "find" && r.mayFind:
+		return r.find(arguments)
 	case program == "echo":
 		return stream{text: strings.Join(arguments, " ")}, nil
 	case program == "cd" && len(arguments) == 1:
@@ -90,6 +97,14 @@ func newFlags(valued []string, switches ...string) *pflag.FlagSet {
 func (r *reader) directory(program string, flags *pflag.FlagSet, arguments []string, others int) (string, error) {
 	if err := flags.Parse(arguments); err != nil {
 		return "", fmt.Errorf("it gives %s a flag that is not modelled (%w)", program, err)
+	}
+	lacksValue := false
+	flags.Visit(func(flag *pflag.Flag) {
+		values, _ := flags.GetStringArray(flag.Name) // a switch has none
+		lacksValue = lacksValue || slices.ContainsFunc(values, func(value string) bool { return strings.HasPrefix(value, "--") })
+	})
+	if lacksValue { // the sidecar may set a variable that is empty here
+		return "", fmt.Errorf("it gives %s a flag whose value is not known", program)
 	}
 	dir := r.resolve(flags.Arg(max(flags.NArg()-1, 0)))
 	if flags.NArg() > others+1 || repograph.HasPlaceholder(dir) || !r.view.IsDir(dir) {
@@ -156,6 +171,13 @@ func (r *reader) helm(arguments []string, in stream) (stream, error) {
 	}
 	if flags.NArg() == 2 {
 		h.Release = flags.Arg(0)
+	}
+	// What the cluster would tell is left to the renderer, as it is without a plugin.
+	if repograph.HasPlaceholder(h.KubeVersion) {
+		h.KubeVersion = ""
+	}
+	if slices.ContainsFunc(h.APIVersions, repograph.HasPlaceholder) {
+		h.APIVersions = nil
 	}
 	for _, file := range all("values") {
 		text, isWritten := r.written[r.resolve(file)]

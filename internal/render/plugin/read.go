@@ -27,6 +27,8 @@ type reader struct {
 	writtenChart *Recipe
 	outputs      []Recipe
 	hasExited    bool
+	// mayFind is set for a discover rule, of which it only matters whether it hasPrinted.
+	mayFind, hasPrinted bool
 }
 
 // Read tells what a plugin does in a directory, given Argo CD's variables. The error says what can't be followed.
@@ -270,6 +272,7 @@ func (r *reader) pipeline(statement *syntax.Stmt) error {
 	if out.recipe != nil {
 		r.outputs = append(r.outputs, *out.recipe)
 	}
+	r.hasPrinted = r.hasPrinted || out.text != ""
 	return nil
 }
 

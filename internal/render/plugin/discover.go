@@ -1,0 +1,81 @@
+package plugin
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+)
+
+// Discovers reports whether the plugin takes a directory for which no plugin is named. A command takes
+// it by printing anything. One that can't be followed does not.
+func (d Definition) Discovers(view *tree.View, dir string, variables map[string]string) bool {
+	if d.Discover != "" {
+		return hasMatch(view, dir, path.Clean(d.Discover))
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(d.DiscoverScript), "")
+	r := &reader{view: view, dir: dir, variables: maps.Clone(variables), written: map[string]string{}, mayFind: true}
+	return err == nil && r.statements(file.Stmts) == nil && r.hasPrinted
+}
+
+// find follows find . -name GLOB. Its text only stands for the names that it would print.
+func (r *reader) find(arguments []string) (stream, error) {
+	prefix := "**/"
+	if i := slices.Index(arguments, "-maxdepth"); i > 0 && i+1 < len(arguments) && arguments[i+1] == "1" {
+		prefix, arguments = "", slices.Delete(arguments, i, i+2)
+	}
+	if len(arguments) != 3 || arguments[0] != "." || arguments[1] != "-name" {
+		return stream{}, errTooComplex
+	}
+	if glob := arguments[2]; hasMatch(r.view, r.dir, prefix+glob) {
+		return stream{text: glob}, nil
+	}
+	return stream{}, nil
+}
+
+func hasMatch(view *tree.View, dir, glob string) bool {
+	first, rest, isDeep := strings.Cut(glob, "/")
+	if first == "**" && isDeep && hasMatch(view, dir, rest) {
+		return true
+	}
+	return slices.ContainsFunc(view.List(dir), func(name string) bool {
+		below := path.Join(dir, name)
+		switch {
+		case !doublestar.MatchUnvalidated(first, name):
+			return false
+		case !isDeep:
+			return true
+		case first == "**":
+			rest = glob
+		}
+		return view.IsDir(below) && !view.IsSymlink(below) && hasMatch(view, below, rest)
+	})
+}
+
+const helmScript = `helm template "$ARGOCD_APP_NAME" -n "$ARGOCD_APP_NAMESPACE" --include-crds $ARGOCD_ENV_HELM_ARGS -f <(echo "$ARGOCD_ENV_HELM_VALUES") .`
+
+// wellKnown has what the plugins do that are mostly installed from their own docs, and so are not in git.
+var wellKnown = map[string]string{
+	"argocd-vault-plugin":           "argocd-vault-plugin generate .",
+	"argocd-vault-plugin-helm":      helmScript + " | argocd-vault-plugin generate -",
+	"argocd-vault-plugin-kustomize": "kustomize build . | argocd-vault-plugin generate -",
+	"kustomize-build-with-helm":     "kustomize build --enable-helm",
+	"kustomized-helm":               `helm template --release-name release-name . > all.yaml && kustomize build`,
+	"ksops":                         "kustomize build --enable-alpha-plugins --enable-exec",
+}
+
+// WellKnown returns the documented behaviour of a plugin, if its name is known.
+func WellKnown(name string) (Definition, bool) {
+	script, isKnown := wellKnown[name]
+	return Definition{Name: name, Generate: script}, isKnown
+}
+
+// Like returns a plugin that only runs kustomize or helm, or prints the plain files.
+func Like(name, tool string) Definition {
+	return Definition{Name: name, Generate: map[string]string{"kustomize": "kustomize build", "helm": helmScript, "directory": "argocd-vault-plugin generate ."}[tool]}
+}
