@@ -15,9 +15,13 @@ import (
 type revision []string
 
 func (r revision) load(name repograph.Revision) (*repograph.Graph, *tree.Tree) {
+	return r.loadClusters(name, "dev", "prod")
+}
+
+func (r revision) loadClusters(name repograph.Revision, clusters ...string) (*repograph.Graph, *tree.Tree) {
 	graph, files := &repograph.Graph{Revision: name}, map[string]string{"root.yaml": "kind: Root\n"}
 	owners := map[string]*repograph.Owner{}
-	for _, cluster := range []string{"dev", "prod"} {
+	for _, cluster := range clusters {
 		id := repograph.ID{Cluster: cluster, Kind: "Root", Name: "root"}
 		root := &repograph.Object{ID: id, Revision: name, Manifest: &repograph.Manifest{Origin: repograph.Origin{Path: "root.yaml"}}}
 		owners[cluster] = &repograph.Owner{ID: id, Object: root}
@@ -30,8 +34,9 @@ func (r revision) load(name repograph.Revision) (*repograph.Graph, *tree.Tree) {
 			ID: repograph.Job.Named(words[0], "db", words[1]), Owner: owner, Revision: name, Manifest: &repograph.Manifest{Name: words[1]},
 		})
 	}
-	graph.Add(owners["dev"])
-	graph.Add(owners["prod"])
+	for _, cluster := range clusters {
+		graph.Add(owners[cluster])
+	}
 	return graph, tree.FromMap(files)
 }
 
@@ -179,5 +184,20 @@ func TestGuardsNeedAPlaceOnlyWhereDataIsAtStake(t *testing.T) {
 		if got := Check(in).Findings[0].Guards; len(got) != want {
 			t.Errorf("beside a %s: got %v, want %d edits", kind.Kind, got, want)
 		}
+	}
+}
+
+func TestAnOldFaultIsNotNewInARenamedCluster(t *testing.T) {
+	rule := eachJob("state", nil)
+	for _, test := range []struct {
+		clusters, want []string
+	}{
+		{[]string{"lab", "prod"}, nil},
+		{[]string{"lab", "dev", "prod"}, []string{"warning state [lab] [Job/db/a]"}},
+	} {
+		in := input(revision{"dev a"}, nil, rule)
+		in.Change.Head, in.Head = revision{"lab a"}.loadClusters(repograph.Head, test.clusters...)
+		in.Change.Files = []repograph.FileChange{{Path: "a.yaml"}}
+		expect(t, in, test.want...)
 	}
 }

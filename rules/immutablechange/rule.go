@@ -4,8 +4,10 @@ package immutablechange
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/apiserver"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -29,7 +31,7 @@ func run(pass *lint.Pass) {
 		if remade[after.ID] || after.Manifest.NameVaries || !patchedInPlace(before.Handling, after.Handling.Update) {
 			continue
 		}
-		if field := apiserver.ImmutableChange(pass.Change.Base, before, after); field != "" {
+		if field := apiserver.ImmutableChange(pass.Change.Base, before, after); field != "" && !wasNeverLive(pass.Change.Base, before, field) {
 			pass.Report(refused(pass.Change, before, after, field))
 		} else if class := apiserver.UnexpandableClass(pass.Graph, before, after); class != nil {
 			pass.Report(lint.Diagnostic{
@@ -46,6 +48,14 @@ func run(pass *lint.Pass) {
 			})
 		}
 	}
+}
+
+// wasNeverLive reports whether the API server refuses the value that a field has at base.
+func wasNeverLive(base *repograph.Graph, before *repograph.Object, field string) bool {
+	source, problems := schema.NewSet(base).Check(before)
+	return slices.ContainsFunc(problems, func(p schema.Problem) bool {
+		return p.Field == field && p.Kind != schema.MissingField && schema.Judge(p, source.Source, before.ID.Kind, before.Handling.Apply) == schema.Refused
+	})
 }
 
 // reportReplacedClaims finds the claims that can be created as they are written, but never updated.
