@@ -95,6 +95,8 @@ type Failure struct {
 	Field string
 	// Text is what to point at in that file or field.
 	Text string
+	// WithAnyValues is set for a chart that fails whatever values it gets.
+	WithAnyValues bool
 }
 
 // Reference is one object's mention of another that must exist.

@@ -1,6 +1,8 @@
 package argocd
 
 import (
+	"slices"
+
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -33,4 +35,15 @@ func assume(m *repograph.Manifest, what assumption) *repograph.Manifest {
 func (s source) unresolved() bool {
 	return repograph.HasPlaceholder(s.RepoURL) || repograph.HasPlaceholder(s.Path) || repograph.HasPlaceholder(s.Chart) ||
 		!s.isChart() && repograph.HasPlaceholder(s.TargetRevision) // a chart's version may be a range such as <2
+}
+
+// mayHoldPlaceholders reports whether a ${name} in the owner's manifest may be one of ours, and not a variable that Argo CD fills in.
+func (r *renderer) mayHoldPlaceholders() bool {
+	isPlugin := func(a repograph.Assumption) bool { return a.Kind == repograph.AssumedPlugin }
+	for above := r.owner.Parent(); above != nil; above = above.Parent() {
+		if above.HasUnknownValues || slices.ContainsFunc(above.Assumptions, isPlugin) {
+			return true
+		}
+	}
+	return assumptionOf(r.owner.Object.Manifest) != certain
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
@@ -31,7 +33,7 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 	if !slices.ContainsFunc(roots, func(root controller.Root) bool { return readsRepository(rev, root.Manifest) }) {
 		return nil, nil
 	}
-	if blanks := blankValues(rev, dir); len(valueFiles) == 0 && len(blanks) > 0 {
+	if blanks := fillBlanks(valuesIn(rev, path.Join(dir, "values.yaml"))); len(valueFiles) == 0 && len(blanks) > 0 {
 		filled, build := renderByHand(rev, appliedByHand(file, dir, source{Helm: releaseOptions(dir, blanks)}))
 		for i, root := range roots {
 			isSame := func(other controller.Root) bool { return other.Manifest.Equal(root.Manifest) }
@@ -40,7 +42,48 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 			}
 		}
 	}
+	if unset := unsetValues(rev, dir, valueFiles); len(unset) > 0 {
+		filled, build := renderByHand(rev, appliedByHand(file, dir, source{Helm: releaseOptions(dir, unset, valueFiles...)}))
+		for i := 0; build.Failure == nil && len(filled) == len(roots) && i < len(roots); i++ {
+			if repograph.HasPlaceholder(string(filled[i].Manifest.JSON)) && !filled[i].Manifest.Equal(roots[i].Manifest) {
+				roots[i].Manifest = assume(filled[i].Manifest, unknownValues)
+			}
+		}
+	}
 	return roots, build.Inputs
+}
+
+var (
+	valueUse = regexp.MustCompile(`(\{\{-? *)?\$?\.Values\.(\w+)((?: *\| *quote)? *-?\}\})?`)
+	// placingField starts a line that says where an Application reads or writes. A placeholder there would hide all below it.
+	placingField = regexp.MustCompile(`^[ -]*(repoURL|path|targetRevision|chart|project|server|namespace|name):`)
+)
+
+// unsetValues returns a placeholder for each value that a chart's templates only ever print, and that git does not
+// set. Whatever installs the chart must set those, or there would be no point in them.
+func unsetValues(rev *controller.Revision, dir string, valueFiles []string) helm.Values {
+	isOnlyPrinted := map[string]bool{}
+	for _, file := range rev.Files.Under(path.Join(dir, "templates")) {
+		text, _ := rev.Files.ReadFile(file.Path) // it has rendered
+		for line := range strings.Lines(string(text)) {
+			for _, use := range valueUse.FindAllStringSubmatch(line, -1) {
+				soFar, seen := isOnlyPrinted[use[2]]
+				isOnlyPrinted[use[2]] = (soFar || !seen) && use[1] != "" && use[3] != "" && !placingField.MatchString(line)
+			}
+		}
+	}
+	for _, file := range append([]string{"values.yaml"}, valueFiles...) {
+		for key := range valuesIn(rev, path.Join(dir, file)) {
+			delete(isOnlyPrinted, key)
+		}
+	}
+	unset := helm.Values{}
+	for key, isPrinted := range isOnlyPrinted {
+		if isPrinted {
+			unset[key] = "${" + key + "}"
+		}
+	}
+	return unset
 }
 
 func readsRepository(rev *controller.Revision, m *repograph.Manifest) bool {
@@ -51,13 +94,13 @@ func readsRepository(rev *controller.Revision, m *repograph.Manifest) bool {
 	})
 }
 
-// blankValues returns a text for each value that a chart leaves blank, which its installer may set.
-func blankValues(rev *controller.Revision, dir string) helm.Values {
-	data, _ := rev.Files.ReadFile(path.Join(dir, "values.yaml")) // a chart needs none
-	values, _ := helm.ParseValues(data)                          // it has rendered
-	return fillBlanks(values)
+func valuesIn(rev *controller.Revision, file string) helm.Values {
+	data, _ := rev.Files.ReadFile(file) // a chart needs none
+	values, _ := helm.ParseValues(data) // it has rendered
+	return values
 }
 
+// fillBlanks returns a text for each value that a chart leaves blank, which its installer may set.
 func fillBlanks(values helm.Values) helm.Values {
 	filled := helm.Values{}
 	for key, value := range values {

@@ -111,7 +111,7 @@ func (r *renderer) buildVariables(s source) map[string]string {
 
 // environment returns the function that fills in the build variables. Other variables are empty.
 func (r *renderer) environment(s source) func(string) string {
-	keepsPlaceholders := assumptionOf(r.owner.Object.Manifest) != certain
+	keepsPlaceholders := r.mayHoldPlaceholders()
 	return func(text string) string {
 		return os.Expand(text, func(name string) string {
 			if value := r.buildVariables(s)[name]; value != "" || !keepsPlaceholders {

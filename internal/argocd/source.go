@@ -184,10 +184,10 @@ func detectTool(view *tree.View, dir string) tool {
 }
 
 // gapIfGuessed turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
-// broken is broken for everyone, and so is a source that no parameter shapes.
+// broken is broken for everyone, and so are a template that can't be parsed and a source that no parameter shapes.
 func (r *renderer) gapIfGuessed(build memo.Build, used tool) memo.Build {
 	failure := build.Failure
-	if failure == nil || assumptionOf(r.owner.Object.Manifest) == certain || used == kustomizeTool && failure.Path != "" {
+	if failure == nil || assumptionOf(r.owner.Object.Manifest) == certain || failure.WithAnyValues || used == kustomizeTool && failure.Path != "" {
 		return build
 	}
 	if set := r.owner.Parent(); isSet(set) && hasLiteralSources(set.Object.Manifest) {

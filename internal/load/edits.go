@@ -62,7 +62,12 @@ func (l *Loader) findUnusedValues(change *repograph.Change, base, head *walker) 
 		}
 		found := probe(owner)
 		change.Head.Review.UnusedValues = append(change.Head.Review.UnusedValues, found...)
-		if len(found) > 0 && before != nil && base.renders[before.Object].unusedValues != nil {
+		switch {
+		case len(found) == 0 || before == nil:
+		case before.Failure != nil || len(before.Objects) == 0 && slices.ContainsFunc(before.Gaps, isLasting):
+			// Base can't tell what it read, so whoever repairs its build is not blamed.
+			change.Base.Review.UnusedValues = append(change.Base.Review.UnusedValues, found...)
+		case base.renders[before.Object].unusedValues != nil:
 			change.Base.Review.UnusedValues = append(change.Base.Review.UnusedValues, base.renders[before.Object].unusedValues(before)...)
 		}
 	}

@@ -85,7 +85,8 @@ func (c *chartFiles) failure(f *fault, values Values) repograph.Failure {
 	case t.origin.Path == "":
 		return repograph.Failure{Message: fmt.Sprintf("%s:%d: %s", f.place, f.line, message), Path: c.metadataPath}
 	}
-	return repograph.Failure{Message: t.origin.Path + ": " + message, Path: t.origin.Path, Line: f.line}
+	isInSubchart := strings.Contains(f.place, "/charts/") // which a value may turn off
+	return repograph.Failure{Message: t.origin.Path + ": " + message, Path: t.origin.Path, Line: f.line, WithAnyValues: f.syntax && !isInSubchart}
 }
 
 // withoutValues takes the values out of a message that a template made, since any may be a Secret's.
