@@ -171,13 +171,29 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 	return c.keptInGit[kind]
 }
 
-// isBootstrapped reports whether the controller's installer creates a target: a root's Namespace, or the Secret with Flux's git key.
+// installedServices are those of each controller that people route traffic to.
+var installedServices = map[repograph.Engine][]string{
+	repograph.ArgoCD: {"argocd-server", "argocd-applicationset-controller"},
+	repograph.Flux:   {"webhook-receiver", "notification-controller"},
+}
+
+// isBootstrapped reports whether the controller's installer creates a target: a root's Namespace, a Service
+// in it, or the Secret with Flux's git key.
 func (c checker) isBootstrapped(target repograph.ID) bool {
-	kind := target.GroupKind()
-	return (kind == repograph.Namespace || kind == repograph.Secret) && slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool {
-		if kind == repograph.Secret {
-			return owner.Parent() == nil && owner.Engine == repograph.Flux && owner.ID.Short() == target.Short()
+	var isInstalledWith func(root *repograph.Owner) bool
+	switch target.GroupKind() {
+	case repograph.Namespace:
+		isInstalledWith = func(root *repograph.Owner) bool { return root.ID.Namespace == target.Name }
+	case repograph.Secret:
+		isInstalledWith = func(root *repograph.Owner) bool {
+			return root.Engine == repograph.Flux && root.ID.Short() == target.Short()
 		}
-		return owner.Parent() == nil && owner.ID.Namespace == target.Name
-	})
+	case refs.Service:
+		isInstalledWith = func(root *repograph.Owner) bool {
+			return root.ID.Namespace == target.Namespace && slices.Contains(installedServices[root.Engine], target.Name)
+		}
+	default:
+		return false
+	}
+	return slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool { return owner.Parent() == nil && isInstalledWith(owner) })
 }
