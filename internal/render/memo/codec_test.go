@@ -4,7 +4,7 @@ import "testing"
 
 func TestADamagedValueDoesNotSpoilTheNext(t *testing.T) {
 	encoded := encode(Build{Chart: "temporal"})
-	for cut := range len(encoded) {
+	for cut := range encoded {
 		if decode(encoded[:cut], &Build{}) {
 			t.Fatalf("the first %d of %d bytes were decoded", cut, len(encoded))
 		}
