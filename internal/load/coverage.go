@@ -41,6 +41,7 @@ func findCoverage(change *repograph.Change, base, head *controller.Revision) rep
 	}
 	a.auditUnread()
 	a.auditRepaired()
+	a.auditUnreadable()
 	for _, file := range change.Files {
 		if a.read[file.Path] && !a.named[file.Path] {
 			a.coverage.Rendered = append(a.coverage.Rendered, file.Path)
@@ -119,6 +120,18 @@ func (a *auditor) auditRemovedRoot(root *repograph.Owner) {
 				Owner: root, Reason: fmt.Sprintf("%s may apply it and so delete it, but was left out, as %s", guess.Subject, guess.Evidence),
 				Remedy: "if that file is in use, make it readable or add `" + guess.Config + "` to .gitopsvet.yaml",
 			})
+		}
+	}
+	if root.Parent() != nil || root.Engine != repograph.ArgoCD {
+		return
+	}
+	for _, file := range a.base.Files.Files() {
+		if a.read[file.Path] || a.base.Excluded(file.Path) || a.base.Skips(file.Path) {
+			continue
+		}
+		if err := whyUnreadable(a.base, file.Path); err != nil {
+			a.add(repograph.Unchecked{Owner: root, Reason: "a parent may apply it and so delete it, and " + err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]})
+			return
 		}
 	}
 }

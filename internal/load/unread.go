@@ -111,13 +111,19 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	return u, true
 }
 
-// mayBreakHiddenOwner reports whether a file is broken JSON, which fails any directory source that holds it, while some owners can't be seen.
+// mayBreakHiddenOwner reports whether a file that is no manifest can still break an owner that can't be seen: it
+// is named as values are, or is broken JSON, which fails any directory source that holds it.
 func (a *auditor) mayBreakHiddenOwner(view *tree.View, file string) bool {
-	isUnreadable := func(owner *repograph.Owner) bool {
-		return slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Kind == repograph.GapUnreadable })
+	hidesChildren := func(owner *repograph.Owner) bool {
+		return slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool {
+			return gap.Kind == repograph.GapUnreadable || gap.Kind == repograph.GapLimit
+		}) && (owner.Parent() == nil || path.Ext(file) == ".json")
 	}
-	if path.Ext(file) != ".json" || file[0] == '.' || a.hidingOwner() == nil && !slices.ContainsFunc(a.change.Head.Owners, isUnreadable) {
+	if !manifest.HasExtension(file) || file[0] == '.' || a.hidingOwner() == nil && !slices.ContainsFunc(a.change.Head.Owners, hidesChildren) {
 		return false
+	}
+	if path.Ext(file) != ".json" {
+		return strings.Contains(file, "values") && !isForInstaller(file)
 	}
 	data, _ := view.ReadFile(file) // the caller has read it
 	return !json.Valid(manifest.Text(data))

@@ -32,18 +32,7 @@ func ruleCases(t *testing.T, folder string) []change {
 	names, _ := filepath.Glob("../../rules/" + folder + "/testdata/*.txtar")
 	var cases []change
 	for i, name := range names {
-		archive, err := txtar.ParseFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		c := change{strings.TrimSuffix(filepath.Base(name), ".txtar"), files{}, files{}}
-		for _, file := range archive.Files {
-			side, path, _ := strings.Cut(file.Name, "/")
-			for _, revision := range map[string][]files{"base": {c.base}, "head": {c.head}, "both": {c.base, c.head}}[side] {
-				revision[path] = string(file.Data)
-			}
-		}
-		needsMore := strings.Contains(string(archive.Comment), "\nroot:") || strings.Contains(string(archive.Comment), "\nargs:")
+		c, needsMore := readCase(t, name)
 		if !needsMore && !maps.Equal(c.base, c.head) && (!testing.Short() || i%10 == 0) {
 			cases = append(cases, c)
 		}
@@ -52,6 +41,23 @@ func ruleCases(t *testing.T, folder string) []change {
 		t.Fatal("there are no cases")
 	}
 	return cases
+}
+
+// readCase also reports whether the case needs arguments or a root that it does not hold.
+func readCase(t *testing.T, name string) (_ change, needsMore bool) {
+	t.Helper()
+	archive, err := txtar.ParseFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := change{strings.TrimSuffix(filepath.Base(name), ".txtar"), files{}, files{}}
+	for _, file := range archive.Files {
+		side, path, _ := strings.Cut(file.Name, "/")
+		for _, revision := range map[string][]files{"base": {c.base}, "head": {c.head}, "both": {c.base, c.head}}[side] {
+			revision[path] = string(file.Data)
+		}
+	}
+	return c, strings.Contains(string(archive.Comment), "\nroot:") || strings.Contains(string(archive.Comment), "\nargs:")
 }
 
 func (f files) with(more files) files {

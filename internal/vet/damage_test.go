@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -52,20 +53,45 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 			continue
 		}
 		names := slices.DeleteFunc(c.base.with(c.head).names(), func(name string) bool { return path.Ext(name) != ".yaml" || name[0] == '.' })
-		for range 2 {
-			kind, name := kinds[random.IntN(len(kinds))], names[random.IntN(len(names))]
-			session := damaged(c, kind, name).open(t, vet.Options{Scope: vet.TouchedOwners})
-			if kind == "missing blob" {
-				session.Pair.Base, session.Pair.Head = without(session.Pair.Base, name), without(session.Pair.Head, name)
+		for _, name := range names {
+			kind := kinds[random.IntN(len(kinds))]
+			if kind == "skipped folder" && c.head[config.FileName] != "" {
+				continue // the config would name a root that is gone, which is refused
 			}
-			result, _, err := session.Check(t.Context())
-			if tried++; err != nil && !errors.Is(err, vet.ErrNoOwner) || err == nil && passesStrictly(result) {
+			tried++
+			if result, err := checkDamaged(t, c, kind, name); err != nil && !errors.Is(err, vet.ErrNoOwner) || err == nil && passesStrictly(result) {
 				t.Errorf("%s passes with %s %s: %v", c.name, name, kind, err)
 			}
 		}
 	}
 	if tried == 0 {
 		t.Error("no case has an error")
+	}
+}
+
+func checkDamaged(t *testing.T, c change, kind, name string) (*lint.Result, error) {
+	t.Helper()
+	session := damaged(c, kind, name).open(t, vet.Options{Scope: vet.TouchedOwners})
+	if kind == "missing blob" {
+		session.Pair.Base, session.Pair.Head = without(session.Pair.Base, name), without(session.Pair.Head, name)
+	}
+	result, _, err := session.Check(t.Context())
+	return result, err
+}
+
+func TestDamageThatHidesAnOwnerIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ rule, name, kind, file string }{
+		{"unsafemove", "argo-rename-with-finalizer", "ciphertext", "bootstrap/root.yaml"},
+		{"unsafemove", "argo-values-file-removed", "broken", "apps/shop.yaml"},
+		{"unsafemove", "argo-values-file-removed", "too deep", "apps/shop.yaml"},
+		{"buildfailed", "private-twin-repository-hides-the-roots", "missing blob", "clusters/prod/argocd/web.yaml"},
+		{"buildfailed", "self-applied-root-directory-renamed", "UTF-16", "clusters/prod/flux-system/gotk-sync.yaml"},
+	} {
+		c, _ := readCase(t, "../../rules/"+test.rule+"/testdata/"+test.name+".txtar")
+		if result, err := checkDamaged(t, c, test.kind, test.file); err != nil || len(result.Coverage.Unchecked) == 0 {
+			t.Errorf("%s with %s %s: nothing is unchecked: %v", test.name, test.file, test.kind, err)
+		}
 	}
 }
 
