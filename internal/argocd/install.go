@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -47,6 +48,12 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 		for i := 0; build.Failure == nil && len(filled) == len(roots) && i < len(roots); i++ {
 			if repograph.HasPlaceholder(string(filled[i].Manifest.JSON)) && !filled[i].Manifest.Equal(roots[i].Manifest) {
 				roots[i].Manifest = assume(filled[i].Manifest, unknownValues)
+				roots[i].Assumptions = append(roots[i].Assumptions, repograph.Assumption{
+					Kind: repograph.AssumedSetting, Subject: dir,
+					Message:  "whatever installs " + dir + " gives it " + strings.Join(slices.Sorted(maps.Keys(unset)), ", "),
+					Evidence: "its templates print these values, and git does not set them",
+					Config:   "roots: [{engine: argo, path: " + dir + ", values: {KEY: VALUE}}]",
+				})
 			}
 		}
 	}
@@ -54,6 +61,7 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 }
 
 var (
+	// valueUse captures a value's name, and the braces before and after it if it is printed as it is.
 	valueUse = regexp.MustCompile(`(\{\{-? *)?\$?\.Values\.(\w+)((?: *\| *quote)? *-?\}\})?`)
 	// placingField starts a line that says where an Application reads or writes. A placeholder there would hide all below it.
 	placingField = regexp.MustCompile(`^[ -]*(repoURL|path|targetRevision|chart|project|server|namespace|name):`)

@@ -179,3 +179,20 @@ func BenchmarkApplications(b *testing.B) {
 		}
 	}
 }
+
+func TestAValueFromOutsideGitIsRecorded(t *testing.T) {
+	template := app("root", `path: apps, helm: {parameters: [{name: domain, value: "{{ .Values.domain }}"}]}`)
+	for values, want := range map[string]bool{"{}": true, "domain: example.com": false} {
+		graph := graphOf(files{
+			"install/Chart.yaml": chartYAML, "install/values.yaml": values, "install/templates/root.yaml": template,
+			"apps/Chart.yaml": chartYAML, "apps/templates/a.yaml": configMap("a"),
+		})
+		isRecorded := false
+		for _, assumption := range ownerNamed(t, graph, "root").Assumptions {
+			isRecorded = isRecorded || assumption.Message == "whatever installs install gives it domain"
+		}
+		if isRecorded != want {
+			t.Errorf("with the values %s, the guess is recorded: %t", values, isRecorded)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 )
 
@@ -26,14 +27,7 @@ func CanBe(rendered, name string) bool {
 	if !isUnknown(rendered) {
 		return rendered == name
 	}
-	known := unknownPart.Split(rendered, -1)
-	rest, fits := strings.CutPrefix(name, known[0])
-	for _, part := range known[1 : len(known)-1] {
-		if fits {
-			_, rest, fits = strings.Cut(rest, part)
-		}
-	}
-	return fits && strings.HasSuffix(rest, known[len(known)-1])
+	return manifest.Fits(rendered, unknownPart, name)
 }
 
 func words(name string) []string {

@@ -125,7 +125,7 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		At: use.At, Message: fmt.Sprintf("%s uses %s, which nothing in git provides", use.By.ID.Title(), target.Title()),
 		Help: fmt.Sprintf("add it or, if it is created outside git, put `provided: [%q]` in .gitopsvet.yaml", target),
 	}
-	if use.Form == refs.ShortHost || c.isBootstrapped(target) || !c.All && c.index.MadeOutsideGit(target) {
+	if use.Form == refs.ShortHost || refs.ComesWithController(c.Graph, target) || !c.All && c.index.MadeOutsideGit(target) {
 		return d, false
 	}
 	makers := head.UnseenMakers(target)
@@ -158,7 +158,7 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 		base, used, missing := c.index.Base, map[repograph.ID]bool{}, 0
 		for _, object := range base.InCluster(target.Cluster) {
 			for _, use := range base.Uses(object) {
-				if use.Target.GroupKind() != kind.GroupKind() || use.Need != refs.Required || use.MayCreate || used[use.Target] || c.isBootstrapped(use.Target) {
+				if use.Target.GroupKind() != kind.GroupKind() || use.Need != refs.Required || use.MayCreate || used[use.Target] || refs.ComesWithController(c.Graph, use.Target) {
 					continue
 				}
 				if used[use.Target] = true; !base.Exists(use.Target) {
@@ -169,31 +169,4 @@ func (c checker) isKeptInGit(target repograph.ID) bool {
 		c.keptInGit[kind] = 5*missing <= len(used)
 	}
 	return c.keptInGit[kind]
-}
-
-// installedServices are those of each controller that people route traffic to.
-var installedServices = map[repograph.Engine][]string{
-	repograph.ArgoCD: {"argocd-server", "argocd-applicationset-controller"},
-	repograph.Flux:   {"webhook-receiver", "notification-controller"},
-}
-
-// isBootstrapped reports whether the controller's installer creates a target: a root's Namespace, a Service
-// in it, or the Secret with Flux's git key.
-func (c checker) isBootstrapped(target repograph.ID) bool {
-	var isInstalledWith func(root *repograph.Owner) bool
-	switch target.GroupKind() {
-	case repograph.Namespace:
-		isInstalledWith = func(root *repograph.Owner) bool { return root.ID.Namespace == target.Name }
-	case repograph.Secret:
-		isInstalledWith = func(root *repograph.Owner) bool {
-			return root.Engine == repograph.Flux && root.ID.Short() == target.Short()
-		}
-	case refs.Service:
-		isInstalledWith = func(root *repograph.Owner) bool {
-			return root.ID.Namespace == target.Namespace && slices.Contains(installedServices[root.Engine], target.Name)
-		}
-	default:
-		return false
-	}
-	return slices.ContainsFunc(c.Graph.Owners, func(owner *repograph.Owner) bool { return owner.Parent() == nil && isInstalledWith(owner) })
 }

@@ -264,18 +264,7 @@ func (v *View) asked() map[Question]string {
 
 // Holds reports whether earlier reads have the same answers in this tree.
 func (v *View) Holds(reads []Read) bool {
-	return !slices.ContainsFunc(reads, func(read Read) bool { return !v.gives(read) })
-}
-
-// gives compares the answer about a file's content without joining its parts, since most reads are of that kind.
-func (v *View) gives(read Read) bool {
-	if read.Op == OpRead {
-		if file, isFile := v.tree.File(read.Path); isFile {
-			source, hasID := strings.CutPrefix(read.Answer, file.ID)
-			return hasID && source == file.Source
-		}
-	}
-	return v.answer(read.Question) == read.Answer
+	return !slices.ContainsFunc(reads, func(read Read) bool { return v.answer(read.Question) != read.Answer })
 }
 
 // Files returns the sorted paths, in this tree, of the files that were read.

@@ -171,12 +171,5 @@ func mayBecome(written, rendered string) bool {
 	if !hasPlaceholder(written) {
 		return written == rendered
 	}
-	parts := placeholder.Split(written, -1)
-	rest, ok := strings.CutPrefix(rendered, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, part)
-		}
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+	return manifest.Fits(written, placeholder, rendered)
 }
