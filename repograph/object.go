@@ -63,8 +63,11 @@ type Object struct {
 	Revision Revision
 }
 
-// Ref points at a field of the object, such as spec.dependsOn[1].name.
-func (o *Object) Ref(field string) Ref { return Ref{Revision: o.Revision, Object: o, Field: field} }
+// Ref points at a field of the object, given as text such as spec.dependsOn[1].name. Path has the notation.
+func (o *Object) Ref(field string) Ref { return o.At(ParsePath(field)) }
+
+// At points at a field of the object.
+func (o *Object) At(field Path) Ref { return Ref{Revision: o.Revision, Object: o, Field: field} }
 
 // Handling is what the owner's controller makes of an object's markers and of the owner's settings.
 type Handling struct {
@@ -79,8 +82,8 @@ type Handling struct {
 	Why Evidence
 	// Remedy says how to fix a Refused or ReplacedOnSuccess update, or to narrow a Forced one.
 	Remedy string
-	// KeptFields are left as they are in the live object. Each is a path of keys, without list indexes.
-	KeptFields [][]string
+	// KeptFields are left as they are in the live object. Each has only keys, and holds for every item of a list on its way.
+	KeptFields []Path
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
 	// SkipsValidation means that it opts out of validation, so that its unknown fields are taken as meant.

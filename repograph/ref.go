@@ -6,11 +6,9 @@ import "strings"
 // and line, so only findings pay for provenance.
 type Ref struct {
 	Revision Revision
-	// Object and Field name a place such as spec.sources[0].path. A key that holds dots is
-	// written in brackets: metadata.annotations[example.com/key]. Where the field is not
-	// written, the nearest one above it serves.
+	// Object and Field name a place in an object. Where the field is not written, the nearest one above it serves.
 	Object *Object
-	Field  string
+	Field  Path
 	// Path, when set, wins over Object. Line and Column count from 1, in code points; 0 is unknown.
 	Path         string
 	Line, Column int

@@ -1,10 +1,11 @@
 package apiserver
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // defaults are what the API server fills in, by the end of the field's path.
@@ -22,14 +23,17 @@ var defaults = map[string]string{
 	"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate", "preemptionPolicy": "PreemptLowerPriority",
 }
 
-var (
-	listIndex = regexp.MustCompile(`\[\d+\]`)
-	freeForm  = regexp.MustCompile(`(^|\.)(labels|annotations|matchLabels|nodeSelector|parameters|volumeAttributes|data|values)\.`)
-)
+// freeForm are the keys of mappings whose own keys the user chooses, so that nothing below them has a default.
+var freeForm = []string{"labels", "annotations", "matchLabels", "nodeSelector", "parameters", "volumeAttributes", "data", "values"}
 
-// valueOrDefault returns what the API server stores under a key of a mapping. Field ends in that key.
-func valueOrDefault(mapping manifest.Fields, field, key string) any {
-	if value := mapping[key]; value != nil && value != "" || freeForm.MatchString(field) {
+// valueOrDefault returns what the API server stores at a field. Mapping holds the field's last key.
+func valueOrDefault(mapping manifest.Fields, field repograph.Path) any {
+	holder, key := lastKeys(field)
+	value, keys := mapping[key], field.MappingKeys()
+	if value != nil && value != "" {
+		return value
+	}
+	if slices.ContainsFunc(keys[:len(keys)-1], func(above string) bool { return slices.Contains(freeForm, above) }) {
 		return value
 	}
 	switch key {
@@ -40,8 +44,7 @@ func valueOrDefault(mapping manifest.Fields, field, key string) any {
 	case "serviceAccount":
 		return mapping["serviceAccountName"]
 	}
-	steps := strings.Split(listIndex.ReplaceAllString(field, ""), ".")
-	if value, ok := defaults[strings.Join(steps[max(0, len(steps)-2):], ".")]; ok {
+	if value, ok := defaults[holder+"."+key]; ok {
 		return value
 	}
 	if value, ok := defaults[key]; ok {

@@ -19,7 +19,7 @@ var bookkeeping = regexp.MustCompile(`^(app\.kubernetes\.io|(meta\.)?helm\.sh|ar
 
 // Difference returns the first field in which two manifests of one object certainly differ, or "".
 // It disregards bookkeeping, which each owner stamps in its own way.
-func Difference(a, b *repograph.Manifest) string {
+func Difference(a, b *repograph.Manifest) repograph.Path {
 	if a.Equal(b) {
 		return ""
 	}
@@ -47,7 +47,7 @@ func secretValuesDiffer(a, b *repograph.Manifest) bool {
 }
 
 // difference returns the first field at or below one whose two values certainly mean different things.
-func difference(field string, a, b any) string {
+func difference(field repograph.Path, a, b any) repograph.Path {
 	if isUnknown(a) || isUnknown(b) {
 		return ""
 	}
@@ -60,27 +60,27 @@ func difference(field string, a, b any) string {
 		return mappingDifference(field, aFields, bFields)
 	case aIsList || bIsList:
 		return listDifference(field, aItems, bItems)
-	case mayBeEqual(text(a), text(b)), quantityField.MatchString(field) && compareQuantities(a, b) == 0:
+	case mayBeEqual(text(a), text(b)), isQuantity(field) && compareQuantities(a, b) == 0:
 		return ""
 	}
 	return field
 }
 
-func mappingDifference(field string, a, b manifest.Fields) string {
+func mappingDifference(field repograph.Path, a, b manifest.Fields) repograph.Path {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
-		below := join(field, key)
-		if found := difference(below, valueOrDefault(a, below, key), valueOrDefault(b, below, key)); found != "" {
+		below := field.Key(key)
+		if found := difference(below, valueOrDefault(a, below), valueOrDefault(b, below)); found != "" {
 			return found
 		}
 	}
 	return ""
 }
 
-func listDifference(field string, a, b []any) string {
+func listDifference(field repograph.Path, a, b []any) repograph.Path {
 	for i := range min(len(a), len(b)) {
-		if found := difference(fmt.Sprintf("%s[%d]", field, i), a[i], b[i]); found != "" {
+		if found := difference(field.Index(i), a[i], b[i]); found != "" {
 			if len(a) != len(b) {
 				return field
 			}
@@ -93,16 +93,6 @@ func listDifference(field string, a, b []any) string {
 	return ""
 }
 
-func join(field, key string) string {
-	switch {
-	case strings.Contains(key, "."):
-		return field + "[" + key + "]"
-	case field == "":
-		return key
-	}
-	return field + "." + key
-}
-
 func text(value any) string {
 	if value == nil {
 		return ""
@@ -110,7 +100,16 @@ func text(value any) string {
 	return fmt.Sprint(value)
 }
 
-var quantityField = regexp.MustCompile(`\.(limits|requests|overhead|capacity)(\.[^.\[]+|\[[^\]]*\])$|\.(sizeLimit|divisor)$`)
+func isQuantity(field repograph.Path) bool {
+	holder, key := lastKeys(field)
+	return slices.Contains([]string{"limits", "requests", "overhead", "capacity"}, holder) || key == "sizeLimit" || key == "divisor"
+}
+
+// lastKeys returns the last key of a field, and that of the mapping or list that holds it.
+func lastKeys(field repograph.Path) (holder, key string) {
+	keys := append([]string{"", ""}, field.MappingKeys()...)
+	return keys[len(keys)-2], keys[len(keys)-1]
+}
 
 // compareQuantities returns 0 for equal amounts, and also where one of them can't be read.
 func compareQuantities(a, b any) int {
@@ -156,15 +155,9 @@ func mayBeEqual(a, b string) bool {
 	return (isVariable(one[0]) || isVariable(other[0])) && (isVariable(one[len(one)-1]) || isVariable(other[len(other)-1]))
 }
 
-var fieldStep = regexp.MustCompile(`\[([^\]]*)\]|([^.\[]+)`)
-
-// ValueAt returns the JSON at a field of an object, or "" if it has none there or the path goes through a list.
-func ValueAt(object *repograph.Object, field string) string {
-	var value any = manifest.FieldsOf(object.Manifest)
-	for _, step := range fieldStep.FindAllStringSubmatch(field, -1) {
-		mapping, _ := value.(manifest.Fields)
-		value = mapping[step[1]+step[2]]
-	}
+// ValueAt returns the JSON at a field of an object, or "" if it has none there.
+func ValueAt(object *repograph.Object, field repograph.Path) string {
+	value := field.ValueIn(manifest.FieldsOf(object.Manifest))
 	if value == nil {
 		return ""
 	}

@@ -24,7 +24,7 @@ type update struct {
 }
 
 // checks give the immutable field that an update changes, or "".
-var checks = map[string]func(update) string{
+var checks = map[string]func(update) repograph.Path{
 	"Job.batch":                             update.job,
 	"Deployment.apps":                       fixed("spec.selector"),
 	"DaemonSet.apps":                        fixed("spec.selector"),
@@ -50,7 +50,7 @@ var checks = map[string]func(update) string{
 
 // ImmutableChange returns the field for which the API server refuses an update as invalid, or "".
 // A value that is encrypted, or a variable that is not in git, counts as unchanged.
-func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) string {
+func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) repograph.Path {
 	check := checks[after.ID.Kind+"."+after.ID.Group]
 	if check == nil || before.Manifest.Equal(after.Manifest) {
 		return ""
@@ -68,10 +68,11 @@ func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) str
 
 func newUpdate(before, after *repograph.Object) update {
 	u := update{before: manifest.FieldsOf(before.Manifest), after: manifest.FieldsOf(after.Manifest), secretChanged: secretValuesDiffer(before.Manifest, after.Manifest)}
-	for _, keys := range after.Handling.KeptFields {
+	for _, field := range after.Handling.KeptFields {
+		keys := field.MappingKeys()
 		drop(u.before, keys)
 		drop(u.after, keys)
-		u.secretChanged = u.secretChanged && keys[0] != "data"
+		u.secretChanged = u.secretChanged && !field.Within("data")
 	}
 	return u
 }
@@ -95,24 +96,24 @@ func drop(value any, keys []string) {
 	}
 }
 
-func fixed(fields ...string) func(update) string {
-	return func(u update) string { return u.changed(fields...) }
+func fixed(fields ...repograph.Path) func(update) repograph.Path {
+	return func(u update) repograph.Path { return u.changed(fields...) }
 }
 
 // values returns a field before and after, with its default.
-func (u update) values(field string) (before, after any) {
+func (u update) values(field repograph.Path) (before, after any) {
 	at := func(mapping manifest.Fields) any {
-		keys := strings.Split(field, ".")
+		keys := field.Keys()
 		for _, key := range keys[:len(keys)-1] {
 			mapping, _ = mapping[key].(manifest.Fields)
 		}
-		return valueOrDefault(mapping, field, keys[len(keys)-1])
+		return valueOrDefault(mapping, field)
 	}
 	return at(u.before), at(u.after)
 }
 
 // changed returns the first difference in some fields.
-func (u update) changed(fields ...string) string {
+func (u update) changed(fields ...repograph.Path) repograph.Path {
 	for _, field := range fields {
 		before, after := u.values(field)
 		if found := difference(field, before, after); found != "" {
@@ -123,14 +124,14 @@ func (u update) changed(fields ...string) string {
 }
 
 // changedOnceSet is for a field that the cluster fills in, so that writing it may only spell out the live value.
-func (u update) changedOnceSet(field string) string {
+func (u update) changedOnceSet(field repograph.Path) repograph.Path {
 	if before, _ := u.values(field); before == nil {
 		return ""
 	}
 	return u.changed(field)
 }
 
-func (u update) job() string {
+func (u update) job() repograph.Path {
 	if suspended, _ := u.values("spec.suspend"); suspended == true {
 		// Until it starts, a Job can be told where to run.
 		for _, fields := range []manifest.Fields{u.before, u.after} {
@@ -148,7 +149,7 @@ func (u update) job() string {
 		"spec.backoffLimitPerIndex", "spec.managedBy"), u.changedOnceSet("spec.selector"), u.completions())
 }
 
-func (u update) completions() string {
+func (u update) completions() repograph.Path {
 	before, after := u.values("spec.completions")
 	_, parallelism := u.values("spec.parallelism")
 	if _, mode := u.values("spec.completionMode"); mode == "Indexed" && text(after) == text(parallelism) {
@@ -161,7 +162,7 @@ var storageClass = repograph.GroupKind{Group: "storage.k8s.io", Kind: "StorageCl
 
 const requestedStorage = "spec.resources.requests.storage"
 
-func (u update) claim() string {
+func (u update) claim() repograph.Path {
 	if before, after := u.values(requestedStorage); after != nil && compareQuantities(before, after) > 0 {
 		return requestedStorage
 	}
@@ -170,7 +171,7 @@ func (u update) claim() string {
 }
 
 // storageClass knows that an empty class is a value, and that an absent one became the default.
-func (u update) storageClass() string {
+func (u update) storageClass() repograph.Path {
 	const key = "storageClassName"
 	before, after := manifest.Child(u.before, "spec")[key], manifest.Child(u.after, "spec")[key]
 	switch {
@@ -183,7 +184,7 @@ func (u update) storageClass() string {
 }
 
 // pod allows what may change in a running Pod.
-func (u update) pod() string {
+func (u update) pod() repograph.Path {
 	for _, fields := range []manifest.Fields{u.before, u.after} {
 		for _, keys := range [][]string{{"containers", "image"}, {"initContainers", "image"}, {"activeDeadlineSeconds"}, {"tolerations"}, {"schedulingGates"}} {
 			drop(fields["spec"], keys)
@@ -193,7 +194,7 @@ func (u update) pod() string {
 }
 
 // definition also finds a version that is dropped although objects are stored in it.
-func (u update) definition() string {
+func (u update) definition() repograph.Path {
 	versionsOf := func(fields manifest.Fields) (names []any, stored any) {
 		versions, _ := manifest.Child(fields, "spec")["versions"].([]any)
 		for _, item := range versions {
@@ -213,7 +214,7 @@ func (u update) definition() string {
 
 // dataSource allows for the API server copying each of the two fields to the other, so that
 // leaving one out changes nothing.
-func (u update) dataSource() string {
+func (u update) dataSource() repograph.Path {
 	before, after := u.values("spec.dataSourceRef")
 	plainBefore, plainAfter := u.values("spec.dataSource")
 	if before == nil {
@@ -228,7 +229,7 @@ func (u update) dataSource() string {
 	return ""
 }
 
-func (u update) volume() string {
+func (u update) volume() repograph.Path {
 	for _, fields := range []manifest.Fields{u.before, u.after} {
 		delete(manifest.Child(fields, "spec", "csi"), "controllerExpandSecretRef") // it may be added later
 	}
@@ -237,7 +238,7 @@ func (u update) volume() string {
 		u.changedOnceSet("spec.nodeAffinity"))
 }
 
-func (u update) service() string {
+func (u update) service() repograph.Path {
 	typeBefore, typeAfter := u.values("spec.type")
 	if typeBefore == "ExternalName" || typeAfter == "ExternalName" {
 		return ""
@@ -252,14 +253,14 @@ func (u update) service() string {
 	return ""
 }
 
-func (u update) configMap() string {
+func (u update) configMap() repograph.Path {
 	if immutable, _ := u.values("immutable"); immutable != true {
 		return ""
 	}
 	return u.changed("data", "binaryData", "immutable")
 }
 
-func (u update) secret() string {
+func (u update) secret() repograph.Path {
 	if immutable, _ := u.values("immutable"); immutable == true && u.secretChanged {
 		if u.after["stringData"] != nil {
 			return "stringData"

@@ -71,7 +71,7 @@ func TestImmutableChange(t *testing.T) {
 		},
 		"another group": {"Job.example.com", container("image: a:1"), container("image: a:2"), ""},
 	} {
-		if got := ImmutableChange(&repograph.Graph{}, object(t, c.kind, c.before), object(t, c.kind, c.after)); got != c.want {
+		if got := ImmutableChange(&repograph.Graph{}, object(t, c.kind, c.before), object(t, c.kind, c.after)); string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -86,7 +86,7 @@ func TestDifference(t *testing.T) {
 		{"Secret", "stringData: {a: b}", "stringData: {a: c}", "data"},
 		{"Secret", "sops: {mac: a}, data: {a: b}", "sops: {mac: b}, data: {a: c}", ""},
 	} {
-		if got := Difference(object(t, c.kind, c.a).Manifest, object(t, c.kind, c.b).Manifest); got != c.want {
+		if got := Difference(object(t, c.kind, c.a).Manifest, object(t, c.kind, c.b).Manifest); string(got) != c.want {
 			t.Errorf("%s against %s: got %q, want %q", c.a, c.b, got, c.want)
 		}
 	}

@@ -2,7 +2,6 @@ package argocd
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -51,7 +50,7 @@ func (c chart) placeOfValue(view, chartFiles *tree.View, owner *repograph.Owner,
 	for _, file := range slices.Backward(c.Files) {
 		if data, _ := file.read(view, chartFiles); sets(data) {
 			source := view.Source(file.Path)
-			field := "[" + strings.Join(keys, "][") + "]"
+			field := repograph.Path("").Key(keys...)
 			return repograph.Ref{Revision: owner.Object.Revision, Path: source, Field: field}, source != "" && file.Content == nil
 		}
 	}

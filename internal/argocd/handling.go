@@ -144,7 +144,7 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 			"remove `Replace=true` from the Application, and set it only on the objects that need it")
 	case strings.HasSuffix(object.ID.Kind, "RoleBinding") && !enabled("ServerSideApply") && !enabled("Replace"):
 		return repograph.Handling{Update: repograph.Forced} // kubectl auth reconcile creates it again for a new roleRef
-	case slices.ContainsFunc(h.keptFields(object.ID), func(keys []string) bool { return isJob && holdsPodTemplate(keys) }):
+	case isJob && slices.ContainsFunc(h.keptFields(object.ID), holdsPodTemplate):
 		return because(repograph.Skipped, "RespectIgnoreDifferences=true", "the sync keeps the live value of its ignored fields", "")
 	case isJob && app.has("Force=true"):
 		return because(repograph.Patched, "Force=true", "Argo CD reads Force=true only from the object's own annotation", "")

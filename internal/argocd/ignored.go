@@ -82,7 +82,7 @@ func systemIgnoreRule(subject, setting string) (rule ignoreRule) {
 
 // keptFields returns the fields into which a sync copies the live values before it applies an object.
 // A rule for some items of a list is taken for all of them.
-func (h handler) keptFields(id repograph.ID) (fields [][]string) {
+func (h handler) keptFields(id repograph.ID) (fields []repograph.Path) {
 	// With ApplyOutOfSyncOnly, an object that differs only in such fields is not sent at all.
 	if options := h.spec.SyncPolicy.SyncOptions; !options.has("RespectIgnoreDifferences=true") && !options.has("ApplyOutOfSyncOnly=true") {
 		return nil
@@ -93,18 +93,17 @@ func (h handler) keptFields(id repograph.ID) (fields [][]string) {
 			continue
 		}
 		for _, pointer := range rule.JSONPointers {
-			fields = append(fields, pointerKeys(pointer))
+			fields = append(fields, repograph.Path("").Key(pointerKeys(pointer)...))
 		}
 		for _, expression := range rule.JQPathExpressions {
-			fields = append(fields, jqKeys(expression))
+			fields = append(fields, repograph.Path("").Key(jqKeys(expression)...))
 		}
 	}
-	return slices.DeleteFunc(fields, func(keys []string) bool { return len(keys) == 0 })
+	return slices.DeleteFunc(fields, func(field repograph.Path) bool { return field == "" })
 }
 
-func holdsPodTemplate(keys []string) bool {
-	podSpec := []string{"spec", "template", "spec"}
-	return len(keys) <= len(podSpec) && slices.Equal(keys, podSpec[:len(keys)])
+func holdsPodTemplate(field repograph.Path) bool {
+	return repograph.Path("spec.template.spec").Within(field)
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")

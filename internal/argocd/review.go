@@ -12,7 +12,7 @@ func (argo) Review(g *repograph.Graph, review *repograph.Review, deletion func(*
 	for object := range g.ObjectsAndRoots() {
 		subjects := []repograph.ID{object.ID}
 		for _, mistake := range ineffectiveGuards(object) {
-			remark := repograph.Remark{Mistake: mistake, Subjects: subjects, Cause: object.ID.String() + " " + mistake.At.Field}
+			remark := repograph.Remark{Mistake: mistake, Subjects: subjects, Cause: object.ID.String() + " " + string(mistake.At.Field)}
 			review.IneffectiveGuards = append(review.IneffectiveGuards, remark)
 		}
 		for _, mistake := range misspellings(object) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -103,7 +102,7 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 		slices.ContainsFunc(out.Inputs, isChartFile)
 	out.UnusedValues = func(owner *repograph.Owner) (remarks []repograph.Remark) {
 		for _, value := range r.Chart.unusedValues(view(), r.Release) {
-			at := owner.Ref("spec.values[" + strings.Join(value.Keys, "][") + "]")
+			at := owner.Object.At(repograph.Path("spec.values").Key(value.Keys...))
 			remarks = append(remarks, controller.UnusedValueRemark(owner, value, at))
 		}
 		return remarks

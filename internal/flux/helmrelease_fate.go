@@ -30,7 +30,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 		Apply: repograph.ServerSideInstall, Order: s.order(m),
 	}
 	update := func(update repograph.Update, annotation, why string) {
-		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.Ref("metadata.annotations[" + annotation + "]")}
+		h.Update, h.Why = update, repograph.Evidence{Message: why, At: object.At(repograph.AnnotationPath(annotation))}
 	}
 	const policyKey = "helm.sh/hook-delete-policy"
 	switch succeeded := slices.Contains(policies, "hook-succeeded"); {

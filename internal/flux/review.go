@@ -16,7 +16,7 @@ import (
 func (*Flux) Review(g *repograph.Graph, review *repograph.Review, _ func(*repograph.Object) repograph.Fates) {
 	for object := range g.Objects() {
 		for _, mistake := range ineffectiveGuards(object) {
-			remark := repograph.Remark{Mistake: mistake, Subjects: []repograph.ID{object.ID}, Cause: object.ID.String() + " " + mistake.At.Field}
+			remark := repograph.Remark{Mistake: mistake, Subjects: []repograph.ID{object.ID}, Cause: object.ID.String() + " " + string(mistake.At.Field)}
 			review.IneffectiveGuards = append(review.IneffectiveGuards, remark)
 		}
 	}

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// field is a value in a decoded manifest, with its path as a repograph.Ref spells it.
+// field is a value in a decoded manifest, with its path.
 // Reading what is absent, or of another type, returns the zero value.
 type field struct {
-	path  string
+	path  repograph.Path
 	value any
 	// embedded is set inside a string that holds YAML, where the path stays that of the string.
 	embedded bool
@@ -22,14 +22,8 @@ func (f field) exists() bool { return f.value != nil }
 func (f field) child(key string) field {
 	mapping, _ := f.value.(map[string]any)
 	f.value = mapping[key]
-	switch {
-	case f.embedded:
-	case strings.Contains(key, "."):
-		f.path += "[" + key + "]"
-	case f.path == "":
-		f.path = key
-	default:
-		f.path += "." + key
+	if !f.embedded {
+		f.path = f.path.Key(key)
 	}
 	return f
 }
@@ -40,34 +34,33 @@ func (f field) items() []field {
 	for i, value := range list {
 		items[i] = field{path: f.path, value: value, embedded: f.embedded}
 		if !f.embedded {
-			items[i].path += "[" + strconv.Itoa(i) + "]"
+			items[i].path = f.path.Index(i)
 		}
 	}
 	return items
 }
 
 // all returns the values at a path such as spec.rules[].host, where [] stands for every item of a list.
-func (f field) all(path string) []field {
+func (f field) all(path repograph.Path) []field {
 	if !f.exists() {
 		return nil
 	}
 	if path == "" {
 		return []field{f}
 	}
-	step, rest, _ := strings.Cut(path, ".")
-	key, isList := strings.CutSuffix(step, "[]")
-	if !isList {
-		return f.child(key).all(rest)
+	step, rest := path.Cut()
+	if !step.IsItem {
+		return f.child(step.Key).all(rest)
 	}
 	var found []field
-	for _, item := range f.child(key).items() {
+	for _, item := range f.items() {
 		found = append(found, item.all(rest)...)
 	}
 	return found
 }
 
 // at returns the first value at a path.
-func (f field) at(path string) field {
+func (f field) at(path repograph.Path) field {
 	if found := f.all(path); len(found) > 0 {
 		return found[0]
 	}
@@ -85,12 +78,12 @@ func (f field) String() string {
 	return fmt.Sprint(f.value)
 }
 
-func (f field) text(path string) string { return f.at(path).String() }
+func (f field) text(path repograph.Path) string { return f.at(path).String() }
 
-func (f field) isTrue(path string) bool { return f.text(path) == "true" }
+func (f field) isTrue(path repograph.Path) bool { return f.text(path) == "true" }
 
 // texts returns the scalars at some paths.
-func (f field) texts(paths ...string) []string {
+func (f field) texts(paths ...repograph.Path) []string {
 	var texts []string
 	for _, path := range paths {
 		for _, found := range f.all(path) {
@@ -101,7 +94,7 @@ func (f field) texts(paths ...string) []string {
 }
 
 // keys returns the keys of the mappings at some paths, sorted within each.
-func (f field) keys(paths ...string) []string {
+func (f field) keys(paths ...repograph.Path) []string {
 	var keys []string
 	for _, path := range paths {
 		mapping, _ := f.at(path).value.(map[string]any)
@@ -111,7 +104,7 @@ func (f field) keys(paths ...string) []string {
 }
 
 // stringMap returns a mapping of scalars, such as labels.
-func (f field) stringMap(path string) map[string]string {
+func (f field) stringMap(path repograph.Path) map[string]string {
 	mapping, texts := f.at(path), map[string]string{}
 	for _, key := range mapping.keys("") {
 		texts[key] = mapping.child(key).String()

@@ -99,7 +99,7 @@ func both(first, second func(*supplier)) func(*supplier) {
 	}
 }
 
-func secretsAt(path string) func(*supplier) {
+func secretsAt(path repograph.Path) func(*supplier) {
 	return func(s *supplier) {
 		for _, name := range s.document().texts(path) {
 			s.add(secret, "", name, Provision{})

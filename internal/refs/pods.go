@@ -104,7 +104,7 @@ func (x *Index) TargetPorts(service *repograph.Object) []TargetPort {
 			target = port.child("port")
 		}
 		if text := target.String(); text != "" && !isUnknown(text) {
-			ports = append(ports, TargetPort{Port: text, Named: digits(text) != text, At: service.Ref(target.path)})
+			ports = append(ports, TargetPort{Port: text, Named: digits(text) != text, At: service.At(target.path)})
 		}
 	}
 	return ports
@@ -125,7 +125,7 @@ func (x *Index) Images(workload *repograph.Object) []Image {
 	for _, container := range containersOf(x.podTemplate(workload).at("spec")) {
 		if image := container.child("image"); image.String() != "" {
 			images = append(images, Image{
-				Name: image.String(), Container: container.text("name"), At: workload.Ref(image.path),
+				Name: image.String(), Container: container.text("name"), At: workload.At(image.path),
 				IsPulled: container.text("imagePullPolicy") != "Never",
 			})
 		}

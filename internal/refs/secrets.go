@@ -119,7 +119,7 @@ func ofCertificate(s *supplier) {
 }
 
 // issuedSecrets provides the Secrets that cert-manager creates for an object with an issuer annotation.
-func issuedSecrets(path string) func(*supplier) {
+func issuedSecrets(path repograph.Path) func(*supplier) {
 	return func(s *supplier) {
 		annotations := s.object.Manifest.Annotations
 		issued := annotations["kubernetes.io/tls-acme"] == "true"
@@ -145,7 +145,7 @@ func ofBundle(s *supplier) {
 	target := s.document().at("spec.target")
 	selector := target.at("namespaceSelector")
 	for _, kind := range configuration {
-		key := target.text(map[repograph.GroupKind]string{secret: "secret.key", configMap: "configMap.key"}[kind])
+		key := target.text(map[repograph.GroupKind]repograph.Path{secret: "secret.key", configMap: "configMap.key"}[kind])
 		if key == "" {
 			continue
 		}

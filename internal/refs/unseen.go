@@ -73,7 +73,7 @@ func (x *Index) MayCreate(object *repograph.Object, id repograph.ID) bool {
 		return false
 	}
 	return slices.ContainsFunc(x.document(object).all("rules[]"), func(rule field) bool {
-		allows := func(path, word string) bool {
+		allows := func(path repograph.Path, word string) bool {
 			listed := rule.texts(path)
 			return slices.Contains(listed, word) || slices.Contains(listed, "*")
 		}
@@ -135,7 +135,7 @@ func (x *Index) chartMayHold(owner *repograph.Owner, id repograph.ID) bool {
 		return true
 	}
 	return x.valuesContain(owner, func(key string, value field) bool {
-		aboutNamespaces := strings.Contains(strings.ToLower(value.path+key), "namespace")
+		aboutNamespaces := strings.Contains(strings.ToLower(string(value.path)+key), "namespace")
 		return aboutNamespaces && (key == namespace || slices.Contains(strings.Split(value.String(), ","), namespace))
 	})
 }

@@ -7,30 +7,30 @@ import (
 // user describes where the objects of one kind name others.
 type user struct {
 	// pod is the path of its pod template.
-	pod        string
+	pod        repograph.Path
 	references []reference
 	// hosts are the paths below which a string may hold the DNS name of a Service.
-	hosts []string
+	hosts []repograph.Path
 }
 
 // reference is a field that names an object. It is a string, or a mapping with a name and perhaps a
 // kind, a namespace and the flag optional.
 type reference struct {
-	path string
+	path repograph.Path
 	// to holds the kinds that the mapping can choose among, the default first.
 	to kinds
 	// name is the mapping's key for the name, if that is not "name".
 	name string
 	// parts are the mapping's paths to keys, ports or listeners of the target.
-	parts []string
+	parts []repograph.Path
 	need  Need
 }
 
 var (
-	oneKey      = []string{"key"}
-	listedKeys  = []string{"items[].key"}
-	onePort     = []string{"port"}
-	ingressPort = []string{"port.number", "port.name"}
+	oneKey      = []repograph.Path{"key"}
+	listedKeys  = []repograph.Path{"items[].key"}
+	onePort     = []repograph.Path{"port"}
+	ingressPort = []repograph.Path{"port.number", "port.name"}
 )
 
 // podReferences start at a pod's spec.
@@ -61,7 +61,7 @@ var (
 
 	workload = user{pod: "spec.template"}
 	route    = user{references: []reference{
-		{path: "spec.parentRefs[]", to: kinds{Gateway}, parts: []string{"sectionName"}},
+		{path: "spec.parentRefs[]", to: kinds{Gateway}, parts: []repograph.Path{"sectionName"}},
 		{path: "spec.rules[].backendRefs[]", to: kinds{Service}, parts: onePort},
 	}}
 	// A binding to an account that is gone does no harm of itself.
@@ -87,7 +87,7 @@ var (
 // users is the table of what each kind uses. A custom kind that it lacks is searched for the usual keys.
 var users = map[repograph.GroupKind]user{
 	deployment:                  workload,
-	statefulSet:                 {pod: "spec.template", references: []reference{claimClass("spec.volumeClaimTemplates[].")}},
+	statefulSet:                 {pod: "spec.template", references: []reference{claimClass("spec.volumeClaimTemplates[]")}},
 	kind("DaemonSet.apps"):      workload,
 	kind("ReplicaSet.apps"):     workload,
 	kind("Rollout.argoproj.io"): workload,
@@ -95,8 +95,8 @@ var users = map[repograph.GroupKind]user{
 	kind("CronJob.batch"):       {pod: "spec.jobTemplate.spec.template"},
 	pod:                         {},
 
-	configMap:      {hosts: []string{"data"}},
-	Service:        {hosts: []string{"spec.externalName"}},
+	configMap:      {hosts: []repograph.Path{"data"}},
+	Service:        {hosts: []repograph.Path{"spec.externalName"}},
 	ServiceAccount: {references: []reference{{path: "imagePullSecrets[]", to: kinds{secret}, need: Expected}}},
 	claim: {references: []reference{
 		claimClass(""),
@@ -130,7 +130,7 @@ var users = map[repograph.GroupKind]user{
 	}},
 	kind("Route.route.openshift.io"): {references: []reference{{path: "spec.to", to: kinds{Service}}}},
 
-	externalSecret: {hosts: []string{"spec.target.template.data"}, references: []reference{
+	externalSecret: {hosts: []repograph.Path{"spec.target.template.data"}, references: []reference{
 		{path: "spec.secretStoreRef", to: stores},
 		{path: "spec.data[].sourceRef.storeRef", to: stores},
 		{path: "spec.dataFrom[].sourceRef.storeRef", to: stores},
@@ -154,7 +154,7 @@ var users = map[repograph.GroupKind]user{
 	kind("OCIRepository.source.toolkit.fluxcd.io"):  fluxSource,
 	kind("HelmRepository.source.toolkit.fluxcd.io"): fluxSource,
 	kind("Bucket.source.toolkit.fluxcd.io"):         fluxSource,
-	kind("Provider.notification.toolkit.fluxcd.io"): {references: fluxSource.references, hosts: []string{"spec.address"}},
+	kind("Provider.notification.toolkit.fluxcd.io"): {references: fluxSource.references, hosts: []repograph.Path{"spec.address"}},
 	kind("Receiver.notification.toolkit.fluxcd.io"): fluxSource,
 }
 
@@ -164,6 +164,6 @@ var (
 )
 
 // claimClass is only Expected, since a PersistentVolumeClaim that is bound needs its class no more.
-func claimClass(prefix string) reference {
-	return reference{path: prefix + "spec.storageClassName", to: kinds{storageClass}, need: Expected}
+func claimClass(holder repograph.Path) reference {
+	return reference{path: holder.Key("spec", "storageClassName"), to: kinds{storageClass}, need: Expected}
 }

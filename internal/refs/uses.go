@@ -70,7 +70,7 @@ func (c *collector) pod(spec field) {
 	c.follow(spec, podReferences)
 	for _, container := range containersOf(spec) {
 		c.follow(container, containerReferences)
-		for _, path := range []string{"env", "args", "command"} {
+		for _, path := range []repograph.Path{"env", "args", "command"} {
 			c.hostsBelow(container.at(path))
 		}
 	}
@@ -91,7 +91,7 @@ func (c *collector) issuerAnnotations() {
 		return
 	}
 	for _, annotation := range issuerAnnotations {
-		at := c.object.Ref("metadata.annotations[" + annotation.key + "]")
+		at := c.object.At(repograph.AnnotationPath(annotation.key))
 		c.add(annotation.kind, "", annotations[annotation.key], Use{At: at})
 	}
 }
@@ -157,7 +157,7 @@ func (c *collector) ref(f field) repograph.Ref {
 	if c.locate != nil {
 		return c.locate(f)
 	}
-	return c.object.Ref(f.path).Narrow(f.String())
+	return c.object.At(f.path).Narrow(f.String())
 }
 
 // add records a use of a name. An empty namespace is the object's own.
@@ -186,7 +186,7 @@ func (c *collector) owner(owner *repograph.Owner) {
 	c.place = owner.Destination
 	if owner.Destination.Namespace != owner.ID.Namespace || owner.Destination.Cluster != owner.ID.Cluster {
 		document := c.index.document(c.object)
-		for _, path := range []string{"spec.targetNamespace", "spec.destination.namespace"} {
+		for _, path := range []repograph.Path{"spec.targetNamespace", "spec.destination.namespace"} {
 			if written := document.at(path); written.exists() {
 				c.add(repograph.Namespace, "", owner.Destination.Namespace, Use{At: c.ref(written), Need: Expected})
 			}

@@ -24,7 +24,7 @@ var usualKeys = map[string]reference{
 	"configMapKeyRef":  {to: kinds{configMap}, parts: oneKey},
 	"configMap":        {to: kinds{configMap}},
 	"claimName":        {to: kinds{claim}},
-	"parentRefs":       {to: kinds{Gateway}, parts: []string{"sectionName"}},
+	"parentRefs":       {to: kinds{Gateway}, parts: []repograph.Path{"sectionName"}},
 	"storageClass":     {to: kinds{storageClass}, need: Expected},
 	"storageClassName": {to: kinds{storageClass}, need: Expected},
 }

@@ -3,7 +3,6 @@ package refs
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -67,7 +66,7 @@ func (x *Index) merge(owner *repograph.Owner, v layeredValues) field {
 		merged = helm.Merge(merged, l.values)
 	}
 	for _, inline := range x.inlineValues(owner) {
-		if values, isMapping := inline.value.(helm.Values); isMapping && strings.HasPrefix(inline.path, v.Field) {
+		if values, isMapping := inline.value.(helm.Values); isMapping && inline.path.Within(repograph.ParsePath(v.Field)) {
 			merged = helm.Merge(merged, values)
 		}
 	}
@@ -87,7 +86,7 @@ func (x *Index) configMapLayers(owner *repograph.Owner) []layer {
 		}
 		text := x.document(source).at("data").child(cmp.Or(from.text("valuesKey"), "values.yaml"))
 		if values, err := helm.ParseValues([]byte(text.String())); err == nil {
-			layers = append(layers, layer{values, source.Ref(text.path)})
+			layers = append(layers, layer{values, source.At(text.path)})
 		}
 	}
 	return layers

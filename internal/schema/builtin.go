@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -81,10 +80,10 @@ func (r *rules) checkControllerKind() {
 }
 
 // each yields the field and the address of each item of a list.
-func each[T any](field string, items []T) iter.Seq2[string, *T] {
-	return func(yield func(string, *T) bool) {
+func each[T any](field repograph.Path, items []T) iter.Seq2[repograph.Path, *T] {
+	return func(yield func(repograph.Path, *T) bool) {
 		for i := range items {
-			if !yield(fmt.Sprintf("%s[%d]", field, i), &items[i]) {
+			if !yield(field.Index(i), &items[i]) {
 				return
 			}
 		}
@@ -92,7 +91,7 @@ func each[T any](field string, items []T) iter.Seq2[string, *T] {
 }
 
 // choice reports a value that is set and is none of the choices.
-func choice[T ~string](r *rules, field string, value T, choices ...string) {
+func choice[T ~string](r *rules, field repograph.Path, value T, choices ...string) {
 	if value != "" {
 		r.oneOf(field, string(value), choices...)
 	}
@@ -105,14 +104,14 @@ func valueOf[T any](pointer *T) (value T) {
 	return value
 }
 
-func atLeast[T int32 | int64](r *rules, field string, value *T, least T) {
+func atLeast[T int32 | int64](r *rules, field repograph.Path, value *T, least T) {
 	if value != nil && *value < least {
 		r.badValue(field, *value, "must be at least %d", least)
 	}
 }
 
 // unique reports a value that an earlier item had.
-func (r *rules) unique(field, value string, seen map[string]bool) {
+func (r *rules) unique(field repograph.Path, value string, seen map[string]bool) {
 	if seen[value] && value != "" {
 		r.add(Problem{Field: field, Text: value, Message: "repeats " + quote(value), Hint: "rename or remove one of the two"})
 	}
@@ -132,16 +131,16 @@ func setFields(union any) []string {
 }
 
 // atMostOne reports a struct of alternatives that has several, and returns how many it has.
-func (r *rules) atMostOne(field string, union any) int {
+func (r *rules) atMostOne(field repograph.Path, union any) int {
 	names := setFields(union)
 	if len(names) > 1 {
-		r.add(Problem{Field: field + "." + names[1], Text: names[1], Message: "can't be set together with " + names[0], Hint: "remove one; a patch does that with null"})
+		r.add(Problem{Field: field.Key(names[1]), Text: names[1], Message: "can't be set together with " + names[0], Hint: "remove one; a patch does that with null"})
 	}
 	return len(names)
 }
 
 // exactlyOne is atMostOne where one is required. What names the alternatives.
-func (r *rules) exactlyOne(field string, union any, what string) {
+func (r *rules) exactlyOne(field repograph.Path, union any, what string) {
 	if r.atMostOne(field, union) == 0 {
 		r.add(Problem{Kind: MissingField, Field: field, Message: "needs " + what})
 	}

@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-func (r *rules) container(field string, c *corev1.Container, volumes []string) {
+func (r *rules) container(field repograph.Path, c *corev1.Container, volumes []string) {
 	r.required(field+".name", c.Name, dnsLabel)
 	r.required(field+".image", c.Image)
 	choice(r, field+".imagePullPolicy", c.ImagePullPolicy, "Always", "IfNotPresent", "Never")
@@ -43,11 +45,11 @@ func (r *rules) container(field string, c *corev1.Container, volumes []string) {
 	}
 }
 
-func (r *rules) protocol(field string, protocol corev1.Protocol) {
+func (r *rules) protocol(field repograph.Path, protocol corev1.Protocol) {
 	choice(r, field+".protocol", protocol, "TCP", "UDP", "SCTP")
 }
 
-func (r *rules) portNumber(field string, port int32) {
+func (r *rules) portNumber(field repograph.Path, port int32) {
 	if port == 0 {
 		r.missing(field)
 	} else if len(validation.IsValidPortNum(int(port))) > 0 {
@@ -55,7 +57,7 @@ func (r *rules) portNumber(field string, port int32) {
 	}
 }
 
-func (r *rules) port(field string, port intstr.IntOrString) {
+func (r *rules) port(field repograph.Path, port intstr.IntOrString) {
 	if port.Type == intstr.Int {
 		r.portNumber(field, port.IntVal)
 	} else {
@@ -71,7 +73,7 @@ var (
 	}
 )
 
-func (r *rules) environment(field string, c *corev1.Container) {
+func (r *rules) environment(field repograph.Path, c *corev1.Container) {
 	for at, variable := range each(field+".env", c.Env) {
 		r.required(at+".name", variable.Name, envName)
 		from := variable.ValueFrom
@@ -102,7 +104,7 @@ func (r *rules) environment(field string, c *corev1.Container) {
 	}
 }
 
-func (r *rules) mounts(field string, mounts []corev1.VolumeMount, volumes []string) {
+func (r *rules) mounts(field repograph.Path, mounts []corev1.VolumeMount, volumes []string) {
 	paths := map[string]bool{}
 	for at, mount := range each(field+".volumeMounts", mounts) {
 		r.required(at+".name", mount.Name)
@@ -124,10 +126,10 @@ func (r *rules) mounts(field string, mounts []corev1.VolumeMount, volumes []stri
 	}
 }
 
-func (r *rules) resources(field string, resources corev1.ResourceRequirements) {
-	check := func(field string, amounts corev1.ResourceList) {
+func (r *rules) resources(field repograph.Path, resources corev1.ResourceRequirements) {
+	check := func(field repograph.Path, amounts corev1.ResourceList) {
 		for _, name := range sortedKeys(amounts) {
-			at, amount := joinField(field, string(name)), amounts[name]
+			at, amount := field.Key(string(name)), amounts[name]
 			if !strings.Contains(string(name), "/") && !strings.HasPrefix(string(name), "hugepages-") {
 				r.oneOf(at, string(name), "cpu", "memory", "ephemeral-storage")
 			}
@@ -141,13 +143,13 @@ func (r *rules) resources(field string, resources corev1.ResourceRequirements) {
 	for _, name := range sortedKeys(resources.Requests) {
 		request := resources.Requests[name]
 		limit, isLimited := resources.Limits[name]
-		if isLimited && request.Cmp(limit) > 0 && !slices.Contains(r.unknown, joinField(field+".limits", string(name))) {
-			r.badValue(joinField(field+".requests", string(name)), request.String(), "is %s, which is above its limit of %s", &request, &limit)
+		if isLimited && request.Cmp(limit) > 0 && !slices.Contains(r.unknown, field.Key("limits", string(name))) {
+			r.badValue(field.Key("requests", string(name)), request.String(), "is %s, which is above its limit of %s", &request, &limit)
 		}
 	}
 }
 
-func (r *rules) probe(field string, probe *corev1.Probe, restarts bool) {
+func (r *rules) probe(field repograph.Path, probe *corev1.Probe, restarts bool) {
 	if probe == nil {
 		return
 	}

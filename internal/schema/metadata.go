@@ -46,7 +46,7 @@ var (
 )
 
 // text reports a value that breaks a rule. An empty one passes.
-func (r *rules) text(field, value string, rule textRule) {
+func (r *rules) text(field repograph.Path, value string, rule textRule) {
 	if value != "" && !isUnknown(value) && len(rule.check(value)) > 0 {
 		r.add(Problem{Field: field, Text: value, Message: "can't be " + quote(value) + ": it takes " + rule.wants})
 	}
@@ -58,7 +58,7 @@ func quote(name string) string {
 }
 
 // required reports an empty value, or one that breaks a rule.
-func (r *rules) required(field, value string, rule ...textRule) {
+func (r *rules) required(field repograph.Path, value string, rule ...textRule) {
 	if value == "" {
 		r.missing(field)
 	} else if len(rule) > 0 {
@@ -101,24 +101,24 @@ func (r *rules) checkMetadata(value any) {
 	r.labelsAndAnnotations("metadata", meta)
 }
 
-func (r *rules) labelsAndAnnotations(field string, meta *metav1.ObjectMeta) {
+func (r *rules) labelsAndAnnotations(field repograph.Path, meta *metav1.ObjectMeta) {
 	r.labels(field+".labels", meta.Labels)
 	for _, key := range slices.Sorted(maps.Keys(meta.Annotations)) {
-		r.text(joinField(field+".annotations", key), strings.ToLower(key), labelKey)
+		r.text(field.Key("annotations", key), strings.ToLower(key), labelKey)
 	}
 	if apivalidation.ValidateAnnotationsSize(meta.Annotations) != nil {
 		r.badValue(field+".annotations", nil, "may take at most 256 KiB")
 	}
 }
 
-func (r *rules) labels(field string, labels map[string]string) {
+func (r *rules) labels(field repograph.Path, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		r.text(joinField(field, key), key, labelKey)
-		r.text(joinField(field, key), labels[key], labelValue)
+		r.text(field.Key(key), key, labelKey)
+		r.text(field.Key(key), labels[key], labelValue)
 	}
 }
 
-func (r *rules) selector(field string, selector *metav1.LabelSelector) {
+func (r *rules) selector(field repograph.Path, selector *metav1.LabelSelector) {
 	if selector == nil {
 		return
 	}
@@ -129,7 +129,7 @@ func (r *rules) selector(field string, selector *metav1.LabelSelector) {
 	}
 }
 
-func (r *rules) requirement(field, operator string, values []string, operators ...string) {
+func (r *rules) requirement(field repograph.Path, operator string, values []string, operators ...string) {
 	r.oneOf(field+".operator", operator, operators...)
 	switch {
 	case strings.HasSuffix(operator, "In") && len(values) == 0:

@@ -10,6 +10,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 func (r *rules) service(spec *corev1.ServiceSpec) {
@@ -52,9 +54,9 @@ func (r *rules) service(spec *corev1.ServiceSpec) {
 	}
 }
 
-func (r *rules) isUnknownAt(field string) bool {
+func (r *rules) isUnknownAt(field repograph.Path) bool {
 	for _, unknown := range r.unknown {
-		if isWithin(unknown, field) {
+		if unknown.Within(field) {
 			return true
 		}
 	}
@@ -98,7 +100,7 @@ func (r *rules) ingress(spec *networkingv1.IngressSpec) {
 	}
 }
 
-func (r *rules) backend(field string, backend *networkingv1.IngressBackend) {
+func (r *rules) backend(field repograph.Path, backend *networkingv1.IngressBackend) {
 	if r.exactlyOne(field, *backend, "a service"); backend.Service == nil {
 		return
 	}
@@ -119,20 +121,20 @@ func (r *rules) networkPolicy(spec *networkingv1.NetworkPolicySpec) {
 		r.oneOf(at, string(*kind), "Ingress", "Egress")
 	}
 	for at, rule := range each("spec.ingress", spec.Ingress) {
-		r.policyRule(at, ".from", rule.From, rule.Ports)
+		r.policyRule(at, "from", rule.From, rule.Ports)
 	}
 	for at, rule := range each("spec.egress", spec.Egress) {
-		r.policyRule(at, ".to", rule.To, rule.Ports)
+		r.policyRule(at, "to", rule.To, rule.Ports)
 	}
 }
 
-func (r *rules) policyRule(field, direction string, peers []networkingv1.NetworkPolicyPeer, ports []networkingv1.NetworkPolicyPort) {
+func (r *rules) policyRule(field repograph.Path, direction string, peers []networkingv1.NetworkPolicyPeer, ports []networkingv1.NetworkPolicyPort) {
 	for at, port := range each(field+".ports", ports) {
 		if r.protocol(at, valueOf(port.Protocol)); port.Port != nil {
 			r.port(at+".port", *port.Port)
 		}
 	}
-	for at, peer := range each(field+direction, peers) {
+	for at, peer := range each(field.Key(direction), peers) {
 		r.selector(at+".podSelector", peer.PodSelector)
 		r.selector(at+".namespaceSelector", peer.NamespaceSelector)
 		if peer.IPBlock != nil || len(setFields(*peer)) == 0 {

@@ -7,10 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // pod checks a pod's spec. Claims are the names of a StatefulSet's claim templates.
-func (r *rules) pod(field string, spec *corev1.PodSpec, claims []string) {
+func (r *rules) pod(field repograph.Path, spec *corev1.PodSpec, claims []string) {
 	volumes := map[string]bool{}
 	for at, volume := range each(field+".volumes", spec.Volumes) {
 		r.required(at+".name", volume.Name, dnsLabel)
@@ -51,7 +53,7 @@ func (r *rules) pod(field string, spec *corev1.PodSpec, claims []string) {
 	r.scheduling(field, spec)
 }
 
-func (r *rules) identity(field string, user, group *int64, seccomp *corev1.SeccompProfile) {
+func (r *rules) identity(field repograph.Path, user, group *int64, seccomp *corev1.SeccompProfile) {
 	atLeast(r, field+".runAsUser", user, 0)
 	atLeast(r, field+".runAsGroup", group, 0)
 	if seccomp != nil {
@@ -59,7 +61,7 @@ func (r *rules) identity(field string, user, group *int64, seccomp *corev1.Secco
 	}
 }
 
-func (r *rules) volume(field string, source *corev1.VolumeSource) {
+func (r *rules) volume(field repograph.Path, source *corev1.VolumeSource) {
 	r.atMostOne(field, *source)
 	switch {
 	case source.Secret != nil:
@@ -81,19 +83,19 @@ func (r *rules) volume(field string, source *corev1.VolumeSource) {
 	}
 }
 
-func (r *rules) absolute(field, value string) {
+func (r *rules) absolute(field repograph.Path, value string) {
 	if r.required(field, value); value != "" && !path.IsAbs(value) {
 		r.badValue(field, value, "must start with /")
 	}
 }
 
-func (r *rules) relative(field, value string) {
+func (r *rules) relative(field repograph.Path, value string) {
 	if path.IsAbs(value) || slices.Contains(strings.Split(value, "/"), "..") {
 		r.badValue(field, value, "must be a relative path with no ..")
 	}
 }
 
-func (r *rules) projectedFiles(field string, mode *int32, items []corev1.KeyToPath) {
+func (r *rules) projectedFiles(field repograph.Path, mode *int32, items []corev1.KeyToPath) {
 	if mode != nil && (*mode < 0 || *mode > 0o777) {
 		r.add(Problem{Field: field + ".defaultMode", Message: "must be between 0 and 0777", Hint: "write a mode in octal with a leading zero, as in 0755"})
 	}
@@ -104,7 +106,7 @@ func (r *rules) projectedFiles(field string, mode *int32, items []corev1.KeyToPa
 	}
 }
 
-func (r *rules) scheduling(field string, spec *corev1.PodSpec) {
+func (r *rules) scheduling(field repograph.Path, spec *corev1.PodSpec) {
 	for at, toleration := range each(field+".tolerations", spec.Tolerations) {
 		r.text(at+".key", toleration.Key, labelKey)
 		choice(r, at+".operator", toleration.Operator, "Equal", "Exists", "Lt", "Gt")
@@ -132,8 +134,8 @@ func (r *rules) scheduling(field string, spec *corev1.PodSpec) {
 
 const hardAffinity, softAffinity = ".requiredDuringSchedulingIgnoredDuringExecution", ".preferredDuringSchedulingIgnoredDuringExecution"
 
-func (r *rules) nodeAffinity(field string, affinity corev1.NodeAffinity) {
-	checkTerm := func(field string, term *corev1.NodeSelectorTerm) {
+func (r *rules) nodeAffinity(field repograph.Path, affinity corev1.NodeAffinity) {
+	checkTerm := func(field repograph.Path, term *corev1.NodeSelectorTerm) {
 		for at, expression := range each(field+".matchExpressions", term.MatchExpressions) {
 			r.required(at+".key", expression.Key, labelKey)
 			r.requirement(at, string(expression.Operator), expression.Values, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")
@@ -153,8 +155,8 @@ func (r *rules) nodeAffinity(field string, affinity corev1.NodeAffinity) {
 	}
 }
 
-func (r *rules) podAffinity(field string, affinity corev1.PodAffinity) {
-	checkTerm := func(field string, term *corev1.PodAffinityTerm) {
+func (r *rules) podAffinity(field repograph.Path, affinity corev1.PodAffinity) {
+	checkTerm := func(field repograph.Path, term *corev1.PodAffinityTerm) {
 		r.required(field+".topologyKey", term.TopologyKey, labelKey)
 		r.selector(field+".labelSelector", term.LabelSelector)
 	}
@@ -167,7 +169,7 @@ func (r *rules) podAffinity(field string, affinity corev1.PodAffinity) {
 	}
 }
 
-func (r *rules) weight(field string, weight int32) {
+func (r *rules) weight(field repograph.Path, weight int32) {
 	if len(validation.IsInRange(int(weight), 1, 100)) > 0 {
 		r.badValue(field+".weight", weight, "must be between 1 and 100")
 	}

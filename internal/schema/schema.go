@@ -54,9 +54,8 @@ const (
 
 // Problem is one thing that is wrong with an object.
 type Problem struct {
-	Kind ProblemKind
-	// Field is its path, such as spec.ports[0].name.
-	Field string
+	Kind  ProblemKind
+	Field repograph.Path
 	// Message is a clause that starts with the field. It never quotes a Secret's value.
 	Message string
 	// Hint offers the nearest right name or place.
@@ -86,7 +85,7 @@ func (s Schema) Check(m *repograph.Manifest) []Problem {
 		r.checkControllerKind()
 	}
 	return slices.DeleteFunc(w.problems, func(p Problem) bool {
-		return p.Kind != UnknownField && slices.ContainsFunc(w.unknown, func(field string) bool { return isWithin(field, p.Field) || isWithin(p.Field, field) })
+		return p.Kind != UnknownField && slices.ContainsFunc(w.unknown, func(field repograph.Path) bool { return field.Overlaps(p.Field) })
 	})
 }
 
@@ -94,11 +93,6 @@ func (s Schema) Check(m *repograph.Manifest) []Problem {
 func isWhollyEncrypted(fields manifest.Fields) bool {
 	kind, _ := fields["kind"].(string)
 	return isUnknown(kind)
-}
-
-func isWithin(field, outer string) bool {
-	rest, found := strings.CutPrefix(field, outer)
-	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // isUnknown reports whether a value is encrypted, or is filled in by something outside git.

@@ -38,8 +38,9 @@ var removals = map[string]string{
 // Unserved is why a cluster does not serve an object's apiVersion and kind.
 type Unserved struct {
 	// Field is apiVersion or kind.
-	Field, Message, Hint string
-	IsCertain            bool
+	Field         repograph.Path
+	Message, Hint string
+	IsCertain     bool
 	// CRD is the definition that shows it, if one does.
 	CRD *repograph.Object
 }

@@ -3,6 +3,8 @@ package schema
 import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 const maxDataSize = 1 << 20
@@ -10,11 +12,11 @@ const maxDataSize = 1 << 20
 func (r *rules) configMap(c *corev1.ConfigMap) {
 	size := 0
 	for _, key := range sortedKeys(c.Data) {
-		r.text(joinField("data", key), key, dataKey)
+		r.text(repograph.Path("data").Key(key), key, dataKey)
 		size += len(c.Data[key])
 	}
 	for _, key := range sortedKeys(c.BinaryData) {
-		r.text(joinField("binaryData", key), key, dataKey)
+		r.text(repograph.Path("binaryData").Key(key), key, dataKey)
 		size += len(c.BinaryData[key])
 	}
 	if size > maxDataSize {
@@ -31,21 +33,21 @@ var secretKeys = map[corev1.SecretType][]string{
 func (r *rules) secret(s *corev1.Secret) {
 	keys := map[string]bool{}
 	for _, key := range sortedKeys(s.Data) {
-		r.text(joinField("data", key), key, dataKey)
+		r.text(repograph.Path("data").Key(key), key, dataKey)
 		keys[key] = true
 	}
 	for _, key := range sortedKeys(s.StringData) {
-		r.text(joinField("stringData", key), key, dataKey)
+		r.text(repograph.Path("stringData").Key(key), key, dataKey)
 		keys[key] = true
 	}
 	for _, key := range secretKeys[s.Type] {
 		if !keys[key] && !r.isUnknownAt("data") && !r.isUnknownAt("stringData") {
-			r.missing(joinField("data", key))
+			r.missing(repograph.Path("data").Key(key))
 		}
 	}
 }
 
-func (r *rules) accessModes(field string, modes []corev1.PersistentVolumeAccessMode) {
+func (r *rules) accessModes(field repograph.Path, modes []corev1.PersistentVolumeAccessMode) {
 	if len(modes) == 0 {
 		r.missing(field)
 	}
@@ -54,7 +56,7 @@ func (r *rules) accessModes(field string, modes []corev1.PersistentVolumeAccessM
 	}
 }
 
-func (r *rules) size(field string, amounts corev1.ResourceList) {
+func (r *rules) size(field repograph.Path, amounts corev1.ResourceList) {
 	if size, isSet := amounts[corev1.ResourceStorage]; !isSet {
 		r.missing(field + ".storage")
 	} else if size.Sign() <= 0 {
@@ -62,7 +64,7 @@ func (r *rules) size(field string, amounts corev1.ResourceList) {
 	}
 }
 
-func (r *rules) claim(field string, spec *corev1.PersistentVolumeClaimSpec) {
+func (r *rules) claim(field repograph.Path, spec *corev1.PersistentVolumeClaimSpec) {
 	r.accessModes(field+".accessModes", spec.AccessModes)
 	r.size(field+".resources.requests", spec.Resources.Requests)
 	r.text(field+".storageClassName", valueOf(spec.StorageClassName), subdomain)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // A misplaced field is looked for so many levels above and below the place where it is written.
@@ -22,7 +24,7 @@ func (w *walker) unknownField(key string, fields manifest.Fields, at place) (mea
 			p.Kind, p.Message = BadValue, p.Message+", and "+meant+" is required"
 		}
 	} else if home := homeOf(key, at); home != "" {
-		p.Hint = "check its indentation: it belongs at " + home
+		p.Hint = "check its indentation: it belongs at " + string(home)
 	} else {
 		p.Hint, p.MayBeNewer = "remove it, or check its name", w.source != Definition
 	}
@@ -31,7 +33,7 @@ func (w *walker) unknownField(key string, fields manifest.Fields, at place) (mea
 }
 
 // homeOf returns the nearest field of that name around a place, or "".
-func homeOf(key string, at place) string {
+func homeOf(key string, at place) repograph.Path {
 	holder := &at
 	for level := 0; level <= levelsAbove && holder.holder != nil; level++ {
 		depth := 1
@@ -44,29 +46,29 @@ func homeOf(key string, at place) string {
 		holder = holder.above
 	}
 	if objectMeta().properties[key] != nil && holder.holder == nil {
-		return "metadata." + key
+		return repograph.Path("metadata").Key(key)
 	}
 	return ""
 }
 
 // search looks for a key in a mapping and in those below it, the shallowest first.
-func search(n *node, field, key string, depth int) string {
+func search(n *node, field repograph.Path, key string, depth int) repograph.Path {
 	type mapping struct {
 		*node
-		field string
+		field repograph.Path
 	}
 	level := []mapping{{n, field}}
 	for ; depth >= 0; depth-- {
 		var next []mapping
 		for _, m := range level {
 			if m.properties[key] != nil {
-				return joinField(m.field, key)
+				return m.field.Key(key)
 			}
 			for _, name := range slices.Sorted(maps.Keys(m.properties)) {
 				if depth == 0 || m.field == "" && name == "status" {
 					continue
 				}
-				child := mapping{m.properties[name](), joinField(m.field, name)}
+				child := mapping{m.properties[name](), m.field.Key(name)}
 				if child.items != nil {
 					child = mapping{child.items(), child.field + "[]"}
 				}

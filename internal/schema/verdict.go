@@ -33,7 +33,7 @@ func Judge(p Problem, source Source, kind string, method repograph.ApplyMethod) 
 		return Accepted
 	case p.Kind == UnknownField && (!isServerSide || losesUnknown):
 		return Dropped
-	case p.MayBeNewer, source == Catalog && !isWithin(p.Field, "metadata"):
+	case p.MayBeNewer, source == Catalog && !p.Field.Within("metadata"):
 		return MayBeRefused
 	case method == repograph.ServerSideInstall && p.Kind != BadValue && p.Kind != MissingField:
 		return MayBeRefused
@@ -77,7 +77,7 @@ func mayComeFromUnknown(object *repograph.Object, p Problem) bool {
 // isAddedEventSource reports whether an Alert or Receiver names a kind that Flux does not list. Flux Operator and
 // other controllers add their kinds to that list with a patch.
 func isAddedEventSource(object *repograph.Object, p Problem) bool {
-	return object.ID.Group == "notification.toolkit.fluxcd.io" && p.MayBeNewer && strings.HasSuffix(p.Field, "].kind")
+	return object.ID.Group == "notification.toolkit.fluxcd.io" && p.MayBeNewer && strings.HasSuffix(string(p.Field), "].kind")
 }
 
 // mayBePartial reports whether a manifest seems to add fields to an object that something else creates.

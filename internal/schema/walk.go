@@ -13,6 +13,8 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // maxProblems keeps a schema that fits nothing from flooding a report.
@@ -24,48 +26,38 @@ type walker struct {
 	hidesValues bool
 	problems    []Problem
 	// unknown holds the fields whose values are not in git.
-	unknown      []string
+	unknown      []repograph.Path
 	hasWrongType bool
 }
 
 // place is a field, with the mapping that holds it.
 type place struct {
-	field  string
+	field  repograph.Path
 	holder *node
 	above  *place
 }
 
 func (p place) key(holder *node, name string) place {
-	return place{field: joinField(p.field, name), holder: holder, above: &p}
+	return place{field: p.field.Key(name), holder: holder, above: &p}
 }
 
 func (p place) index(i int) place {
-	p.field += "[" + strconv.Itoa(i) + "]"
+	p.field = p.field.Index(i)
 	return p
-}
-
-func joinField(field, key string) string {
-	switch {
-	case strings.ContainsAny(key, "./ "):
-		return field + "[" + key + "]"
-	case field == "":
-		return key
-	}
-	return field + "." + key
 }
 
 func (w *walker) add(p Problem) {
 	if len(w.problems) < maxProblems {
-		p.Message = p.Field + " " + p.Message
+		p.Message = string(p.Field) + " " + p.Message
 		w.problems = append(w.problems, p)
 	}
 }
 
-func (w *walker) badValue(field string, value any, format string, args ...any) {
+func (w *walker) badValue(field repograph.Path, value any, format string, args ...any) {
 	w.add(Problem{Field: field, Text: w.written(value), Message: fmt.Sprintf(format, args...)})
 }
 
-func (w *walker) missing(field string) {
+func (w *walker) missing(field repograph.Path) {
 	w.add(Problem{Kind: MissingField, Field: field, Message: "is required"})
 }
 
@@ -182,7 +174,7 @@ func (w *walker) walkMapping(fields manifest.Fields, n *node, at place) manifest
 		child := n.properties[key]
 		isSupplied := child == nil || child().Default != nil || isWritten && child().Nullable
 		if fields[key] == nil && !meant[key] && !isSupplied && (at.field != "" || !isEnvelope(key)) {
-			w.missing(joinField(at.field, key))
+			w.missing(at.field.Key(key))
 		}
 	}
 	return fields
@@ -194,7 +186,7 @@ func isEnvelope(key string) bool {
 }
 
 func (w *walker) checkNull(n *node, at place, key string) {
-	isCustom := w.source != BuiltIn && !isWithin(at.field, "metadata")
+	isCustom := w.source != BuiltIn && !at.field.Within("metadata")
 	if isCustom && len(n.types) > 0 && !n.Nullable && n.Default == nil && !slices.Contains(at.holder.Required, key) {
 		w.add(Problem{Kind: NullField, Field: at.field, Text: key, Message: "is empty, and must be " + typeNames[n.types[0]], Hint: "give it a value, or remove the key"})
 	}
@@ -212,7 +204,7 @@ func (w *walker) walkList(items []any, n *node, at place) []any {
 	}
 	seen := map[string]bool{}
 	for i, item := range items {
-		if item == nil && w.source != BuiltIn && !isWithin(at.field, "metadata") && len(n.items().types) > 0 && !n.items().Nullable && n.items().Default == nil {
+		if item == nil && w.source != BuiltIn && !at.field.Within("metadata") && len(n.items().types) > 0 && !n.items().Nullable && n.items().Default == nil {
 			w.badValue(at.index(i).field, nil, "is an empty item")
 		}
 		items[i] = w.walk(item, n.items(), at.index(i))
@@ -291,7 +283,7 @@ func (w *walker) checkEnum(value any, n *node, at place) {
 }
 
 // oneOf reports a value that is none of the choices, if there are any.
-func (w *walker) oneOf(field, value string, choices ...string) {
+func (w *walker) oneOf(field repograph.Path, value string, choices ...string) {
 	if len(choices) == 0 || slices.Contains(choices, value) {
 		return
 	}

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // longRunning checks what Deployments, StatefulSets and DaemonSets have in common.
@@ -25,7 +27,7 @@ func (r *rules) longRunning(selector *metav1.LabelSelector, template *corev1.Pod
 	}
 	r.selector("spec.selector", selector)
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	isUnsure := slices.ContainsFunc(r.unknown, func(field string) bool { return isWithin(field, "spec.template.metadata.labels") })
+	isUnsure := slices.ContainsFunc(r.unknown, func(field repograph.Path) bool { return field.Within("spec.template.metadata.labels") })
 	switch {
 	case selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0:
 		r.missing("spec.selector")
@@ -38,7 +40,7 @@ func (r *rules) longRunning(selector *metav1.LabelSelector, template *corev1.Pod
 	}
 }
 
-func (r *rules) amount(field string, amount *intstr.IntOrString) {
+func (r *rules) amount(field repograph.Path, amount *intstr.IntOrString) {
 	switch {
 	case amount == nil:
 	case amount.Type == intstr.Int:
@@ -98,7 +100,7 @@ func (r *rules) daemonSet(spec *appsv1.DaemonSetSpec) {
 	}
 }
 
-func (r *rules) job(field string, spec *batchv1.JobSpec) {
+func (r *rules) job(field repograph.Path, spec *batchv1.JobSpec) {
 	r.labelsAndAnnotations(field+".template.metadata", &spec.Template.ObjectMeta)
 	r.pod(field+".template.spec", &spec.Template.Spec, nil)
 	if policy := spec.Template.Spec.RestartPolicy; policy == "" || policy == corev1.RestartPolicyAlways {

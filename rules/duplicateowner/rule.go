@@ -75,7 +75,7 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 	}
 	newest := max(0, slices.IndexFunc(rivals, func(o *repograph.Object) bool { return !had[o.Owner.ID] }))
 	object, others := rivals[newest], slices.Delete(slices.Clone(rivals), newest, newest+1)
-	other, field := others[0], ""
+	other, field := others[0], repograph.Path("")
 	for i := 0; i < len(others) && field == ""; i++ {
 		if field = apiserver.Difference(object.Manifest, others[i].Manifest); field != "" {
 			other = others[i]
@@ -86,7 +86,7 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 		owners = fmt.Sprintf("%s, %s and %d more", object.Owner.ID.Title(), other.Owner.ID.Title(), len(rivals)-2)
 	}
 	d := lint.Diagnostic{
-		At: object.Ref(field), Subjects: []repograph.ID{object.ID},
+		At: object.At(field), Subjects: []repograph.ID{object.ID},
 		Cause: rivals[0].Owner.ID.Qualified() + " " + rivals[1].Owner.ID.Qualified(), Key: "shared",
 		Message: fmt.Sprintf("%s is applied by %s, so one that drops it can delete it under the other", object.ID.Title(), owners),
 		Related: []repograph.Evidence{{Message: "one owner", At: object.Owner.Ref("")}, {Message: "another owner", At: other.Owner.Ref("")}},

@@ -73,9 +73,9 @@ func reportLoss(pass *lint.Pass, before, after *repograph.Object) bool {
 		return false
 	}
 	pass.Report(lint.Diagnostic{
-		Severity: lint.Error, At: after.Ref(field), Subjects: []repograph.ID{after.ID}, Cause: after.ID.Qualified() + " " + field,
+		Severity: lint.Error, At: after.At(field), Subjects: []repograph.ID{after.ID}, Cause: after.ID.Qualified() + " " + string(field),
 		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s is immutable, and force is on", after.ID.Title(), field),
-		Related: []repograph.Evidence{forced.Handling.Why, {Message: "the live value", At: before.Ref(field)}},
+		Related: []repograph.Evidence{forced.Handling.Why, {Message: "the live value", At: before.At(field)}},
 		Help:    "undo that edit, or make a new one under another name and copy the data",
 	})
 	return true

@@ -51,7 +51,7 @@ func run(pass *lint.Pass) {
 }
 
 // wasNeverLive reports whether the API server refuses the value that a field has at base.
-func wasNeverLive(base *repograph.Graph, before *repograph.Object, field string) bool {
+func wasNeverLive(base *repograph.Graph, before *repograph.Object, field repograph.Path) bool {
 	source, problems := schema.NewSet(base).Check(before)
 	return slices.ContainsFunc(problems, func(p schema.Problem) bool {
 		return p.Field == field && p.Kind != schema.MissingField && schema.Judge(p, source.Source, before.ID.Kind, before.Handling.Apply) == schema.Refused
@@ -84,11 +84,11 @@ func patchedInPlace(live repograph.Handling, after repograph.Update) bool {
 	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped || isLeftoverHook)
 }
 
-func refused(change *repograph.Change, before, after *repograph.Object, field string) lint.Diagnostic {
+func refused(change *repograph.Change, before, after *repograph.Object, field repograph.Path) lint.Diagnostic {
 	d := lint.Diagnostic{
-		At: after.Ref(field), Subjects: []repograph.ID{after.ID},
+		At: after.At(field), Subjects: []repograph.ID{after.ID},
 		Message: fmt.Sprintf("%s will fail to apply: %s is immutable", after.ID.Title(), field),
-		Related: []repograph.Evidence{{Message: "the live value" + valueOf(before, field), At: before.Ref(field)}, after.Handling.Why},
+		Related: []repograph.Evidence{{Message: "the live value" + valueOf(before, field), At: before.At(field)}, after.Handling.Why},
 		Help:    "undo that edit, or rename the object so that a new one is created",
 	}
 	switch replace := after.Owner.ReplaceJob; {
@@ -122,7 +122,7 @@ func refused(change *repograph.Change, before, after *repograph.Object, field st
 }
 
 // valueOf quotes a short value, since the line that a finding shows may only be a chart's version.
-func valueOf(object *repograph.Object, field string) string {
+func valueOf(object *repograph.Object, field repograph.Path) string {
 	const longest = 120
 	if value := apiserver.ValueAt(object, field); value != "" && len(value) <= longest && object.Manifest.Origin.Template != "" {
 		return " is " + value

@@ -82,12 +82,12 @@ func isWithinReach(pass *lint.Pass, object *repograph.Object, p schema.Problem) 
 	if object.Owner != nil && object.Owner.ID.GroupKind() == repograph.ApplicationSet {
 		return false // the template is checked as a part of the ApplicationSet
 	}
-	return object.Manifest.Origin.Template == "" || pass.IsWritten(object.Ref(p.Field).Narrow(p.Text))
+	return object.Manifest.Origin.Template == "" || pass.IsWritten(object.At(p.Field).Narrow(p.Text))
 }
 
 func diagnose(object *repograph.Object, source schema.Schema, p schema.Problem, verdict schema.Verdict) lint.Diagnostic {
 	d := lint.Diagnostic{
-		At: object.Ref(p.Field).Narrow(p.Text), Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + listIndex.ReplaceAllString(p.Field, "[]"),
+		At: object.At(p.Field).Narrow(p.Text), Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + string(p.Field.EveryItem()),
 		Severity: lint.Warning, Help: cmp.Or(p.Hint, "correct it"),
 	}
 	if p.Kind == schema.MissingField && p.Hint == "" {

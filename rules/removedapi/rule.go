@@ -31,7 +31,7 @@ func run(pass *lint.Pass) {
 			continue
 		}
 		d := lint.Diagnostic{
-			At: object.Ref(unserved.Field), Subjects: []repograph.ID{object.ID}, Cause: object.Manifest.APIVersion + " " + object.ID.Kind,
+			At: object.At(unserved.Field), Subjects: []repograph.ID{object.ID}, Cause: object.Manifest.APIVersion + " " + object.ID.Kind,
 			Message: object.ID.Title() + " can't be applied: " + unserved.Message, Help: unserved.Hint,
 		}
 		if !unserved.IsCertain {

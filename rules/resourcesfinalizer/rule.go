@@ -84,7 +84,7 @@ func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, fin
 			continue
 		}
 		d := lint.Diagnostic{
-			Severity: lint.Error, At: f.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + f.At.Field + " " + f.Name,
+			Severity: lint.Error, At: f.At, Subjects: []repograph.ID{object.ID}, Cause: object.ID.Qualified() + " " + string(f.At.Field) + " " + f.Name,
 			Message: fmt.Sprintf("deleting %s will hang for ever: Argo CD never removes the finalizer %s from it", title, f.Name),
 			Help:    "write `" + f.Right + "`, or remove it",
 		}

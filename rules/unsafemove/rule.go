@@ -49,7 +49,7 @@ func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
 		d.Severity = lint.Error
 	}
 	if !moved.Object.Handling.Guarded && moved.Next.Handling.Guarded && moved.Next.Manifest.Annotations[moved.Guard.Key] != "" {
-		late := moved.Next.Ref("metadata.annotations[" + moved.Guard.Key + "]")
+		late := moved.Next.At(repograph.AnnotationPath(moved.Guard.Key))
 		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
 	}
 	for _, fate := range fates {

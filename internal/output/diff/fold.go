@@ -177,7 +177,7 @@ func (b block) rank() action {
 }
 
 func (s *step) isImmutable(e *edit) bool {
-	return s.immutable != "" && (strings.HasPrefix(e.at.indexed(), s.immutable) || strings.HasPrefix(s.immutable, e.at.indexed()))
+	return s.immutable != "" && s.immutable.Overlaps(e.at.indexed())
 }
 
 func (d *Diff) foldRoutine(it *item, routine map[string]int) {

@@ -40,7 +40,7 @@ type step struct {
 	// predecessor and successor link the two steps of an object whose generated name changes.
 	predecessor, successor *step
 	// immutable is the field that can't be updated in place.
-	immutable string
+	immutable repograph.Path
 	// reason explains an action that no fate decides.
 	reason string
 	// compare returns the object's edits. They are worked out on the first call.
@@ -173,15 +173,15 @@ func (s *step) decideImmutable(change *repograph.Change, forced bool) {
 			s.action, s.reason = refuse, "its storage class does not allow it to grow"
 		}
 	case forced:
-		s.action, s.reason = replace, "deleted, then created again: "+s.immutable+" is immutable, and force is on"
+		s.action, s.reason = replace, "deleted, then created again: "+string(s.immutable)+" is immutable, and force is on"
 	case s.before.Handling.Update == repograph.Replaced || s.before.Handling.Update == repograph.ReplacedOnSuccess:
 		s.immutable = "" // it was a hook, which may be gone by now
 	case reverts:
-		s.action, s.reason = refuse, s.immutable+" is immutable; this passes if the edit that it reverts never applied"
+		s.action, s.reason = refuse, string(s.immutable)+" is immutable; this passes if the edit that it reverts never applied"
 	case apiserver.JobExpires(s.before):
-		s.action, s.reason = refuse, s.immutable+" is immutable, so it fails until the old Job expires"
+		s.action, s.reason = refuse, string(s.immutable)+" is immutable, so it fails until the old Job expires"
 	default:
-		s.action, s.reason = refuse, s.immutable+" is immutable"
+		s.action, s.reason = refuse, string(s.immutable)+" is immutable"
 	}
 }
 

@@ -47,7 +47,7 @@ func upgradeIn(s *step, e *edit) (Upgrade, bool) {
 	}
 	document := s.compare().after
 	sibling := func(at *path, key string) string {
-		mapping, _ := at.parent.valueIn(document).(fields)
+		mapping, _ := at.parent.indexed().ValueIn(document).(fields)
 		text, _ := mapping[key].(string)
 		return text
 	}
@@ -86,20 +86,4 @@ func shortDigest(version string) string {
 		version = version[:i+shown]
 	}
 	return mask.Untag(version, nil)
-}
-
-// valueIn returns the value at a path of the new document, or nil.
-func (p *path) valueIn(document fields) any {
-	if p == nil {
-		return document
-	}
-	switch holder := p.parent.valueIn(document).(type) {
-	case fields:
-		return holder[p.key]
-	case []any:
-		if p.index < len(holder) {
-			return holder[p.index]
-		}
-	}
-	return nil
 }

@@ -31,7 +31,7 @@ func (l *Locator) anchorAtHead(ref repograph.Ref, place Place) Place {
 	}
 	for object := ref.Object; object != nil; object = parentOf(object) {
 		if next := l.change.Head.Object(object.ID); next != nil && object == ref.Object {
-			return l.Find(next.Ref(ref.Field))
+			return l.Find(next.At(ref.Field))
 		} else if next != nil && next.Owns != nil && !next.Manifest.Equal(object.Manifest) {
 			return l.Find(next.Ref(""))
 		}

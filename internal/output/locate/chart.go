@@ -2,7 +2,6 @@ package locate
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -32,10 +31,11 @@ func (l *Locator) chartSetting(rev *revision, owner *repograph.Owner) repograph.
 			}
 		}
 	}
-	sources, _ := renderedAt(manifest.FieldsOf(owner.Object.Manifest), steps("spec.sources")).([]any)
+	sources, _ := valueOf(owner.Object, "spec.sources").([]any)
 	for i, source := range sources {
 		if renderedChild(source, "ref") == nil {
-			settings = append(settings, owner.Ref(fmt.Sprintf("spec.sources[%d].targetRevision", i)), owner.Ref(fmt.Sprintf("spec.sources[%d].helm", i)))
+			at := repograph.Path("spec.sources").Index(i)
+			settings = append(settings, owner.Object.At(at.Key("targetRevision")), owner.Object.At(at.Key("helm")))
 		}
 	}
 	for _, field := range chartFields {
@@ -57,8 +57,8 @@ func (l *Locator) chartSetting(rev *revision, owner *repograph.Owner) repograph.
 	return cmp.Or(first, owner.Ref("spec.sourceRef"))
 }
 
-func valueOf(object *repograph.Object, field string) any {
-	return renderedAt(manifest.FieldsOf(object.Manifest), steps(field))
+func valueOf(object *repograph.Object, field repograph.Path) any {
+	return field.ValueIn(manifest.FieldsOf(object.Manifest))
 }
 
 // placeOfInflatedChart finds the entry of helmCharts, or the dependency of a chart in the

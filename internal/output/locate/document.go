@@ -144,7 +144,7 @@ func (r *revision) documentInOwner(object *repograph.Object) *document {
 	if outer == nil {
 		return nil
 	}
-	found := follow(outer.node, steps(object.Manifest.Origin.Field), nil)
+	found := follow(outer.node, repograph.ParsePath(object.Manifest.Origin.Field).Keys(), nil)
 	if !found.complete {
 		return nil
 	}
@@ -165,7 +165,7 @@ func (r *revision) documentInOwner(object *repograph.Object) *document {
 
 // placeOfField prefers the patch that sets a field to a document that lacks it or says otherwise.
 func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
-	f, field, rendered := doc.file, steps(ref.Field), manifest.FieldsOf(ref.Object.Manifest)
+	f, field, rendered := doc.file, ref.Field.Keys(), manifest.FieldsOf(ref.Object.Manifest)
 	found := follow(doc.node, field, rendered)
 	if len(field) > 0 && !found.agrees && ref.Field != "metadata.name" {
 		if override, ok := r.findImageOverride(ref.Object, field, rendered); ok {
@@ -217,8 +217,8 @@ func generatorFiles(f *file, generator *yaml.Node) []string {
 
 // title is the line that best names a document.
 func (d *document) title() reach {
-	for _, field := range []string{"metadata.name", "metadata.generateName", "name", "kind"} {
-		if found := follow(d.node, steps(field), nil); found.complete {
+	for _, field := range []repograph.Path{"metadata.name", "metadata.generateName", "name", "kind"} {
+		if found := follow(d.node, field.Keys(), nil); found.complete {
 			return found
 		}
 	}
@@ -227,7 +227,7 @@ func (d *document) title() reach {
 
 // placeOfStandIn finds a field in a file that declares a root in other words, as a FluxInstance does.
 func (f *file) placeOfStandIn(ref repograph.Ref) Place {
-	section, field := steps(ref.Object.Manifest.Origin.Field), steps(ref.Field)
+	section, field := repograph.ParsePath(ref.Object.Manifest.Origin.Field).Keys(), ref.Field.Keys()
 	for _, root := range f.nodes() {
 		if len(section) > 0 && follow(root, section, nil).complete {
 			return f.placeOfNode(follow(root, append(section, field[max(0, len(field)-1):]...), nil).focus())

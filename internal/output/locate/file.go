@@ -115,7 +115,7 @@ func (f *file) placeOfNode(node *yaml.Node) Place {
 // placeOfText finds a reference to a file. Its Field, if any, is one of the file's first document.
 func (f *file) placeOfText(ref repograph.Ref) Place {
 	if ref.Field != "" && ref.Line == 0 && len(f.nodes()) > 0 {
-		found := follow(f.nodes()[0], steps(ref.Field), nil)
+		found := follow(f.nodes()[0], ref.Field.Keys(), nil)
 		if place, ok := f.searchNode(ref.Text, found.value); ok {
 			return place
 		}

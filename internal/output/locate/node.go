@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // maxMerges bounds a search through merge keys, which can form a loop.
@@ -72,17 +73,6 @@ func items(node *yaml.Node) []*yaml.Node {
 	return node.Content
 }
 
-var fieldStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
-
-// steps splits a field such as spec.sources[0].path or metadata.labels[example.com/key].
-func steps(field string) []string {
-	found := fieldStep.FindAllString(field, -1)
-	for i, step := range found {
-		found[i] = strings.Trim(step, "[]")
-	}
-	return found
-}
-
 // reach is how far a field could be followed in a written document.
 type reach struct {
 	key, value *yaml.Node
@@ -141,17 +131,7 @@ func agrees(node *yaml.Node, rendered any) bool {
 	return node.Kind != yaml.ScalarNode || rendered == nil || mayBecome(node.Value, fmt.Sprint(rendered))
 }
 
-func renderedChild(rendered any, step string) any {
-	switch rendered := rendered.(type) {
-	case manifest.Fields:
-		return rendered[step]
-	case []any:
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(rendered) {
-			return rendered[i]
-		}
-	}
-	return nil
-}
+func renderedChild(rendered any, key string) any { return repograph.Step{Key: key}.ValueIn(rendered) }
 
 func renderedAt(rendered any, field []string) any {
 	for _, step := range field {

@@ -14,7 +14,7 @@ import (
 // placeInValues finds the Helm value from which a chart took a field. It asks for one place that has the
 // reference's text as a key, or as the value of a key, and prefers a file that the change edits.
 func (l *Locator) placeInValues(rev *revision, ref repograph.Ref) (Place, bool) {
-	object, field := ref.Object, steps(ref.Field)
+	object, field := ref.Object, ref.Field.Keys()
 	if ref.Text == "" || len(field) == 0 || object.Owner == nil || object.Owner.Chart == "" {
 		return Place{}, false
 	}

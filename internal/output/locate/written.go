@@ -49,11 +49,11 @@ func (r *revision) changer(object *repograph.Object, doc *document, key, message
 	if key == "name" {
 		fields, fits = []string{"namePrefix", "nameSuffix"}, func(value string) bool { return value != "" && strings.Contains(object.ID.Name, value) }
 	}
-	spec := renderedChild(manifest.FieldsOf(object.Owner.Object.Manifest), "spec")
-	for _, section := range []string{"", "source.kustomize."} {
+	spec := manifest.FieldsOf(object.Owner.Object.Manifest)
+	for _, section := range []repograph.Path{"spec", "spec.source.kustomize"} {
 		for _, field := range fields {
-			if value, _ := renderedAt(spec, steps(section+field)).(string); fits(value) {
-				return []repograph.Evidence{{Message: message, At: object.Owner.Ref("spec." + section + field)}}
+			if value, _ := section.Key(field).ValueIn(spec).(string); fits(value) {
+				return []repograph.Evidence{{Message: message, At: object.Owner.Object.At(section.Key(field))}}
 			}
 		}
 	}
