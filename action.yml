@@ -34,7 +34,7 @@ inputs:
   id:
     description: A name for this job's comment, where several jobs comment on one pull request.
   version:
-    description: The release to download. The default is the tag at which the action is pinned. Without a release, the action is compiled.
+    description: The release to download. The default is the one at the tag or commit at which the action is pinned. Without a release, the action is compiled.
   token:
     description: The token that posts the comment.
     default: ${{ github.token }}
@@ -47,9 +47,15 @@ runs:
       shell: bash
       env:
         VERSION: ${{ inputs.version }}
+        SERVER: ${{ github.server_url }}
+        REPOSITORY: ${{ github.action_repository }}
         PINNED: ${{ github.action_ref }}
       run: |
-        "$GITHUB_ACTION_PATH/scripts/install" "${VERSION:-$PINNED}" "$RUNNER_TEMP/gitopsvet/bin"
+        # Inside another composite action, those two name the outer one. The path names this one.
+        if [[ $GITHUB_ACTION_PATH =~ /_actions/([^/]+/[^/]+)/(.+)$ ]]; then REPOSITORY=${BASH_REMATCH[1]} PINNED=${BASH_REMATCH[2]}; fi
+        # Gitea and Forgejo fetch actions from other servers, and on their own the same name may be a stranger's.
+        if [[ -n ${GITEA_ACTIONS:-}${FORGEJO_ACTIONS:-} ]]; then REPOSITORY=; fi
+        "$GITHUB_ACTION_PATH/scripts/install" "${VERSION:-$PINNED}" "$RUNNER_TEMP/gitopsvet/bin" "${REPOSITORY:+$SERVER/$REPOSITORY}"
 
     - name: Restore the downloads
       id: downloads

@@ -51,7 +51,7 @@ func TestActionlint(t *testing.T) {
 		files[name] = read(t, project, name)
 	}
 	for i, recipe := range regexp.MustCompile("(?s)```yaml\n(name: .*?)```").FindAllStringSubmatch(read(t, project, "docs/ci.md"), -1) {
-		files[fmt.Sprintf(".github/workflows/%d.yml", i)] = strings.ReplaceAll(recipe[1], "gitopsvet/gitopsvet@"+version, "./")
+		files[fmt.Sprintf(".github/workflows/%d.yml", i)] = strings.ReplaceAll(recipe[1], published+"@"+version, "./")
 	}
 	repo := gittest.New(t)
 	repo.Write(files)
@@ -59,7 +59,7 @@ func TestActionlint(t *testing.T) {
 }
 
 // runAction runs the action's scripts as a runner would, with no cache. Only the last may fail.
-func runAction(job shell, with map[string]string, code int, texts ...string) {
+func runAction(fork *fork, job shell, with map[string]string, code int, texts ...string) {
 	job.t.Helper()
 	var composite action[struct {
 		Run string
@@ -70,7 +70,7 @@ func runAction(job shell, with map[string]string, code int, texts ...string) {
 	for name, input := range composite.Inputs {
 		inputs[name] = input.Default
 	}
-	inputs["github.action_ref"] = version
+	inputs["github.action_ref"], inputs["github.action_repository"], inputs["github.server_url"] = version, forkName, fork.server
 	maps.Copy(inputs, with)
 	for i, step := range composite.Runs.Steps {
 		if strings.Contains(step.Run, "${{") {
@@ -88,6 +88,30 @@ func runAction(job shell, with map[string]string, code int, texts ...string) {
 	}
 }
 
+// unpack puts the fork's files in a new folder with no .git, as a runner does for an action.
+func (f *fork) unpack(t *testing.T, folder string) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), folder)
+	f.repo.Git("checkout-index", "--all", "--prefix="+dir+"/")
+	return dir
+}
+
+func TestActionFindsItsRelease(t *testing.T) {
+	fork := publish(t)
+	repo := gittest.New(t)
+	repo.Commit("Deploy", cluster)
+	repo.Write(move)
+	run := func(folder string, with map[string]string) {
+		temp := t.TempDir()
+		job := fork.shell(t, repo.Dir).with("GITHUB_ACTION_PATH="+fork.unpack(t, folder), "RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+temp+"/summary")
+		with["comment"] = "false"
+		runAction(fork, job, with, 1, "unsafe-move")
+	}
+	run("by-tag", map[string]string{})
+	run("by-commit", map[string]string{"github.action_ref": fork.commit})
+	run("_actions/"+forkName+"/"+fork.commit, map[string]string{"github.action_repository": "other/wrapper", "github.action_ref": "v3.0.0"})
+}
+
 func TestActionOnFakeGitHub(t *testing.T) {
 	origin := gittest.New(t)
 	origin.Commit("Deploy", cluster) // It has nothing remote, so fetch stays offline.
@@ -96,13 +120,13 @@ func TestActionOnFakeGitHub(t *testing.T) {
 	github, temp := forgetest.New(t, "github"), t.TempDir()
 	github.HideUser, github.Bot = true, true
 	server, _, _ := strings.Cut(github.Page, "/acme")
-	actionPath, err := filepath.Abs(project)
-	check(t, err)
-	job := withRelease(t, origin.Clone().Dir, false).with("CI=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_BASE_REF=main",
+	fork := publish(t)
+	actionPath := fork.unpack(t, "action")
+	job := fork.shell(t, origin.Clone().Dir).with("CI=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request", "GITHUB_BASE_REF=main",
 		"GITHUB_REF=refs/pull/7/merge", "GITHUB_REPOSITORY=acme/cluster", "GITHUB_API_URL="+server+"/api/v3", "GITHUB_ACTION_PATH="+actionPath,
 		"RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "GITHUB_STEP_SUMMARY="+temp+"/summary")
 
-	runAction(job, map[string]string{"token": forgetest.Token, "args": "--output sarif=" + temp + "/$(a b).sarif\n\n--strict\n"}, 1, "::error file=")
+	runAction(fork, job, map[string]string{"token": forgetest.Token, "args": "--output sarif=" + temp + "/$(a b).sarif\n\n--strict\n"}, 1, "::error file=")
 	if len(github.Comments) != 1 || !strings.Contains(github.Comments[0].Body, "### Blocking") {
 		t.Errorf("comments: %v", github.Comments)
 	}
@@ -111,12 +135,12 @@ func TestActionOnFakeGitHub(t *testing.T) {
 			t.Errorf("%s lacks the finding", name)
 		}
 	}
-	runAction(job, map[string]string{"token": forgetest.Token, "head": "origin/main", "always": "true", "id": "second"}, 0, "posted a comment")
+	runAction(fork, job, map[string]string{"token": forgetest.Token, "head": "origin/main", "always": "true", "id": "second"}, 0, "posted a comment")
 	if len(github.Comments) != 2 {
 		t.Errorf("the second job left the comments %v", github.Comments)
 	}
 	github.ReadOnly, github.Comments = true, nil
-	runAction(job, map[string]string{"token": forgetest.Token, "fail-on": "never", "policy-from": "base", "allow-host": "a.invalid,*.b.invalid"}, 0, "pull-requests: write")
+	runAction(fork, job, map[string]string{"token": forgetest.Token, "fail-on": "never", "policy-from": "base", "allow-host": "a.invalid,*.b.invalid"}, 0, "pull-requests: write")
 }
 
 func TestCommentOnFakeGitLab(t *testing.T) {

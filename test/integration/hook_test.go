@@ -4,7 +4,6 @@ package integration_test
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,49 +49,41 @@ var (
 	move  = gittest.Files{owner: kustomization("database", "./apps/db")}
 )
 
-// publish commits the project's files as they are on disk, so that the hook is built from the code under test.
-func publish(t *testing.T) (url, commit string) {
-	t.Helper()
-	repo, sources := gittest.New(t), os.DirFS(project)
-	err := fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && (name == ".git" || name == "dist" || entry.Name() == "testdata"):
-			return fs.SkipDir
-		case !entry.Type().IsRegular() || name == ".git":
-			return nil
-		}
-		content, err := fs.ReadFile(sources, name)
-		repo.Write(gittest.Files{name: string(content)})
-		if strings.HasPrefix(name, "scripts/") && err == nil {
-			err = os.Chmod(filepath.Join(repo.Dir, name), 0o755)
-		}
-		return err
-	})
-	check(t, err)
-	commit = repo.Commit("Release", nil)
-	repo.Git("tag", version)
-	return repo.URL(), commit
-}
-
 func TestPreCommit(t *testing.T) {
 	need(t, "pre-commit")
-	url, commit := publish(t)
+	fork := publish(t)
 	configAt := func(rev, id string) gittest.Files {
-		return gittest.Files{".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: %q, hooks: [{id: %s}]}]\n", url, rev, id)}
+		return gittest.Files{".pre-commit-config.yaml": fmt.Sprintf("repos: [{repo: %q, rev: %q, hooks: [{id: %s}]}]\n", fork.url, rev, id)}
 	}
 	config := func(id string) gittest.Files { return configAt(version, id) }
 	terminal := func(t *testing.T, repo *gittest.Repo) shell {
 		t.Helper()
-		return withRelease(t, repo.Dir, false)
+		return fork.shell(t, repo.Dir)
 	}
 	t.Run("pinned by commit, with a wrong checksum and then the right one", func(t *testing.T) {
 		repo := gittest.New(t)
-		repo.Write(configAt(commit, "gitopsvet"))
+		repo.Write(configAt(fork.commit, "gitopsvet"))
 		repo.Write(cluster)
-		withRelease(t, repo.Dir, true).run("pre-commit install; git add -A; git commit -m First", 1, "does not match its checksum")
+		fork.isTampered.Store(true)
+		terminal(t, repo).run("pre-commit install; git add -A; git commit -m First", 1, "does not match its checksum")
+		fork.isTampered.Store(false)
 		terminal(t, repo).run("git commit -m First", 0, "Passed")
+	})
+	t.Run("with core.autocrlf", func(t *testing.T) {
+		repo := gittest.New(t)
+		repo.Write(config("gitopsvet"))
+		repo.Write(cluster)
+		terminal(t, repo).with("HOME="+t.TempDir()).run(`unset GIT_CONFIG_GLOBAL; git config --global core.autocrlf true
+			pre-commit install; git add -A; git commit -m First`, 0, "Passed")
+	})
+	t.Run("compiled from source", func(t *testing.T) {
+		repo := gittest.New(t)
+		repo.Write(config("gitopsvet-source"))
+		repo.Commit("Deploy", cluster)
+		repo.Write(move)
+		sh := newShell(t, repo.Dir).with("PATH="+os.Getenv("PATH"), "PRE_COMMIT_HOME="+t.TempDir(), "GOFLAGS=-buildvcs=auto")
+		sh.run("pre-commit install; git commit -am Move", 1, unsafeMove)
+		sh.run(`"$PRE_COMMIT_HOME"/repo*/golangenv-*/bin/gitopsvet version`, 0, "(commit "+fork.commit)
 	})
 	for name, test := range hookCases {
 		t.Run(name, func(t *testing.T) {

@@ -3,81 +3,88 @@
 package integration_test
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git/gittest"
 )
 
-// version is the one that the manual's recipes pin.
-const version = "v0.2.0"
-
-var archive = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("sh", "-c", `tar -cf - -C "$0" gitopsvet | gzip -1`, filepath.Join(scratch, "bin")).Output()
-})
-
-// withRelease returns a shell with neither gitopsvet nor Go on its PATH, and a server on loopback that has the release.
-func withRelease(t *testing.T, dir string, isTampered bool) shell {
-	t.Helper()
-	sh := newShell(t, dir)
-	content, err := archive()
-	check(t, err)
-	name, sum := fmt.Sprintf("gitopsvet_%s_%s_%s.tar.gz", version[1:], runtime.GOOS, runtime.GOARCH), sha256.Sum256(content)
-	if isTampered {
-		sum[0]++
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("/"+version+"/"+name, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) })
-	routes.HandleFunc("/"+version+"/checksums.txt", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, "%x  %s\n", sum, name) })
-	server := httptest.NewServer(routes)
-	t.Cleanup(server.Close)
-	return sh.with("GITOPSVET_RELEASES="+server.URL, "PATH="+pathWithoutGo(t))
-}
-
-// pathWithoutGo replaces each directory that has Go by links to its other programs.
-func pathWithoutGo(t *testing.T) string {
-	t.Helper()
-	dirs := filepath.SplitList(os.Getenv("PATH"))
-	for i, dir := range dirs {
-		entries, _ := os.ReadDir(dir)
-		if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == "go" }) {
-			continue
-		}
-		dirs[i] = t.TempDir()
-		for _, entry := range entries {
-			if entry.Name() != "go" {
-				check(t, os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(dirs[i], entry.Name())))
-			}
-		}
-	}
-	return strings.Join(dirs, string(os.PathListSeparator))
-}
-
 func TestInstall(t *testing.T) {
-	script, err := filepath.Abs(filepath.Join(project, "scripts/install"))
-	check(t, err)
-	dir := t.TempDir()
-	withRelease(t, dir, true).run(script+" "+version+" bin || test -e bin", 1, "does not match its checksum")
-	withRelease(t, dir, false).run(script+" v9.9.9 bin", 2, "has no release", "no Go")
-	withRelease(t, dir, false).run(script+" "+version+" bin; bin/gitopsvet version", 0, "gitopsvet")
+	fork := publish(t)
+	clone := fork.repo.Clone()
+	clone.Git("remote", "set-url", "origin", strings.Replace(fork.url, "://", "://user:secret@", 1)+".git")
+	sh := fork.shell(t, clone.Dir)
+	for _, ref := range []string{version, fork.commit, "HEAD", "main", "v0"} {
+		sh.run("scripts/install "+ref+" bin; bin/gitopsvet version; rm -r bin", 0, "gitopsvet")
+	}
+	if out := sh.run("scripts/install v9.9.9 bin", 2, "has no release", "no Go", fork.url); strings.Contains(out, "secret") {
+		t.Errorf("the password is printed:\n%s", out)
+	}
+	clone.Commit("After the release", nil)
+	sh.run("scripts/install HEAD bin", 2, "has no release")
+
+	clone.Git("remote", "set-url", "origin", fork.repo.URL())
+	sh.run("scripts/install "+version+" bin", 2, "has no release")
+	sh.with("GITOPSVET_RELEASES="+fork.url+"/releases/download").run("scripts/install "+fork.commit+" bin; rm -r bin", 0)
+
+	clone.Git("remote", "set-url", "origin", fork.url)
+	fork.isTampered.Store(true)
+	sh.run("scripts/install "+version+" bin || test -e bin/gitopsvet", 1, "does not match its checksum")
 }
 
-func TestReleaseSettings(t *testing.T) {
+// A stand-in for curl tells which address the script would ask.
+func TestInstallAsksTheOrigin(t *testing.T) {
+	fork := publish(t)
+	clone := fork.repo.Clone()
+	clone.Write(gittest.Files{"fake/curl": "#!/bin/bash\necho \"asked ${*: -1}\" >&2; printf 404\n"})
+	for _, origin := range []string{
+		"https://git.invalid/acme/vet/", "git@git.invalid:acme/vet.git", "ssh://git@git.invalid:2222/acme/vet.git",
+	} {
+		clone.Git("remote", "set-url", "origin", origin)
+		fork.shell(t, clone.Dir).run("chmod +x fake/curl; PATH=$PWD/fake:$PATH scripts/install "+version+" bin", 2,
+			"asked https://git.invalid/acme/vet/releases/download/"+version+"/checksums.txt")
+	}
+}
+
+// The snapshot is for this platform alone, and has a stand-in for the program, which would take minutes to compile.
+func TestGoReleaser(t *testing.T) {
 	need(t, "goreleaser")
-	repo := gittest.New(t)
-	repo.Commit("Release", gittest.Files{".goreleaser.yaml": read(t, project, ".goreleaser.yaml")})
-	repo.Git("remote", "add", "origin", "https://github.com/gitopsvet/gitopsvet.git")
-	newShell(t, repo.Dir).run("goreleaser check", 0, "validated")
+	fork := publish(t)
+	clone := fork.repo.Clone()
+	clone.Git("remote", "set-url", "origin", "https://github.com/Acme/Vet.git")
+	newShell(t, clone.Dir).run("goreleaser check", 0, "validated")
+
+	clone.Git("rm", "-rq", "cli")
+	commit := clone.Commit("Shrink", gittest.Files{
+		"cli/main.go": "package cli\n\nvar release, commit string\n\nfunc Main() { println(release, commit) }\n",
+		"fake/docker": "#!/bin/sh\necho \"$@\" >>\"$DOCKER_LOG\"\n",
+		".goreleaser.yaml": strings.NewReplacer("[linux, darwin, windows]", "["+runtime.GOOS+"]", "[amd64, arm64]", "["+runtime.GOARCH+"]",
+			"[-trimpath]", "[]").Replace(read(t, project, ".goreleaser.yaml")) + "snapshot: {version_template: " + version[1:] + "}\n",
+	})
+	log := filepath.Join(t.TempDir(), "docker")
+	newShell(t, clone.Dir).with("GITHUB_REPOSITORY=Acme/Vet", "DOCKER_LOG="+log).run(
+		"chmod +x fake/docker; PATH=$PWD/fake:$PATH goreleaser release --snapshot --clean", 0)
+
+	mirror := httptest.NewServer(http.StripPrefix("/"+version, http.FileServer(http.Dir(filepath.Join(clone.Dir, "dist")))))
+	defer mirror.Close()
+	fork.shell(t, clone.Dir).with("GITOPSVET_RELEASES="+mirror.URL).run("scripts/install "+version+" bin; bin/gitopsvet", 0, version+" "+commit)
+	if runtime.GOOS == "linux" {
+		newShell(t, clone.Dir).run("cat "+log, 0, "ghcr.io/acme/vet:"+version+"-"+runtime.GOARCH, "--provenance=false")
+	}
+}
+
+func TestRecipesFollowTheOrigin(t *testing.T) {
+	need(t, "perl")
+	clone := publish(t).repo.Clone()
+	clone.Git("remote", "set-url", "origin", "git@github.com:Acme/Vet.git")
+	sh := newShell(t, clone.Dir)
+	sh.run("scripts/recipes v7.0.0; cat docs/ci.md", 0,
+		"repo: https://github.com/Acme/Vet\n", "rev: v7.0.0", "uses: Acme/Vet@v7.0.0", "image: ghcr.io/acme/vet:v7.0.0")
+	sh.run("! grep -rE '"+published+"([^/]|$)|"+version+"' README.md docs", 0)
 }
 
 // A module of its own builds the program with one more rule, and loads a change.
