@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/report"
 )
@@ -107,9 +106,6 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 			return nil, err
 		}
 		formats[i], files[i] = format, file
-	}
-	if a.options.Scope == vet.Everything {
-		a.options.Scope = vet.TouchedOwners
 	}
 	session, err := a.open(cmd, args)
 	if err != nil {

@@ -29,7 +29,6 @@ The exit code does not depend on what the diff holds: check is the gate.`,
   gitopsvet diff --owner db --full
   gitopsvet diff --between clusters/staging clusters/prod`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			a.options.Scope = vet.TouchedClusters
 			if between {
 				if len(args) < len(filter.Between) {
 					return errors.New("--between needs two clusters, such as --between clusters/staging clusters/prod")

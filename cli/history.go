@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/report"
 )
@@ -56,7 +55,7 @@ The config of HEAD applies to all of them.`,
 }
 
 func (a *app) replay(cmd *cobra.Command, revRange string, args []string) ([]report.Commit, error) {
-	a.options.Base, a.options.Head, a.options.Scope = "HEAD", "HEAD", vet.TouchedOwners
+	a.options.Base, a.options.Head = "HEAD", "HEAD"
 	session, err := a.open(cmd, args)
 	if err != nil {
 		return nil, err

@@ -33,8 +33,7 @@ The exit code does not depend on what the plan holds: check is the gate.`,
 		Example: `  gitopsvet plan                              # the working tree against the deployed branch
   gitopsvet plan --base HEAD~1 --head HEAD    # the last commit
   gitopsvet plan --format json | jq '.changes[] | select(.action == "delete")'`,
-		Args:   oneDir,
-		PreRun: func(*cobra.Command, []string) { a.options.Scope = vet.TouchedClusters },
+		Args: oneDir,
 		RunE: a.onChange(func(session *vet.Session, change *repograph.Change) error {
 			plan, err := filter.plan(session, change)
 			if err != nil {

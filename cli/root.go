@@ -149,9 +149,6 @@ func (a *app) open(cmd *cobra.Command, args []string) (*vet.Session, error) {
 	options := a.options
 	options.Rules, options.Getenv, options.CacheDir = a.rules, os.Getenv, cacheDir()
 	options.Program = program()
-	if len(a.rules) > len(rules.All()) || os.Getenv("GITOPSVET_BUILD_ALL") != "" {
-		options.Scope = vet.Everything // another rule may read any object
-	}
 	if len(args) > 0 {
 		options.Dir = args[0]
 	}

@@ -43,11 +43,6 @@ type Input struct {
 func Check(in Input) *Result {
 	c := newChecker(in)
 	result := &Result{All: in.All, Clusters: in.Change.Head.Clusters(), Owners: len(in.Change.Head.Owners)}
-	for _, owner := range in.Change.Head.Owners {
-		if owner.Unbuilt {
-			result.Unbuilt++
-		}
-	}
 	reported := map[string][]Diagnostic{}
 	for _, rule := range in.Rules {
 		if !in.Options[rule.Name].isOff() {

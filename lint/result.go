@@ -24,8 +24,6 @@ type Result struct {
 	Caveats  []string
 	Clusters []string
 	Owners   int
-	// Unbuilt counts those of the owners that the change can't reach, and that were not rendered.
-	Unbuilt int
 	// Err is set if a rule failed, so that the findings are incomplete.
 	Err error
 	// Rules are those that ran.

@@ -112,9 +112,7 @@ func (g *Graph) ObjectsAndRoots() iter.Seq[*Object] {
 func (g *Graph) Clusters() []string {
 	var names []string
 	for _, owner := range g.Owners {
-		if names = append(names, owner.ID.Cluster); owner.Unbuilt {
-			names = append(names, owner.Destination.Cluster)
-		}
+		names = append(names, owner.ID.Cluster)
 	}
 	for kind := range g.byKind {
 		names = append(names, kind.Cluster)

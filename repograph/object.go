@@ -2,7 +2,6 @@ package repograph
 
 import (
 	"bytes"
-	"encoding/json"
 
 	kjson "sigs.k8s.io/json"
 )
@@ -41,10 +40,6 @@ type Origin struct {
 func (m *Manifest) Unmarshal(into any) error {
 	return kjson.UnmarshalCaseSensitivePreserveInts(m.JSON, into)
 }
-
-// Decode fills a struct from the document, matching keys in any case and leaving a field of the wrong
-// type empty. Use Unmarshal to read a document as the controllers do.
-func (m *Manifest) Decode(into any) { _ = json.Unmarshal(m.JSON, into) }
 
 // Equal reports whether two manifests have the same content.
 func (m *Manifest) Equal(other *Manifest) bool {

@@ -46,9 +46,6 @@ type Owner struct {
 	Gaps []Gap
 	// Assumptions are the guesses that its render rests on. Those of the owners above it count too.
 	Assumptions []Assumption
-	// Unbuilt is set for an owner that the change can't reach, and that was therefore not rendered. It has Inputs and no Objects.
-	// Only a run with the built-in rules alone leaves owners unbuilt.
-	Unbuilt bool
 	// Failure is set when the controller's render fails. It then applies and prunes nothing.
 	Failure *Failure
 	// InstallFailure and UpgradeFailure are set where only one of the two fails. See Change.FailureOf.

@@ -56,10 +56,7 @@ func scope(result *lint.Result) string {
 	if result.BaseReason != "" {
 		text += " (" + result.BaseReason + ")"
 	}
-	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners-result.Unbuilt, "owner"))
-	if result.Unbuilt > 0 {
-		text = fmt.Sprintf("%s (and %d unaffected), ", strings.TrimSuffix(text, ", "), result.Unbuilt)
-	}
+	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners, "owner"))
 	gaps := ownersWith(result.Gaps)
 	switch touched := ownersWith(touchedGaps(result.Gaps)); {
 	case len(result.Gaps) == 0:

@@ -53,7 +53,7 @@ func add(all *memo.Build, part memo.Build) {
 	all.Repeated = append(all.Repeated, part.Repeated...)
 	all.ChartValues = append(all.ChartValues, part.ChartValues...)
 	all.Chart, all.ChartVersion = cmp.Or(all.Chart, part.Chart), cmp.Or(all.ChartVersion, part.ChartVersion)
-	all.Failure, all.Outline = cmp.Or(all.Failure, part.Failure), all.Outline+part.Outline
+	all.Failure = cmp.Or(all.Failure, part.Failure)
 }
 
 // lastOfEach keeps the last of the manifests that have one identity, and names the owners of which it drops a

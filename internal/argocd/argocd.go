@@ -49,24 +49,11 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	return out
 }
 
-func (argo) Outline(rev *controller.Revision, live controller.Live, owner *repograph.Owner) (controller.Output, bool) {
-	sources := appOf(owner.Object.Manifest).sources()
-	if isSet(owner) || len(sources) != 1 || sources[0].isChart() {
-		return controller.Output{}, false
-	}
-	r := &renderer{rev: rev, live: live, owner: owner, isOutline: true}
-	out := r.application()
-	out.Owner = r.learned
-	return out, out.Outline != ""
-}
-
 // renderer is one render of one owner.
 type renderer struct {
 	rev   *controller.Revision
 	live  controller.Live
 	owner *repograph.Owner
-	// isOutline is set when only the files that the render would read are wanted.
-	isOutline bool
 	// learned collects what the render finds out about the owner itself.
 	learned repograph.Owner
 	// probes find the unused values of each of its charts.

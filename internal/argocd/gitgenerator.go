@@ -158,7 +158,7 @@ func (g *generation) matchParams(match *repograph.Manifest, prefix string) manif
 	var content manifest.Fields
 	about := manifest.Fields{}
 	if match.JSON != nil {
-		match.Decode(&content)
+		_ = json.Unmarshal(match.JSON, &content) // find wrote it
 		dir = path.Dir(match.Name)
 		about["filename"], about["filenameNormalized"] = path.Base(match.Name), normalize(path.Base(match.Name))
 	}

@@ -45,7 +45,7 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 			Help:    "set a shorter `helm.releaseName`", Field: "metadata.name",
 		})
 	}
-	if len(o.APIVersions) == 0 && r.live != nil && !r.isOutline {
+	if len(o.APIVersions) == 0 && r.live != nil {
 		cluster := cmp.Or(r.clusterOf(appOf(r.owner.Object.Manifest).Destination), r.owner.ID.Cluster)
 		c.Release.APIVersions = controller.ServedAPIs(r.live, cluster, r.askedAPIs(at, dir))
 	}

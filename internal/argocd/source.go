@@ -90,9 +90,6 @@ func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) 
 		}
 	}
 	used := append(tools, detectTool(view, dir))[0]
-	if r.isOutline {
-		return r.outline(at, dir, s, used), used
-	}
 	switch used {
 	case pluginTool:
 		return r.plugin(at, view, dir, s, all), used

@@ -21,9 +21,6 @@ type Controller interface {
 	// Render returns what an owner applies. Of the owner it reads only the ID, Object and Assumed,
 	// and it changes nothing.
 	Render(ctx context.Context, rev *Revision, live Live, owner *repograph.Owner) Output
-	// Outline is Render without the build, where the files that the build would read can be told cheaply.
-	// Its Build then has an Outline. Otherwise the second result is false, and the owner must be rendered.
-	Outline(rev *Revision, live Live, owner *repograph.Owner) (Output, bool)
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict
 	// Review adds what it has to say about a finished graph. Deletion tells what deleting an object would take.

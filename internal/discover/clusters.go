@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -26,12 +23,7 @@ func (f *finder) nameClusters() {
 			named = append(named, e)
 		}
 	}
-	// Most rivals have an owner of the same name. Only the rest need their objects.
 	f.clusterByPath = rivalNames(unnamed)
-	undecided := slices.DeleteFunc(slices.Clone(unnamed), func(e *entry) bool { return f.clusterByPath[e.file] != "" })
-	if len(undecided) > 1 && f.buildObjects(undecided) {
-		f.clusterByPath = rivalNames(unnamed)
-	}
 	aliases := map[string]string{}
 	for _, e := range unnamed {
 		if home := f.homeOf(e.file); e.alias != "" {
@@ -49,23 +41,6 @@ func (f *finder) nameClusters() {
 			e.assumeCluster("that is the only cluster of Flux in this repository")
 		}
 	}
-}
-
-// buildObjects completes the graphs of some entries, and reports whether any lacked objects.
-func (f *finder) buildObjects(entries []*entry) (built bool) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, e := range entries {
-		if slices.ContainsFunc(e.graph.Owners, func(owner *repograph.Owner) bool { return owner.Unbuilt }) {
-			built = true
-			group.Go(func() error {
-				e.graph = f.Walk(e.roots, true)
-				return nil
-			})
-		}
-	}
-	_ = group.Wait() // a fault is part of its graph
-	return built
 }
 
 func (e *entry) assumeCluster(evidence string) {

@@ -16,9 +16,8 @@ type Input struct {
 	Revision    *controller.Revision
 	Controllers []controller.Controller
 	Declared    []controller.DeclaredRoot
-	// Walk finds all the owners below some roots. Without withObjects, it may leave those unbuilt that apply
-	// no other. It is called from several goroutines.
-	Walk func(roots []controller.Root, withObjects bool) *repograph.Graph
+	// Walk renders all below some roots. It is called from several goroutines.
+	Walk func(roots []controller.Root) *repograph.Graph
 }
 
 // Layout is where the walk of one revision starts.

@@ -44,7 +44,7 @@ func newEntry(rev *controller.Revision, engine repograph.Engine, candidate contr
 }
 
 // walk renders the entry as if it were alone in its cluster. A root that applies itself is then taken as it is applied.
-func (e *entry) walk(walk func([]controller.Root, bool) *repograph.Graph) {
+func (e *entry) walk(walk func([]controller.Root) *repograph.Graph) {
 	e.roots, e.inputs = e.Open()
 	for i := range e.roots {
 		root := &e.roots[i]
@@ -54,7 +54,7 @@ func (e *entry) walk(walk func([]controller.Root, bool) *repograph.Graph) {
 			root.Context[j] = inRepository(e.rev, m)
 		}
 	}
-	e.graph = walk(e.roots, false)
+	e.graph = walk(e.roots)
 	var owners []*repograph.Object
 	for object := range e.graph.Objects() {
 		if object.Owns != nil {

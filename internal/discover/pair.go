@@ -70,7 +70,6 @@ func (f *finder) contents(cluster string) map[repograph.ID]bool {
 	ids := map[repograph.ID]bool{}
 	for _, e := range f.kept {
 		if e.cluster == cluster {
-			f.buildObjects([]*entry{e})
 			for object := range e.graph.Objects() {
 				ids[object.ID.In("")] = true
 			}

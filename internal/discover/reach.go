@@ -61,7 +61,7 @@ func (r reachIndex) add(e *entry) {
 				addTo(r.sameDir, dir, e)
 			}
 		}
-		if len(owner.Objects) == 0 && !owner.Complete() && !owner.Unbuilt {
+		if len(owner.Objects) == 0 && !owner.Complete() {
 			for _, dir := range owner.Paths { // what lies there would be its children, if it could be rendered
 				addTo(r.subtree, dir, e)
 			}
@@ -71,7 +71,7 @@ func (r reachIndex) add(e *entry) {
 
 // isStandIn reports whether an owner only stands for something whose settings are not in git, and so shows nothing.
 func isStandIn(owner *repograph.Owner, e *entry) bool {
-	if e.Basis != controller.Unreferenced || len(owner.Objects) > 0 || owner.Unbuilt {
+	if e.Basis != controller.Unreferenced || len(owner.Objects) > 0 {
 		return false
 	}
 	return owner.Assumed || e.chart != "" && owner.Parent() == nil &&

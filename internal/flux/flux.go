@@ -46,16 +46,7 @@ func (f *Flux) Render(_ context.Context, rev *controller.Revision, live controll
 	case resourceSetKind:
 		return renderResourceSet(rev, live, owner)
 	}
-	return renderKustomization(rev, live, owner, recipe.build)
-}
-
-// Outline tells what a Kustomization reads.
-func (*Flux) Outline(rev *controller.Revision, live controller.Live, owner *repograph.Owner) (controller.Output, bool) {
-	if owner.ID.GroupKind() != kustomizationKind {
-		return controller.Output{}, false
-	}
-	out := renderKustomization(rev, live, owner, recipe.outline)
-	return out, out.Outline != ""
+	return renderKustomization(rev, live, owner)
 }
 
 // Decide says what an owner does to one of its base objects.

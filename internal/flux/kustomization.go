@@ -2,7 +2,6 @@ package flux
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -96,7 +95,7 @@ type recipe struct {
 	Metadata  commonMetadata
 }
 
-func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner, run func(recipe, *memo.Cache, *tree.View) memo.Build) controller.Output {
+func renderKustomization(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	spec := specOf(owner.Object.Manifest)
 	out := controller.Output{
 		Cluster: spec.KubeConfig.cluster(owner.ID),
@@ -117,7 +116,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 	default:
 		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
 		r.Kustomize.CompleteImages = len(spec.Images) > 0 && !versionOf(rev, live, owner.ID.Cluster).isBefore29
-		out.Build = source.qualify(run(r, rev.Cache, rev.View(source.files)))
+		out.Build = source.qualify(r.build(rev.Cache, rev.View(source.files)))
 	}
 	return out
 }
@@ -134,14 +133,6 @@ func (s kustomizationSpec) build(dir string) kustomize.Spec {
 
 func (r recipe) build(cache *memo.Cache, view *tree.View) memo.Build {
 	return cache.Build(view, r, func(view *tree.View) memo.Build { return r.render(cache, view) })
-}
-
-func (r recipe) outline(cache *memo.Cache, view *tree.View) memo.Build {
-	build := memo.Outline(cache, view, r.Kustomize, func(view *tree.View) (memo.Build, bool) { return kustomize.Outline(view, r.Kustomize) })
-	if settings, _ := json.Marshal(r); build.Outline != "" { // it was decoded from JSON
-		build.Outline += tree.Digest(settings)
-	}
-	return build
 }
 
 func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {

@@ -58,9 +58,6 @@ func (d *decider) decidePending() {
 }
 
 func (d *decider) decideOwner(owner *repograph.Owner) {
-	if owner.Unbuilt {
-		return
-	}
 	question := controller.Handover{
 		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
 	}

@@ -26,10 +26,6 @@ type Loader struct {
 	Schemas []string
 	// All also searches the releases that the change leaves alone for unused values.
 	All bool
-	// Scope says how much Compare builds.
-	Scope Scope
-	// HasDownloads is set if fetch has brought anything.
-	HasDownloads bool
 	// Others are the clones of further repositories. They are the same in base and head.
 	Others []*controller.Revision
 }
@@ -38,7 +34,6 @@ type Loader struct {
 func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
 	rev := l.revision(files)
 	w := l.newWalker(rev, repograph.Head)
-	w.demand.everything = true
 	w.load(ctx, discover.Find(l.discovery(ctx, rev), l.Others))
 	w.review()
 	return w.graph
@@ -53,7 +48,6 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	head.load(ctx, headLayout)
 	group.Wait()
 	files := diff(baseFiles, headFiles)
-	l.widen(ctx, base, head, files)
 	head.buildOn(ctx, base)
 	// An object must have one identity on both sides, even if only one of them has its CRD.
 	scopes := maps.Clone(base.scopes)
@@ -85,9 +79,8 @@ func (l *Loader) revision(files *tree.Tree) *controller.Revision {
 }
 
 func (l *Loader) discovery(ctx context.Context, rev *controller.Revision) discover.Input {
-	walk := func(roots []controller.Root, withObjects bool) *repograph.Graph {
+	walk := func(roots []controller.Root) *repograph.Graph {
 		w := l.newWalker(rev, repograph.Head)
-		w.demand.everything = withObjects
 		w.load(ctx, discover.Layout{Roots: roots})
 		return w.graph
 	}

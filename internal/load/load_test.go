@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -32,14 +30,14 @@ func object(kind, name, rest string) string {
 }
 
 // compare loads a change of some files. An empty text deletes one.
-func compare(t *testing.T, scope load.Scope, base, edits files) *repograph.Change {
+func compare(t *testing.T, base, edits files) *repograph.Change {
 	t.Helper()
 	head := maps.Clone(base)
 	maps.Copy(head, edits)
 	maps.DeleteFunc(head, func(_, text string) bool { return text == "" })
 	loader := &load.Loader{
-		Controllers: []controller.Controller{flux.New()}, Scope: scope,
-		Repo: &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
+		Controllers: []controller.Controller{flux.New()},
+		Repo:        &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
 	}
 	return loader.Compare(t.Context(), tree.FromMap(base), tree.FromMap(head))
 }
@@ -55,7 +53,7 @@ func TestFatesOfARename(t *testing.T) {
 		"kubeConfig: {secretRef: {name: edge}}":     "clusters/home/flux-system/edge: recreated",
 	} {
 		base := files{root: owner("db", "db", settings), "db/claim.yaml": claim}
-		fates := compare(t, load.Everything, base, files{root: owner("database", "db", settings)}).Fates
+		fates := compare(t, base, files{root: owner("database", "db", settings)}).Fates
 		last := fates[len(fates)-1]
 		if got := last.Object.ID.Cluster + ": " + map[bool]string{true: "recreated", false: "kept"}[last.Outcome.Lost()]; got != want {
 			t.Errorf("with %q: %s, want %s", settings, got, want)
@@ -71,7 +69,7 @@ func TestDependsOnOrdersAMove(t *testing.T) {
 			"clusters/home/all.yaml": owner("old", "old", "dependsOn: ["+dependency+"]") + owner("new", "new", ""),
 			"old/claim.yaml":         claim, "old/a.yaml": filler, "new/b.yaml": object("ConfigMap", "b", ""),
 		}
-		if fate := compare(t, load.Everything, base, files{"old/claim.yaml": "", "new/claim.yaml": claim}).Fates[0]; fate.Outcome.Lost() == isSafe {
+		if fate := compare(t, base, files{"old/claim.yaml": "", "new/claim.yaml": claim}).Fates[0]; fate.Outcome.Lost() == isSafe {
 			t.Errorf("with %s, the outcome is %v", dependency, fate.Outcome)
 		}
 	}
@@ -79,39 +77,10 @@ func TestDependsOnOrdersAMove(t *testing.T) {
 
 func TestCoverage(t *testing.T) {
 	base := files{"clusters/home/all.yaml": owner("db", "db", ""), "db/a.yaml": object("ConfigMap", "a", "")}
-	got := compare(t, load.Everything, base, files{
+	got := compare(t, base, files{
 		"db/a.yaml": object("ConfigMap", "b", ""), "elsewhere/c.yaml": object("ConfigMap", "c", ""), ".github/workflows/ci.yaml": "on: push", "talos.yaml": "machine: {}",
 	}).Coverage
 	if !slices.Equal(got.Rendered, []string{"db/a.yaml"}) || len(got.Unchecked) != 1 || !slices.Equal(got.Unchecked[0].Paths, []string{"elsewhere/c.yaml"}) {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func TestWhatIsBuilt(t *testing.T) {
-	apps := owner("web", "web", "postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}") + owner("settings", "settings", "") + owner("db", "db", "")
-	base := files{
-		"clusters/north/all.yaml": apps, "clusters/south/all.yaml": owner("mail", "mail", ""),
-		"settings/a.yaml": strings.Replace(object("ConfigMap", "settings", "data: {A: a}"), "db", "flux-system", 1),
-		"web/a.yaml":      object("ConfigMap", "web", "data: {a: a}"), "db/a.yaml": object("PersistentVolumeClaim", "data", ""), "mail/a.yaml": object("ConfigMap", "mail", ""),
-	}
-	for name, test := range map[string]struct {
-		edits   files
-		unbuilt []string
-	}{
-		"an edit leaves its neighbours":    {files{"web/a.yaml": object("ConfigMap", "web", "data: {a: b}")}, []string{"db", "mail"}},
-		"a variable reaches its user":      {files{"settings/a.yaml": strings.Replace(base["settings/a.yaml"], "A: a", "A: b", 1)}, []string{"db", "mail"}},
-		"a new object takes its cluster":   {files{"web/b.yaml": object("ConfigMap", "more", "")}, []string{"mail"}},
-		"a removed owner takes everything": {files{"clusters/south/all.yaml": owner("post", "mail", "")}, nil},
-		"prose takes nothing":              {files{"README.md": "Hello"}, []string{"web", "db", "mail"}},
-	} {
-		var unbuilt []string
-		for _, o := range compare(t, load.TouchedOwners, base, test.edits).Head.Owners {
-			if o.Unbuilt {
-				unbuilt = append(unbuilt, o.ID.Name)
-			}
-		}
-		if diff := cmp.Diff(test.unbuilt, unbuilt); diff != "" {
-			t.Errorf("%s:\n%s", name, diff)
-		}
 	}
 }

@@ -257,7 +257,7 @@ func (a *auditor) hidingOwner() *repograph.Owner {
 func (a *auditor) isLeftOver(root *repograph.Owner) bool {
 	exists := func(dir string) bool { return a.base.Files.Exists(dir) || a.head.Files.Exists(dir) }
 	works := func(other *repograph.Owner) bool {
-		return other.Parent() == nil && (other.Unbuilt || len(other.Objects) > 0)
+		return other.Parent() == nil && len(other.Objects) > 0
 	}
 	return len(root.Paths) > 0 && !slices.ContainsFunc(root.Paths, exists) && slices.ContainsFunc(a.change.Head.Owners, works)
 }

@@ -36,8 +36,6 @@ type walker struct {
 	scopes   map[repograph.GroupKind]bool
 	// deployed is the walk of base, once that is done and this is head.
 	deployed *walker
-	// demand says which owners an outline is not enough for.
-	demand *demand
 	// rootObjects and renders let a later pass keep all that still holds.
 	rootObjects map[rootKey]*repograph.Object
 	renders     map[*repograph.Object]*render
@@ -53,13 +51,11 @@ type render struct {
 	owner        *repograph.Owner
 	lookups      *lookups
 	unusedValues func(*repograph.Owner) []repograph.Remark
-	// outline is set for an owner that is unbuilt.
-	outline string
 }
 
 func (l *Loader) newWalker(rev *controller.Revision, revision repograph.Revision) *walker {
 	return &walker{
-		Loader: l, rev: rev, revision: revision, scopes: map[repograph.GroupKind]bool{}, demand: newDemand(l.Scope == Everything),
+		Loader: l, rev: rev, revision: revision, scopes: map[repograph.GroupKind]bool{},
 		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
 	}
 }
@@ -81,7 +77,7 @@ func (w *walker) settle(ctx context.Context) {
 			r := w.renders[owner.Object]
 			return r != nil && r.lookups.hold(final)
 		})
-		if w.demandLookups(); !outdated && len(unsettled) == 0 && !w.isWanting() {
+		if !outdated && len(unsettled) == 0 {
 			return
 		}
 	}
@@ -123,9 +119,9 @@ func (w *walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 		for i, object := range wave {
 			if depth >= maxOwnerDepth || len(claimed) > maxOwners {
 				renders[i] = w.refuse(object)
-			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) || renders[i].owner.Unbuilt && w.demand.covers(renders[i].owner) {
+			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
 				group.Go(func() error {
-					renders[i] = w.outlineOrRender(ctx, object, roots[object], live)
+					renders[i] = w.render(ctx, object, roots[object], live)
 					return nil
 				})
 			}
@@ -185,49 +181,17 @@ func (w *walker) refuse(object *repograph.Object) *render {
 	return &render{owner: owner, lookups: &lookups{}}
 }
 
-// outlineOrRender leaves an owner unbuilt if nothing is known to need its objects.
-func (w *walker) outlineOrRender(ctx context.Context, object *repograph.Object, root controller.Root, live cluster) *render {
-	if !w.demand.everything && !w.demand.owners[object.ID] && len(w.Others) == 0 {
-		r := w.run(object, root, live, func(c controller.Controller, live controller.Live, owner *repograph.Owner) controller.Output {
-			out, _ := c.Outline(w.rev, live, owner)
-			return out
-		})
-		if owner := r.owner; owner.Unbuilt && owner.Pin == "" && !w.demand.covers(owner) && !w.mayHaveChildren(owner) {
-			return r
-		}
-	}
-	start := time.Now()
-	r := w.render(ctx, object, root, live)
-	if took := time.Since(start); took > worthLogging {
-		w.Repo.Cache.Logger().Info("built", "revision", w.revision, "cluster", object.ID.Cluster, "owner", object.ID.String(), "ms", took.Milliseconds())
-	}
-	return r
-}
-
 // render renders one owner. Root is empty unless the owner is a root.
 func (w *walker) render(ctx context.Context, object *repograph.Object, root controller.Root, live cluster) *render {
-	return w.run(object, root, live, func(c controller.Controller, live controller.Live, owner *repograph.Owner) controller.Output {
-		if err := ctx.Err(); err != nil {
-			return controller.Output{Build: memo.Unknown(repograph.GapLimit, "the run was stopped: %v", err)}
-		}
-		return c.Render(ctx, w.rev, live, owner)
-	})
-}
-
-// question is what a controller is asked about an owner.
-type question func(controller.Controller, controller.Live, *repograph.Owner) controller.Output
-
-// run makes an owner of what its controller answers.
-func (w *walker) run(object *repograph.Object, root controller.Root, live cluster, ask question) *render {
 	owner, asked := w.newOwner(object), &lookups{cluster: live}
 	owner.Assumed = root.Assumed
-	out := w.output(ask, owner, asked)
+	out := w.output(ctx, owner, asked)
 	out.Owner.ID, out.Owner.Object, out.Owner.Engine, out.Owner.Assumed = owner.ID, object, owner.Engine, root.Assumed
 	*owner = out.Owner
 	owner.Inputs, owner.PatchFiles, owner.Patches, owner.Chart = out.Inputs, out.PatchFiles, out.Patches, out.Chart
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
 	owner.ChartVersion, owner.InstallFailure, owner.UpgradeFailure = out.ChartVersion, out.InstallFailure, out.UpgradeFailure
-	owner.Unbuilt, owner.ChartValues = out.Outline != "", w.withText(out.ChartValues, out.Inputs)
+	owner.ChartValues = w.withText(out.ChartValues, out.Inputs)
 	owner.Assumptions = slices.Concat(root.Assumptions, out.Owner.Assumptions, out.Assumptions)
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster
@@ -250,7 +214,7 @@ func (w *walker) run(object *repograph.Object, root controller.Root, live cluste
 		}
 		owner.Objects = append(owner.Objects, &objects[i])
 	}
-	return &render{owner, asked, out.UnusedValues, out.Outline}
+	return &render{owner, asked, out.UnusedValues}
 }
 
 // withText reads the values files of some charts. It leaves out a chart with a file of another repository.
@@ -269,11 +233,20 @@ func (w *walker) withText(charts []repograph.ChartValues, inputs []string) []rep
 	return charts
 }
 
-func (w *walker) output(ask question, owner *repograph.Owner, live controller.Live) (out controller.Output) {
+// output asks an owner's controller what it applies. A panic or a stopped run makes a gap.
+func (w *walker) output(ctx context.Context, owner *repograph.Owner, live controller.Live) (out controller.Output) {
+	if err := ctx.Err(); err != nil {
+		return controller.Output{Build: memo.Unknown(repograph.GapLimit, "the run was stopped: %v", err)}
+	}
+	start := time.Now()
 	defer func() {
 		if problem := recover(); problem != nil {
 			out = controller.Output{Build: w.Repo.Cache.Crashed(problem)}
 		}
+		if took := time.Since(start); took > worthLogging {
+			w.Repo.Cache.Logger().Info("built",
+				"revision", w.revision, "cluster", owner.ID.Cluster, "owner", owner.ID.String(), "ms", took.Milliseconds())
+		}
 	}()
-	return ask(w.controllerOf(owner.ID.GroupKind()), live, owner)
+	return w.controllerOf(owner.ID.GroupKind()).Render(ctx, w.rev, live, owner)
 }

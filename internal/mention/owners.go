@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -141,7 +142,5 @@ func (f *finder) successor(lost *repograph.Owner) (id repograph.ID, certain bool
 }
 
 func specOf(owner *repograph.Owner) []byte {
-	var document struct{ Spec json.RawMessage }
-	owner.Object.Manifest.Decode(&document)
-	return document.Spec
+	return *manifest.Spec[json.RawMessage](owner.Object.Manifest)
 }

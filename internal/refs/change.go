@@ -88,13 +88,6 @@ func (c *Change) AddedByValues(owner *repograph.Owner) []Use {
 	return nil
 }
 
-// KeepsRelations reports whether an edited object uses and provides the same as before, and looks the same to a Service.
-func (c *Change) KeepsRelations(before, after *repograph.Object) bool {
-	isSame := func(a, b Provision) bool { return a.isKeptBy(b) && b.isKeptBy(a) }
-	return len(c.AddedUses(after)) == 0 && slices.EqualFunc(c.Base.Provisions(before), c.Head.Provisions(after), isSame) &&
-		c.Head.PodsOf(after).SameToServices(c.Base.PodsOf(before))
-}
-
 // AffectedUses returns the head uses that are new, or whose target is provided otherwise than at base.
 func (c *Change) AffectedUses() []Use {
 	var uses []Use

@@ -71,7 +71,7 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 
 func checkDamaged(t *testing.T, c change, kind, name string) (*lint.Result, error) {
 	t.Helper()
-	session := damaged(c, kind, name).open(t, vet.Options{Scope: vet.TouchedOwners})
+	session := damaged(c, kind, name).open(t, vet.Options{})
 	if kind == "missing blob" {
 		session.Pair.Base, session.Pair.Head = without(session.Pair.Base, name), without(session.Pair.Head, name)
 	}

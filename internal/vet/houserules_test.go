@@ -16,7 +16,7 @@ import (
 func findingsOf(t *testing.T, rule, config, before, after string) (found []string) {
 	t.Helper()
 	root := files{".gitopsvet.yaml": config, "clusters/prod/db.yaml": repository{}.manifest("db", "db", true), "db/keep.yaml": configMap}
-	result, _ := change{base: root.with(files{"db/a.yaml": before}), head: root.with(files{"db/a.yaml": after})}.check(t, vet.Options{Scope: vet.TouchedOwners})
+	result, _ := change{base: root.with(files{"db/a.yaml": before}), head: root.with(files{"db/a.yaml": after})}.check(t, vet.Options{})
 	for _, f := range result.Findings {
 		if f.Rule == rule {
 			found = append(found, f.Severity.String()+": "+f.Message)

@@ -52,8 +52,6 @@ type Options struct {
 	NoCache  bool
 	// Program identifies this build of the program, so that it ignores the builds that another one cached.
 	Program string
-	// Scope says how much is built. With All, everything is.
-	Scope load.Scope
 	// Log hears what is found and built. It may be nil.
 	Log *slog.Logger
 }
@@ -248,14 +246,7 @@ func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repo
 
 // Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
 func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
-	return s.change(ctx, s.options.Scope)
-}
-
-func (s *Session) change(ctx context.Context, scope load.Scope) (*repograph.Change, error) {
 	start, loader := time.Now(), s.loader()
-	if !s.Pair.All && !s.options.HeadOnly {
-		loader.Scope, loader.HasDownloads = scope, s.Remotes != nil && !s.Remotes.IsEmpty()
-	}
 	change := loader.Compare(ctx, s.Pair.Base, s.Pair.Head)
 	built, reused := s.builds.Counts()
 	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
@@ -276,16 +267,7 @@ func (s *Session) change(ctx context.Context, scope load.Scope) (*repograph.Chan
 
 // Check runs the rules on the change.
 func (s *Session) Check(ctx context.Context) (*lint.Result, *repograph.Change, error) {
-	result, change, err := s.check(ctx, s.options.Scope)
-	if err == nil && needsEverything(result, change) {
-		s.builds.Logger().Info("building everything, to confirm the findings", "findings", len(result.Findings))
-		return s.check(ctx, Everything)
-	}
-	return result, change, err
-}
-
-func (s *Session) check(ctx context.Context, scope load.Scope) (*lint.Result, *repograph.Change, error) {
-	change, err := s.change(ctx, scope)
+	change, err := s.Change(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

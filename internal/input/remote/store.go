@@ -74,12 +74,6 @@ func (s *Store) Digest(source repograph.Remote) string { return s.entry(source).
 // Open returns a download's files, or says why there is none.
 func (s *Store) Open(source repograph.Remote) (*tree.Tree, error) { return s.entry(source).open() }
 
-// IsEmpty reports whether fetch has recorded nothing about any source.
-func (s *Store) IsEmpty() bool {
-	_, err := os.Stat(s.recordDir(repograph.RemoteChart))
-	return err != nil
-}
-
 // Refresh makes the store answer as if it were empty, until each source is fetched again.
 // It must be called before any render.
 func (s *Store) Refresh() { s.stale = func(repograph.Remote) bool { return true } }

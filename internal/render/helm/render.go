@@ -92,15 +92,6 @@ func AddValuesFile(build *memo.Build, source string) {
 	}
 }
 
-// Outline asks the view all that a render of a chart would. The values matter only if they ask for .Files.
-func Outline(view *tree.View, dir string, values Values) memo.Build {
-	c, failure := load(view, dir, values)
-	if failure != nil {
-		return memo.Failed(*failure)
-	}
-	return memo.Build{Chart: c.Name(), ChartVersion: c.Metadata.Version}
-}
-
 // checkRequirements refuses a lock file that is out of date, and a cluster that the chart rules out.
 func (c *chartFiles) checkRequirements(release Release) *repograph.Failure {
 	if stale := c.staleLock; stale != nil && (!release.Installed || strings.HasPrefix(stale.Repository, "file://")) {

@@ -58,15 +58,6 @@ func Build(view *tree.View, spec Spec) memo.Build {
 	return newPlan(view, spec).build()
 }
 
-// Outline asks the view all that Build would, and returns the gaps. It reports false unless some objects are left to build.
-func Outline(view *tree.View, spec Spec) (memo.Build, bool) {
-	p := newPlan(view, spec)
-	p.isOutline = true
-	isSure := view.IsDir(spec.Dir) && p.addTop() == nil && p.refusal == nil && !p.hasWritten
-	isSure = isSure && (len(p.resources) > 0 || p.hasCharts && len(p.gaps) == 0)
-	return memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles}, isSure
-}
-
 // BuildWith is Build after a program has written some manifests to a file.
 func BuildWith(view *tree.View, spec Spec, file string, manifests []*repograph.Manifest) memo.Build {
 	p := newPlan(view, spec)

@@ -18,8 +18,7 @@ import (
 )
 
 // inflateCharts renders the helmCharts of a kustomization whose Namespace is the one that its charts inherit.
-// For an outline, it only reads them.
-func inflateCharts(view *tree.View, dir string, k *types.Kustomization, isOutline bool) memo.Build {
+func inflateCharts(view *tree.View, dir string, k *types.Kustomization) memo.Build {
 	home := types.HelmDefaultHome
 	if k.HelmGlobals != nil {
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
@@ -27,7 +26,7 @@ func inflateCharts(view *tree.View, dir string, k *types.Kustomization, isOutlin
 	var all memo.Build
 	for _, entry := range k.HelmCharts {
 		entry.Namespace = cmp.Or(entry.Namespace, k.Namespace, "default")
-		build := (&inflation{HelmChart: entry, view: view, dir: dir, home: home, isOutline: isOutline}).build()
+		build := (&inflation{HelmChart: entry, view: view, dir: dir, home: home}).build()
 		if failure := build.Failure; failure != nil {
 			if file, found := File(view, dir); found && failure.Path == "" {
 				failure.Path, failure.Text = view.Source(file), cmp.Or(failure.Text, entry.Version, entry.Name)
@@ -54,7 +53,6 @@ type inflation struct {
 	types.HelmChart
 	view      *tree.View
 	dir, home string
-	isOutline bool
 	gaps      []repograph.Gap
 }
 
@@ -73,9 +71,6 @@ func (c *inflation) build() memo.Build {
 	values, failure := c.values(chart, chartDir)
 	if failure != nil || len(c.gaps) > 0 {
 		return c.withValuesFiles(memo.Build{Failure: failure, Gaps: c.gaps})
-	}
-	if c.isOutline {
-		return helm.Outline(chart, chartDir, values)
 	}
 	return helm.Render(chart, chartDir, helm.Release{
 		Name: cmp.Or(c.ReleaseName, c.NameTemplate, "release-name"), Namespace: c.Namespace, Values: values,

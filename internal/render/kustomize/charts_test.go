@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -37,11 +36,7 @@ metadata: {name: "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{
 			"app/charts/db/templates/a.yaml": template,
 			"app/charts/db/templates/b.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: hook, annotations: {helm.sh/hook: test}}}",
 		})
-		spec, built, outlined := Spec{Dir: "app", RunsPlugins: true}, tree.NewView(files, nil), tree.NewView(files, nil)
-		build := Build(built, spec)
-		if _, isSure := Outline(outlined, spec); isSure != (len(build.Manifests) > 0) || !slices.Equal(outlined.Inputs(), built.Inputs()) {
-			t.Errorf("%s: the outline (sure: %t) reads %v, and the build %v", entry, isSure, outlined.Inputs(), built.Inputs())
-		}
+		build := Build(tree.NewView(files, nil), Spec{Dir: "app", RunsPlugins: true})
 		var got []string
 		for _, m := range build.Manifests {
 			if got = append(got, m.Namespace+"/"+m.Name); !strings.HasPrefix(m.Origin.Path, "app/charts/db/") || strings.Contains(string(m.JSON), "internal.") {

@@ -24,7 +24,7 @@ const (
 
 // measure refuses text that kustomize would expand without bound.
 func (p *plan) measure(name string, data []byte) {
-	if p.refusal == nil && !p.isOutline && isTooLarge(data) {
+	if p.refusal == nil && isTooLarge(data) {
 		p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("%s: %v", path.Base(name), manifest.ErrTooLarge)}
 	}
 }

@@ -34,8 +34,6 @@ type plan struct {
 	ownSchema bool
 	// hasWritten and hasCharts are set if some objects come from no listed file: a program wrote them, or a chart.
 	hasWritten, hasCharts bool
-	// isOutline is set when kustomize will not run.
-	isOutline bool
 	// refusal is set when the build is past a limit.
 	refusal *repograph.Gap
 }
@@ -182,7 +180,7 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 	view, dir := p.files.locate(l.dir)
 	k := l.Kustomization
 	k.Namespace = namespace
-	charts := inflateCharts(view, dir, &k, p.isOutline)
+	charts := inflateCharts(view, dir, &k)
 	if charts.Failure != nil {
 		return charts.Failure
 	}
@@ -229,7 +227,6 @@ func discover(view *tree.View, top, below string) []string {
 // depth, without building it. After a fault it gives what was found up to there.
 func Reach(view *tree.View, dir string) []string {
 	p := newPlan(view, Spec{Dir: dir, Generate: true})
-	p.isOutline = true
 	_ = p.addTop()
 	reached := slices.Clone(p.resources)
 	for _, l := range p.layers {

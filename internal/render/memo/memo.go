@@ -37,8 +37,6 @@ type Build struct {
 	Chart, ChartVersion string
 	// InstallFailure and UpgradeFailure are set where only one of the two fails.
 	InstallFailure, UpgradeFailure *repograph.Failure
-	// Outline is set instead of Manifests for a build that was not run. It changes whenever the output may.
-	Outline string
 	// HasUnknownValues is set when a chart got placeholders for some values.
 	HasUnknownValues bool
 	// Repeated names the objects that it gave more than once, without their cluster.
