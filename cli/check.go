@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -76,14 +78,14 @@ func (t *threshold) Set(text string) error {
 	return nil
 }
 
-func (t *threshold) reachedBy(findings []lint.Finding) bool {
-	return lint.Severity(*t) != lint.Off && slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity >= lint.Severity(*t) })
+func (t *threshold) reachedBy(findings []check.Finding) bool {
+	return lint.Severity(*t) != lint.Off && slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Severity >= lint.Severity(*t) })
 }
 
 // checked is a finished check.
 type checked struct {
 	*checkFlags
-	result *lint.Result
+	result *check.Result
 	// plan is worked out only for the formats that show it.
 	plan func() *report.Plan
 	// baseCommit and headCommit are empty where a revision is no commit.
@@ -142,8 +144,8 @@ func (c *checked) options(format report.Format) report.Options {
 
 // verdict is errFindings if the run fails, or nil.
 func (c *checked) verdict() error {
-	touchesGap := slices.ContainsFunc(c.result.Gaps, func(gap lint.Gap) bool { return gap.Touched })
-	isUnchecked := slices.ContainsFunc(c.result.Findings, func(f lint.Finding) bool { return f.Unchecked })
+	touchesGap := slices.ContainsFunc(c.result.Gaps, func(gap affected.Gap) bool { return gap.Touched })
+	isUnchecked := slices.ContainsFunc(c.result.Findings, func(f check.Finding) bool { return f.Unchecked })
 	if c.failOn.reachedBy(c.result.Findings) || c.strict && (touchesGap || isUnchecked || len(c.result.Caveats) > 0) {
 		return errFindings
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/ci"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/forge"
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 func (a *app) commentCommand() *cobra.Command {

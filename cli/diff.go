@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/repograph"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 func (a *app) diffCommand() *cobra.Command {

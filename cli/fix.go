@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/guard"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
@@ -77,7 +78,7 @@ func (f *fixer) run(cmd *cobra.Command, args []string) error {
 	case f.diff && f.guardPatch:
 		return errors.New("--diff patches head and --guard-patch patches base: give one")
 	case f.guardPatch:
-		err = f.withFindings(cmd, args, func(session *vet.Session, findings []lint.Finding) error {
+		err = f.withFindings(cmd, args, func(session *vet.Session, findings []check.Finding) error {
 			return f.printGuards(cmd.Context(), session, findings)
 		})
 	case f.diff:
@@ -96,7 +97,7 @@ func (f *fixer) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *fixer) withFindings(cmd *cobra.Command, args []string, use func(*vet.Session, []lint.Finding) error) error {
+func (f *fixer) withFindings(cmd *cobra.Command, args []string, use func(*vet.Session, []check.Finding) error) error {
 	session, err := f.open(cmd, args)
 	if err != nil {
 		return err
@@ -106,13 +107,13 @@ func (f *fixer) withFindings(cmd *cobra.Command, args []string, use func(*vet.Se
 	if err != nil {
 		return err
 	}
-	return use(session, slices.DeleteFunc(result.Findings, func(finding lint.Finding) bool {
+	return use(session, slices.DeleteFunc(result.Findings, func(finding check.Finding) bool {
 		return (len(f.rules) > 0 || finding.FixOnRequest) && !slices.Contains(f.rules, finding.Rule)
 	}))
 }
 
 // take adds a finding's edits to a set, and reports whether there were any and they all fit.
-func (f *fixer) take(set *fix.Set, finding lint.Finding, edits []lint.PlacedEdit) bool {
+func (f *fixer) take(set *fix.Set, finding check.Finding, edits []check.PlacedEdit) bool {
 	err := set.Add(edits)
 	if err != nil {
 		f.refused = append(f.refused, fmt.Sprintf("%v; by hand: %s [%s]", err, finding.Help, finding.Rule))
@@ -120,7 +121,7 @@ func (f *fixer) take(set *fix.Set, finding lint.Finding, edits []lint.PlacedEdit
 	return err == nil && len(edits) > 0
 }
 
-func (f *fixer) printDiff(session *vet.Session, findings []lint.Finding) error {
+func (f *fixer) printDiff(session *vet.Session, findings []check.Finding) error {
 	set := fix.NewSet(session.Pair.Head.ReadFile)
 	for _, finding := range findings {
 		f.take(set, finding, finding.Fix)
@@ -133,7 +134,7 @@ func (f *fixer) printDiff(session *vet.Session, findings []lint.Finding) error {
 }
 
 // printGuards prints the patch only after it has checked that the moves pass with it.
-func (f *fixer) printGuards(ctx context.Context, session *vet.Session, findings []lint.Finding) error {
+func (f *fixer) printGuards(ctx context.Context, session *vet.Session, findings []check.Finding) error {
 	reported := map[string]bool{}
 	for _, finding := range findings {
 		for _, subject := range finding.Subjects {
@@ -186,9 +187,9 @@ func (f *fixer) editUntilDone(cmd *cobra.Command, args []string) error {
 	var fixed, left int
 	for round, before := 0, -1; fixed > before && round < maxFixRounds; round++ {
 		before = fixed
-		err := f.withFindings(cmd, args, func(session *vet.Session, findings []lint.Finding) error {
+		err := f.withFindings(cmd, args, func(session *vet.Session, findings []check.Finding) error {
 			n, err := f.edit(session, findings)
-			fixed, left = fixed+n, len(slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Note }))
+			fixed, left = fixed+n, len(slices.DeleteFunc(findings, func(f check.Finding) bool { return f.Severity == lint.Note }))
 			return err
 		})
 		if err != nil {
@@ -207,14 +208,14 @@ func (f *fixer) editUntilDone(cmd *cobra.Command, args []string) error {
 }
 
 // edit saves the fixes of some findings, and counts them.
-func (f *fixer) edit(session *vet.Session, findings []lint.Finding) (int, error) {
+func (f *fixer) edit(session *vet.Session, findings []check.Finding) (int, error) {
 	disk, err := fix.OpenDisk(session.Pair.Top)
 	if err != nil {
 		return 0, err
 	}
 	defer disk.Close()
 	set := fix.NewSet(func(path string) ([]byte, error) { return readAsChecked(disk, session.Pair.Head, path) })
-	fixed := slices.DeleteFunc(slices.Clone(findings), func(finding lint.Finding) bool { return !f.take(set, finding, finding.Fix) })
+	fixed := slices.DeleteFunc(slices.Clone(findings), func(finding check.Finding) bool { return !f.take(set, finding, finding.Fix) })
 	if len(set.Files()) == 0 {
 		return 0, nil
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 func (a *app) historyCommand() *cobra.Command {

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/repograph"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 func (a *app) planCommand() *cobra.Command {

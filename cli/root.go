@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
@@ -58,7 +59,7 @@ func newApp(stdout, stderr io.Writer, extra ...*lint.Analyzer) *app {
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := lint.Validate(a.rules)
+	err := check.Validate(a.rules)
 	if err == nil {
 		err = root.ExecuteContext(ctx)
 	}

@@ -1,5 +1,7 @@
 package repograph
 
+import "slices"
+
 // Gap is something that can't be rendered. No finding rests on its contents.
 type Gap struct {
 	Kind   GapKind
@@ -42,3 +44,16 @@ const (
 	// GapCrash is a bug in gitopsvet or in a library.
 	GapCrash GapKind = "crash"
 )
+
+// GapsBeyond returns those of an owner's gaps that it does not have in another revision.
+// Another version of the same download counts as the same gap.
+func (o *Owner) GapsBeyond(other *Owner) []Gap {
+	return slices.DeleteFunc(slices.Clone(o.Gaps), func(gap Gap) bool { return slices.ContainsFunc(other.Gaps, gap.isLike) })
+}
+
+func (g Gap) isLike(other Gap) bool {
+	if g.Remote != nil && other.Remote != nil {
+		return g.Remote.URL == other.Remote.URL && g.Remote.Name == other.Remote.Name
+	}
+	return g.Kind == other.Kind && g.Key == other.Key
+}

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -14,11 +14,15 @@ import (
 func BenchmarkRules(b *testing.B) {
 	for _, owners := range []int{500, 5000} {
 		b.Run(fmt.Sprint(owners), func(b *testing.B) {
-			in := lint.Input{Change: &repograph.Change{}, Rules: All()}
+			in := check.Input{Change: &repograph.Change{}, Rules: All()}
 			in.Change.Base, in.Base = faultyRevision(b, repograph.Base, owners)
 			in.Change.Head, in.Head = faultyRevision(b, repograph.Head, owners)
 			for b.Loop() {
-				if found := len(lint.Check(in).Findings); found < 2*owners {
+				result, err := check.Run(in)
+				if err != nil {
+					b.Fatal(err)
+				}
+				if found := len(result.Findings); found < 2*owners {
 					b.Fatalf("only %d findings", found)
 				}
 			}

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/fix"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -31,7 +31,7 @@ func annotateFile(change *repograph.Change, files *tree.Tree, needs repograph.Fa
 		if !isExact {
 			return nil, errNoPlace
 		}
-		if err := set.Add([]lint.PlacedEdit{{At: spanOf(place), Annotation: need.Guard}}); err != nil {
+		if err := set.Add([]check.PlacedEdit{{At: spanOf(place), Annotation: need.Guard}}); err != nil {
 			return nil, err
 		}
 	}
@@ -42,25 +42,25 @@ func annotateFile(change *repograph.Change, files *tree.Tree, needs repograph.Fa
 	return edited, nil
 }
 
-func spanOf(place locate.Place) lint.Span {
-	return lint.Span{Path: place.Path, Line: place.Line, Column: place.Column}
+func spanOf(place locate.Place) check.Span {
+	return check.Span{Path: place.Path, Line: place.Line, Column: place.Column}
 }
 
 // patchKustomization adds a patch to the kustomization file in the owner's directory.
 func patchKustomization(_ *repograph.Change, files *tree.Tree, needs repograph.Fates) (map[string][]byte, error) {
-	return addPatches(files, needs, func(owner *repograph.Owner) (lint.Span, []string) {
+	return addPatches(files, needs, func(owner *repograph.Owner) (check.Span, []string) {
 		if len(owner.Paths) != 1 {
-			return lint.Span{}, nil
+			return check.Span{}, nil
 		}
 		file, _ := kustomize.File(tree.NewView(files, nil), owner.Paths[0])
-		return lint.Span{Path: file}, []string{"patches"}
+		return check.Span{Path: file}, []string{"patches"}
 	})
 }
 
 // patchOwner adds a patch to the manifest of a Kustomization, or of an Application that runs kustomize.
 func patchOwner(change *repograph.Change, files *tree.Tree, needs repograph.Fates) (map[string][]byte, error) {
 	locator := locate.New(change, files, nil)
-	return addPatches(files, needs, func(owner *repograph.Owner) (lint.Span, []string) {
+	return addPatches(files, needs, func(owner *repograph.Owner) (check.Span, []string) {
 		place, isExact := locator.Manifest(owner.Ref(""))
 		switch {
 		case isExact && owner.ID.GroupKind() == repograph.Kustomization:
@@ -68,13 +68,13 @@ func patchOwner(change *repograph.Change, files *tree.Tree, needs repograph.Fate
 		case isExact && slices.ContainsFunc(owner.Inputs, kustomize.IsFile):
 			return spanOf(place), []string{"spec", "source", "kustomize", "patches"}
 		}
-		return lint.Span{}, nil
+		return check.Span{}, nil
 	})
 }
 
-func addPatches(files *tree.Tree, needs repograph.Fates, listOf func(*repograph.Owner) (lint.Span, []string)) (map[string][]byte, error) {
+func addPatches(files *tree.Tree, needs repograph.Fates, listOf func(*repograph.Owner) (check.Span, []string)) (map[string][]byte, error) {
 	type addition struct {
-		at   lint.Span
+		at   check.Span
 		keys []string
 		item string
 	}

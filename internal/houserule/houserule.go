@@ -3,7 +3,6 @@ package houserule
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,9 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/ext"
-	kjson "sigs.k8s.io/json"
 
-	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -72,10 +69,10 @@ func New(check Check) (*lint.Analyzer, error) {
 	}
 	summary, _, _ := strings.Cut(check.Message, "\n")
 	return &lint.Analyzer{
-		Name: check.Name, Severity: cmp.Or(check.Severity, lint.Error), Compares: true,
+		Name: check.Name, Severity: cmp.Or(check.Severity, lint.Error), Compares: len(check.Match.Actions) > 0,
 		Doc: fmt.Sprintf("House rule: %s\n\nIt is defined under `checks:` in the config, and asserts:\n\n```\n%s\n```\n", summary, strings.TrimSpace(check.Assert)),
 		Run: func(pass *lint.Pass) {
-			(&run{Check: check, program: program, pass: pass, masker: mask.New(pass.Change.Base, pass.Graph)}).all()
+			(&run{Check: check, program: program, pass: pass}).all()
 		},
 	}, nil
 }
@@ -84,7 +81,6 @@ type run struct {
 	Check
 	program  cel.Program
 	pass     *lint.Pass
-	masker   *mask.Masker
 	failures int
 }
 
@@ -99,6 +95,9 @@ func (r *run) all() {
 		case r.pass.All:
 			r.judge(object, before, None)
 		}
+	}
+	for _, object := range r.pass.Recheck {
+		r.judge(object, object, None)
 	}
 	for _, fate := range r.pass.Change.Fates.With(repograph.Deleted) {
 		r.judge(nil, fate.Object, Delete)
@@ -130,12 +129,10 @@ func (r *run) judge(after, before *repograph.Object, action string) {
 	holds, err := r.evaluate(after, before, action)
 	if err != nil {
 		r.failures++
-		d.Severity, d.Unchecked = lint.Error, true
+		d.Severity, d.Unchecked, d.Worsened = lint.Error, true, true
+		d.Key = "not evaluated"
 		d.Message = fmt.Sprintf("this check could not be evaluated on %s: %v", object.ID.Title(), err)
 		d.Help = "guard a field that may be absent with has(), or write object.?spec.?field.orValue(DEFAULT)"
-	} else if !holds && action == Update && !r.pass.All && len(r.Match.Actions) == 0 {
-		heldBefore, err := r.evaluate(before, before, None)
-		holds = !heldBefore && err == nil // the change is not to blame
 	}
 	if !holds {
 		r.pass.Report(d)
@@ -161,14 +158,14 @@ func (r *run) evaluate(after, before *repograph.Object, action string) (bool, er
 	return holds, nil
 }
 
-// document returns an object with its credentials masked, its final namespace, and labels and annotations even if it has none.
+// document returns an object with its final namespace, and labels and annotations even if it has none.
+// A Secret's own values are not in its manifest.
 func (r *run) document(object *repograph.Object) any {
 	if object == nil {
 		return nil
 	}
 	var fields manifest.Fields
-	data, _ := json.Marshal(r.masker.Document(object)) // it came from JSON
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(data, &fields)
+	_ = object.Manifest.Unmarshal(&fields) // any document fits a map
 	manifest.Child(fields, "metadata")["namespace"] = object.ID.Namespace
 	manifest.Child(fields, "metadata", "labels")
 	manifest.Child(fields, "metadata", "annotations")

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -93,7 +94,7 @@ func (c change) open(t *testing.T, options vet.Options) *vet.Session {
 	return session
 }
 
-func (c change) check(t *testing.T, options vet.Options) (*lint.Result, *repograph.Change) {
+func (c change) check(t *testing.T, options vet.Options) (*check.Result, *repograph.Change) {
 	t.Helper()
 	result, loaded, err := c.open(t, options).Check(t.Context())
 	if err != nil {
@@ -102,6 +103,6 @@ func (c change) check(t *testing.T, options vet.Options) (*lint.Result, *repogra
 	return result, loaded
 }
 
-func hasError(result *lint.Result) bool {
-	return slices.ContainsFunc(result.Findings, func(f lint.Finding) bool { return f.Severity == lint.Error })
+func hasError(result *check.Result) bool {
+	return slices.ContainsFunc(result.Findings, func(f check.Finding) bool { return f.Severity == lint.Error })
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
-	"github.com/gitopsvet/gitopsvet/report"
 )
 
 const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, namespace: db}\n"

@@ -10,10 +10,11 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
-	"github.com/gitopsvet/gitopsvet/lint"
 )
 
 // damages each spoil one file, in both revisions unless they say otherwise.
@@ -30,9 +31,9 @@ var damages = map[string]func(text string) string{
 }
 
 // passesStrictly is what --strict lets through.
-func passesStrictly(result *lint.Result) bool {
+func passesStrictly(result *check.Result) bool {
 	return !hasError(result) && len(result.Caveats)+len(result.Coverage.Unchecked) == 0 &&
-		!slices.ContainsFunc(result.Gaps, func(gap lint.Gap) bool { return gap.Touched })
+		!slices.ContainsFunc(result.Gaps, func(gap affected.Gap) bool { return gap.Touched })
 }
 
 func without(files *tree.Tree, name string) *tree.Tree {
@@ -69,7 +70,7 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 	}
 }
 
-func checkDamaged(t *testing.T, c change, kind, name string) (*lint.Result, error) {
+func checkDamaged(t *testing.T, c change, kind, name string) (*check.Result, error) {
 	t.Helper()
 	session := damaged(c, kind, name).open(t, vet.Options{})
 	if kind == "missing blob" {

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/guard"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-func isUnsafeMove(f lint.Finding) bool { return f.Rule == "unsafe-move" }
+func isUnsafeMove(f check.Finding) bool { return f.Rule == "unsafe-move" }
 
 func TestAMergedGuardPatchMakesTheMoveSafe(t *testing.T) {
 	t.Parallel()

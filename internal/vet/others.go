@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -77,4 +77,4 @@ func (f allFiles) ReadFile(file string) ([]byte, error) {
 }
 
 // HeadFiles reads the files of head, and those of the other repositories.
-func (s *Session) HeadFiles() lint.Files { return allFiles{s.Pair.Head, s.others} }
+func (s *Session) HeadFiles() check.Files { return allFiles{s.Pair.Head, s.others} }

@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
+	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
-	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/report"
 	"github.com/gitopsvet/gitopsvet/rules"
 )
 
@@ -122,7 +122,7 @@ func (r repository) write(t *testing.T, layout uint64) string {
 	return dir
 }
 
-func check(t *testing.T, base, head, cache string) *lint.Result {
+func checkDirs(t *testing.T, base, head, cache string) *check.Result {
 	t.Helper()
 	session, err := vet.Open(t.Context(), vet.Options{Request: revisions.Request{BaseDir: base, Dir: head}, Rules: rules.All(), CacheDir: cache})
 	if err != nil {
@@ -136,7 +136,7 @@ func check(t *testing.T, base, head, cache string) *lint.Result {
 	return result
 }
 
-func verdicts(result *lint.Result) []string {
+func verdicts(result *check.Result) []string {
 	var lines []string
 	for _, f := range result.Findings {
 		lines = append(lines, fmt.Sprint(f.Severity, " ", f.Rule, " ", slices.Sorted(slices.Values(f.Subjects)), " ", f.Fingerprint))
@@ -151,8 +151,8 @@ func TestLayoutChangesNoVerdict(t *testing.T) {
 	found := 0
 	for seed := range uint64(seeds) {
 		base, head := randomChange(seed)
-		want := verdicts(check(t, base.write(t, 0), head.write(t, 0), ""))
-		if diff := cmp.Diff(want, verdicts(check(t, base.write(t, seed+1), head.write(t, seed+2), ""))); diff != "" {
+		want := verdicts(checkDirs(t, base.write(t, 0), head.write(t, 0), ""))
+		if diff := cmp.Diff(want, verdicts(checkDirs(t, base.write(t, seed+1), head.write(t, seed+2), ""))); diff != "" {
 			t.Errorf("seed %d:\n%s", seed, diff)
 		}
 		found += len(want)
@@ -165,7 +165,7 @@ func TestLayoutChangesNoVerdict(t *testing.T) {
 func TestARevisionComparedWithItselfHasNoFinding(t *testing.T) {
 	for seed := range uint64(seeds) {
 		_, head := randomChange(seed)
-		if got := verdicts(check(t, head.write(t, seed), head.write(t, seed+1), "")); len(got) > 0 {
+		if got := verdicts(checkDirs(t, head.write(t, seed), head.write(t, seed+1), "")); len(got) > 0 {
 			t.Errorf("seed %d: %v", seed, got)
 		}
 	}
@@ -173,7 +173,7 @@ func TestARevisionComparedWithItselfHasNoFinding(t *testing.T) {
 
 func TestACachedRunGivesTheBytesOfAColdOne(t *testing.T) {
 	cache := t.TempDir() // one for all seeds, so that it holds near misses too
-	page := func(result *lint.Result) string {
+	page := func(result *check.Result) string {
 		var out strings.Builder
 		for _, format := range []report.Format{report.Text, report.JSON} {
 			if err := report.Write(&out, format, result, report.Options{}); err != nil {
@@ -185,9 +185,9 @@ func TestACachedRunGivesTheBytesOfAColdOne(t *testing.T) {
 	for seed := range uint64(seeds) {
 		before, after := randomChange(seed)
 		base, head := before.write(t, seed%3), after.write(t, seed%3)
-		cold := page(check(t, base, head, ""))
+		cold := page(checkDirs(t, base, head, ""))
 		for range 2 {
-			if diff := cmp.Diff(cold, page(check(t, base, head, cache))); diff != "" || strings.Contains(cold, password) {
+			if diff := cmp.Diff(cold, page(checkDirs(t, base, head, cache))); diff != "" || strings.Contains(cold, password) {
 				t.Errorf("seed %d:\n%s", seed, diff)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gitopsvet/gitopsvet/internal/argocd"
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/downloads"
@@ -72,13 +73,13 @@ type shared struct {
 	controllers []controller.Controller
 	builds      *memo.Cache
 	mentions    mention.Cache
-	allowed     []lint.Waiver
+	allowed     []check.Waiver
 	others      []otherRepository
 }
 
 // Open chooses the revisions and reads the config. Its errors give the cause and the remedy.
 func Open(ctx context.Context, options Options) (*Session, error) {
-	if err := lint.Validate(options.Rules); err != nil {
+	if err := check.Validate(options.Rules); err != nil {
 		return nil, err
 	}
 	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{Log: options.Log}}}
@@ -119,7 +120,7 @@ func (s *Session) Rules() []*lint.Analyzer { return slices.Concat(s.options.Rule
 
 func (s *Session) readAllowed() error {
 	for _, text := range s.options.Allow {
-		waiver, err := lint.ParseWaiver(text, namesOf(s.Rules()))
+		waiver, err := check.ParseWaiver(text, namesOf(s.Rules()))
 		if err != nil {
 			return err
 		}
@@ -266,22 +267,25 @@ func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 }
 
 // Check runs the rules on the change.
-func (s *Session) Check(ctx context.Context) (*lint.Result, *repograph.Change, error) {
+func (s *Session) Check(ctx context.Context) (*check.Result, *repograph.Change, error) {
 	change, err := s.Change(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	waivers := slices.Concat(s.Config.Ignore, s.allowed)
 	if !s.options.PolicyFromBase {
-		waivers = append(waivers, lint.TrailerWaivers(s.Pair.Messages, namesOf(s.Rules()))...)
+		waivers = append(waivers, check.TrailerWaivers(s.Pair.Messages, namesOf(s.Rules()))...)
 	}
-	result := lint.Check(lint.Input{
+	result, err := check.Run(check.Input{
 		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
 	})
+	if err != nil {
+		return nil, nil, err
+	}
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
 	result.Caveats = s.caveats()
-	return result, change, result.Err
+	return result, change, nil
 }
 
 // caveats says why the base may not be what is deployed.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
@@ -16,7 +18,7 @@ type pattern struct {
 	words                         *regexp.Regexp
 }
 
-func (p pattern) matches(f lint.Finding) bool {
+func (p pattern) matches(f check.Finding) bool {
 	oneOf := func(choices, value string) bool {
 		return choices == "" || slices.Contains(strings.Split(choices, "|"), value)
 	}
@@ -35,7 +37,7 @@ func glob(pattern string) func(string) bool {
 }
 
 // wording returns the message, each piece of evidence as PATH:LINE: text, and the help.
-func wording(f lint.Finding) string {
+func wording(f check.Finding) string {
 	parts := []string{f.Message}
 	for _, related := range f.Related {
 		parts = append(parts, fmt.Sprintf("%s:%d: %s", related.Location.Path, related.Location.Line, related.Message))
@@ -43,14 +45,14 @@ func wording(f lint.Finding) string {
 	return strings.Join(append(parts, f.Help), " | ")
 }
 
-func describe(f lint.Finding) string {
+func describe(f check.Finding) string {
 	return fmt.Sprintf("%s %s %v @%s:%d:%d %s", f.Severity, f.Rule, f.Subjects, f.Location.Path, f.Location.Line, f.Location.Column, wording(f))
 }
 
 var commitID = regexp.MustCompile(`\b[0-9a-f]{10,}\b`)
 
 // describeAll leaves out the names of commits, which depend on every byte of the files.
-func describeAll(result *lint.Result) []string {
+func describeAll(result *check.Result) []string {
 	var lines []string
 	for _, finding := range result.Findings {
 		lines = append(lines, commitID.ReplaceAllString(describe(finding), "COMMIT"))
@@ -59,7 +61,7 @@ func describeAll(result *lint.Result) []string {
 }
 
 // faults returns every way in which a result is not what the case expects.
-func (c *testCase) faults(rule *lint.Analyzer, result *lint.Result, all []*lint.Analyzer) []string {
+func (c *testCase) faults(rule *lint.Analyzer, result *check.Result, all []*lint.Analyzer) []string {
 	var faults []string
 	for _, p := range slices.Concat(c.wants, c.nevers) {
 		if !slices.ContainsFunc(all, func(a *lint.Analyzer) bool { return slices.Contains(strings.Split(p.rule, "|"), a.Name) }) {
@@ -106,10 +108,10 @@ func (c *testCase) names(rule string) bool {
 }
 
 // gapFaults makes sure that a case is not silent only because nothing was rendered.
-func (c *testCase) gapFaults(gaps []lint.Gap) []string {
+func (c *testCase) gapFaults(gaps []affected.Gap) []string {
 	var faults []string
 	for _, owner := range c.gaps {
-		if !slices.ContainsFunc(gaps, func(gap lint.Gap) bool { return glob(owner)(gap.Owner) }) {
+		if !slices.ContainsFunc(gaps, func(gap affected.Gap) bool { return glob(owner)(gap.Owner) }) {
 			faults = append(faults, "no gap for "+owner)
 		}
 	}

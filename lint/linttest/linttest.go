@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/fix"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
@@ -67,7 +68,7 @@ func readCase(t *testing.T, name string) *testCase {
 	return c
 }
 
-func runCase(t *testing.T, rule *lint.Analyzer, c *testCase, all []*lint.Analyzer) *lint.Result {
+func runCase(t *testing.T, rule *lint.Analyzer, c *testCase, all []*lint.Analyzer) *check.Result {
 	t.Helper()
 	result := c.check(t, all, asWritten)
 	for _, fault := range c.faults(rule, result, all) {
@@ -82,7 +83,7 @@ func runCase(t *testing.T, rule *lint.Analyzer, c *testCase, all []*lint.Analyze
 	return result
 }
 
-func checkFixes(t *testing.T, rule *lint.Analyzer, c *testCase, result *lint.Result, all []*lint.Analyzer) {
+func checkFixes(t *testing.T, rule *lint.Analyzer, c *testCase, result *check.Result, all []*lint.Analyzer) {
 	t.Helper()
 	edits := fix.NewSet(func(path string) ([]byte, error) {
 		if text, ok := c.head[path]; ok {
@@ -112,6 +113,6 @@ func checkFixes(t *testing.T, rule *lint.Analyzer, c *testCase, result *lint.Res
 	}
 }
 
-func findingsOf(rule *lint.Analyzer, result *lint.Result) []lint.Finding {
-	return slices.DeleteFunc(slices.Clone(result.Findings), func(f lint.Finding) bool { return f.Rule != rule.Name })
+func findingsOf(rule *lint.Analyzer, result *check.Result) []check.Finding {
+	return slices.DeleteFunc(slices.Clone(result.Findings), func(f check.Finding) bool { return f.Rule != rule.Name })
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
@@ -32,7 +33,7 @@ func asOnWindows(name, text string) string {
 }
 
 // check commits the case to a new repository, and checks its last commit.
-func (c *testCase) check(t *testing.T, rules []*lint.Analyzer, spell spelling) *lint.Result {
+func (c *testCase) check(t *testing.T, rules []*lint.Analyzer, spell spelling) *check.Result {
 	t.Helper()
 	options := vet.Options{Request: revisions.Request{Dir: t.TempDir(), Head: "HEAD", All: true}, Rules: rules, NoCache: true}
 	var history bytes.Buffer

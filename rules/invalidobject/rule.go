@@ -18,36 +18,29 @@ var doc string
 
 // Analyzer is the rule invalid-object.
 var Analyzer = &lint.Analyzer{
-	Name: "invalid-object", Doc: doc, Severity: lint.Error, Run: run,
+	Name: "invalid-object", Doc: doc, Severity: lint.Error, SameInEveryCluster: true, Run: run,
 	YieldsTo: []string{"removed-api", "undefined-variable", "sops-not-decrypted"},
 }
 
-// maxPerObject bounds the findings about one object.
-const maxPerObject = 5
+// maxPerObject bounds the problems of one object that are looked at.
+const maxPerObject = 50
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func run(pass *lint.Pass) {
-	head, base := schema.NewSet(pass.Graph), schema.NewSet(pass.Change.Base)
-	for _, object := range head.Affected(pass.Change, pass.All) {
-		source, problems := head.Check(object)
-		if len(problems) > 0 && !pass.All {
-			old := oldProblems(pass.Change, base, object)
-			problems = slices.DeleteFunc(problems, func(p schema.Problem) bool {
-				return old[identify(p)] >= max(head.Verdict(pass.Change, object, source, p), schema.Dropped)
-			})
-		}
-		reported := 0
-		for _, p := range problems {
-			verdict := head.Verdict(pass.Change, object, source, p)
-			if verdict == schema.Accepted || verdict != schema.Refused && !isWithinReach(pass, object, p) || reported == maxPerObject {
+	schemas := schema.NewSet(pass.Graph)
+	for _, object := range slices.Concat(schemas.Affected(pass.Change, pass.All), pass.Recheck) {
+		source, problems := schemas.Check(object)
+		for _, p := range problems[:min(len(problems), maxPerObject)] {
+			verdict := schemas.Verdict(pass.Change, object, source, p)
+			if verdict == schema.Accepted || verdict != schema.Refused && !isWithinReach(pass, object, p) {
 				continue
 			}
-			reported++
 			d := diagnose(object, source, p, verdict)
+			d.Key = identify(p)
 			if file := pass.File(d.At); object.Manifest.Origin.Template != "" || file != pass.File(object.Ref("kind")) {
 				// One patch, or one value for a chart, can break every object that it reaches.
-				d.Key, d.Cause = d.Cause, file+" "+object.ID.Kind+" "+identify(p)
+				d.Cause = file + " " + object.ID.Kind + " " + identify(p)
 			}
 			pass.Report(d)
 		}
@@ -56,26 +49,6 @@ func run(pass *lint.Pass) {
 
 // identify names a problem so that it outlasts edits around it.
 func identify(p schema.Problem) string { return listIndex.ReplaceAllString(p.Message, "[]") }
-
-// oldProblems returns the verdicts on the same object at base, in any cluster. If it is deployed as it is, the change is not to blame.
-func oldProblems(change *repograph.Change, base *schema.Set, object *repograph.Object) map[string]schema.Verdict {
-	old, unchanged := map[string]schema.Verdict{}, &repograph.Change{Base: change.Base, Head: change.Base}
-	before := change.Base.Object(object.ID)
-	if before == nil {
-		for _, cluster := range change.Base.Clusters() {
-			before = cmp.Or(before, change.Base.Object(object.ID.In(cluster)))
-		}
-	}
-	if before != nil {
-		source, problems := base.Check(before)
-		for _, p := range problems {
-			if old[identify(p)] = base.Verdict(unchanged, before, source, p); before.ID != object.ID {
-				old[identify(p)] = schema.Refused
-			}
-		}
-	}
-	return old
-}
 
 // isWithinReach reports whether the repository's authors wrote a field, and not those of a remote chart or base.
 func isWithinReach(pass *lint.Pass, object *repograph.Object, p schema.Problem) bool {

@@ -31,9 +31,8 @@ func (c checker) checkServices(edited []*repograph.Object) {
 func (c checker) checkService(service *repograph.Object) {
 	pods := c.index.Head.Selected(service)
 	var oldPods []refs.Pods
-	var oldPorts []refs.TargetPort
 	if before := c.Change.Base.Object(service.ID); before != nil {
-		oldPods, oldPorts = c.index.Base.Selected(before), c.index.Base.TargetPorts(before)
+		oldPods = c.index.Base.Selected(before)
 	}
 	if len(pods) == 0 {
 		c.checkSelector(service, oldPods)
@@ -43,10 +42,8 @@ func (c checker) checkService(service *repograph.Object) {
 		declares := func(p refs.Pods) bool { return p.Declares(target.Port) }
 		// A container may listen on a number that it does not declare.
 		mayListen := func(p refs.Pods) bool { return !target.Named && (len(p.Numbers) == 0 || p.Mentions(target.Port)) }
-		wasTarget := slices.ContainsFunc(oldPorts, func(old refs.TargetPort) bool { return old.Port == target.Port })
 		wasDeclared := slices.ContainsFunc(oldPods, declares)
-		reportsOld := c.All && target.Named
-		if slices.ContainsFunc(pods, declares) || slices.ContainsFunc(pods, mayListen) || wasTarget && !wasDeclared && !reportsOld {
+		if slices.ContainsFunc(pods, declares) || slices.ContainsFunc(pods, mayListen) || c.All && !target.Named && !wasDeclared {
 			continue
 		}
 		workload := pods[0].Of

@@ -29,12 +29,16 @@ type checker struct {
 
 func run(pass *lint.Pass) {
 	c := checker{pass, refs.NewChange(pass.Change), map[repograph.ID]bool{}}
-	uses, edited := c.index.AffectedUses(), c.index.Edited()
+	// Of the objects in whole, every use is judged. Of the rest, only those that the change can have broken.
+	var uses []refs.Use
+	whole := pass.Recheck
 	if pass.All {
-		uses, edited = nil, slices.Collect(pass.Graph.Objects())
-		for _, object := range edited {
-			uses = append(uses, c.index.Head.Uses(object)...)
-		}
+		whole = slices.Collect(pass.Graph.Objects())
+	} else {
+		uses = c.index.AffectedUses()
+	}
+	for _, object := range whole {
+		uses = append(uses, c.index.Head.Uses(object)...)
 	}
 	for _, use := range uses {
 		if use.Need == refs.Optional || use.Form == refs.OwnerReference || c.index.Head.Satisfies(use) {
@@ -48,12 +52,12 @@ func run(pass *lint.Pass) {
 			pass.Report(d)
 		}
 	}
-	c.checkServices(edited)
+	c.checkServices(slices.Concat(c.index.Edited(), whole))
 }
 
 func (c checker) diagnose(use refs.Use) (lint.Diagnostic, bool) {
 	if providers := c.index.Head.Providers(use.Target); len(providers) > 0 {
-		return c.missingPart(use, providers[0])
+		return c.missingPart(use, providers[0]), true
 	}
 	if before := c.index.Base.Providers(use.Target); len(before) > 0 {
 		return c.removed(use, before)
@@ -62,7 +66,7 @@ func (c checker) diagnose(use refs.Use) (lint.Diagnostic, bool) {
 }
 
 // missingPart is for a key, port or listener that an existing object lacks.
-func (c checker) missingPart(use refs.Use, provider refs.Provision) (lint.Diagnostic, bool) {
+func (c checker) missingPart(use refs.Use, provider refs.Provision) lint.Diagnostic {
 	part := refs.PartName(use.Target.GroupKind())
 	d := lint.Diagnostic{
 		At: use.PartAt, Cause: use.Part,
@@ -78,8 +82,7 @@ func (c checker) missingPart(use refs.Use, provider refs.Provision) (lint.Diagno
 		d.Severity = lint.Error
 		d.Message = fmt.Sprintf("%s still uses the %s %s, which this change removes from %s", use.By.ID.Title(), part, use.Part, use.Target.Title())
 	}
-	isOldFault := c.index.Base.Exists(use.Target) && !c.index.Base.Satisfies(use) && !slices.Contains(c.index.AddedUses(use.By), use)
-	return d, c.All || !isOldFault
+	return d
 }
 
 // removed is for a target that base provided.

@@ -3,6 +3,7 @@ package removedapi
 
 import (
 	_ "embed"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -16,18 +17,14 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "removed-api", Doc: doc, Severity: lint.Error, Run: run}
 
 func run(pass *lint.Pass) {
-	head, base := schema.NewSet(pass.Graph), schema.NewSet(pass.Change.Base)
-	deployed := base
-	if pass.All {
-		deployed = nil
+	head := schema.NewSet(pass.Graph)
+	var deployed *schema.Set
+	if !pass.All {
+		deployed = schema.NewSet(pass.Change.Base)
 	}
-	for _, object := range head.Affected(pass.Change, pass.All) {
+	for _, object := range slices.Concat(head.Affected(pass.Change, pass.All), pass.Recheck) {
 		unserved := head.Unserved(object, deployed)
 		if unserved == nil {
-			continue
-		}
-		before := pass.Change.Base.Object(object.ID)
-		if !pass.All && before != nil && before.Manifest.APIVersion == object.Manifest.APIVersion && base.Unserved(before, base) != nil {
 			continue
 		}
 		d := lint.Diagnostic{

@@ -17,12 +17,23 @@ import (
 var doc string
 
 // Analyzer is the rule.
-var Analyzer = &lint.Analyzer{Name: "resources-finalizer", Doc: doc, Severity: lint.Note, Run: run}
+var Analyzer = &lint.Analyzer{Name: "resources-finalizer", Doc: doc, Severity: lint.Note, TakesOptions: true, Run: run}
+
+// options are the settings of the rule in the config.
+type options struct {
+	Policy string `json:"policy"`
+	// Paths are globs that limit the policy.
+	Paths []string `json:"paths"`
+}
 
 func run(pass *lint.Pass) {
+	var settings options
+	if !pass.DecodeOptions(&settings) {
+		return
+	}
 	for _, cascade := range pass.Graph.Review.Cascades {
 		if cascade.OfApplications {
-			check(pass, cascade)
+			check(pass, settings, cascade)
 		} else {
 			reportMisspelt(pass, cascade.Object, cascade.Object.ID.Title(), cascade.Finalizers)
 		}
@@ -30,12 +41,12 @@ func run(pass *lint.Pass) {
 }
 
 // check reports the worst that there is to say about the Applications that one manifest makes.
-func check(pass *lint.Pass, cascade repograph.Cascade) {
+func check(pass *lint.Pass, settings options, cascade repograph.Cascade) {
 	author, finalizers, title := cascade.Object.Owns, cascade.Finalizers, cascade.Object.ID.Title()
 	if author.ID.GroupKind() == repograph.ApplicationSet {
 		title = "an Application of " + title
 	}
-	policy := policyFor(pass.Options, author)
+	policy := settings.policyFor(author)
 	d := lint.Diagnostic{Severity: lint.Error, At: author.Ref("metadata.name"), Subjects: []repograph.ID{author.ID}}
 	if len(finalizers) > 0 {
 		d.At = finalizers[0].At
@@ -68,14 +79,14 @@ func removal(f repograph.Finalizer) string {
 	return "remove the finalizer"
 }
 
-func policyFor(options lint.Options, owner *repograph.Owner) string {
+func (o options) policyFor(owner *repograph.Owner) string {
 	covers := func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, owner.Object.Manifest.Origin.Path)
 	}
-	if len(options.Paths) > 0 && !slices.ContainsFunc(options.Paths, covers) {
+	if len(o.Paths) > 0 && !slices.ContainsFunc(o.Paths, covers) {
 		return ""
 	}
-	return options.Policy
+	return o.Policy
 }
 
 func reportMisspelt(pass *lint.Pass, object *repograph.Object, title string, finalizers []repograph.Finalizer) (reported bool) {

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/houserule"
 	"github.com/gitopsvet/gitopsvet/lint"
 )
@@ -76,7 +77,7 @@ func (d *decoder) severityInto(target *lint.Severity) func(*yaml.Node) {
 	}
 }
 
-func (d *decoder) override(node *yaml.Node) (o lint.Override) {
+func (d *decoder) override(node *yaml.Node) (o check.Override) {
 	d.mapping(node, fields{
 		"cluster":  func(node *yaml.Node) { o.Cluster = d.glob(node) },
 		"path":     func(node *yaml.Node) { o.Path = d.pathGlob(node) },

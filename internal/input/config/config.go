@@ -6,6 +6,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -39,8 +40,8 @@ type Config struct {
 	DiffIgnore []string
 	// Checks are the house rules.
 	Checks []*lint.Analyzer
-	Rules  map[string]lint.Options
-	Ignore []lint.Waiver
+	Rules  map[string]check.Options
+	Ignore []check.Waiver
 }
 
 // Excluded reports whether a path, or a directory above it, is to have no roots, mentions or findings.

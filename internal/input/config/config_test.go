@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -22,7 +23,9 @@ const schemaFile = "../../../docs/config.schema.json"
 
 var ruleNames = []string{"unsafe-move", "destructive-prune", "missing-prune-guard", "resources-finalizer"}
 
-func parse(text string) (Config, error) { return Parse(FileName, []byte(text), ruleNames) }
+func parse(text string) (Config, error) {
+	return Parse(FileName, []byte(text), ruleNames, "resources-finalizer")
+}
 
 // documented returns the example of the manual, which uses every key.
 func documented(tb testing.TB) string {
@@ -58,7 +61,7 @@ var invalid = map[string]string{
 	"versions: {flux: latest}":                          `1: "latest" is not a version`,
 	"rules: {unsafe-move: off}":                         `1: expected options, such as unsafe-move: {severity: "off"}`,
 	"rules: {unsafe-move: {severity: fatal}}":           `1: unknown severity "fatal"`,
-	"rules: {unsafe-move: {paths: [a]}}":                "1: only resources-finalizer takes policy and paths",
+	"rules: {unsafe-move: {paths: [a]}}":                "1: unsafe-move takes no options of its own",
 	"rules: {resources-finalizer: {paths: [a]}}":        "1: paths only limits a policy",
 	"rules: {resources-finalizer: {policy: forbids}}":   `1: unknown policy "forbids": did you mean "forbid"?`,
 	"ignore:\n- {rule: unsafe-move, subject: x}":        "2: a waiver needs a reason",
@@ -92,11 +95,11 @@ func TestAConfigOfTheFirstReleaseOpensWhole(t *testing.T) {
 		Exclude:  []string{"archive/**"},
 		Stateful: []repograph.GroupKind{{Group: "kafka.strimzi.io", Kind: "Kafka"}},
 		Versions: map[repograph.Engine]string{repograph.Flux: "2.9", repograph.ArgoCD: "3.6"},
-		Rules: map[string]lint.Options{
+		Rules: map[string]check.Options{
 			"missing-prune-guard": {Severity: lint.Off},
-			"resources-finalizer": {Policy: "forbid", Paths: []string{"deploy/preview/**"}},
+			"resources-finalizer": {Custom: []byte(`{"policy":"forbid","paths":["deploy/preview/**"]}`)},
 		},
-		Ignore: []lint.Waiver{
+		Ignore: []check.Waiver{
 			{Rule: "destructive-prune", Subject: "PersistentVolumeClaim/db/*", Cluster: "clusters/dev", Reason: "retired"},
 			{Gap: "Application/argocd/vendor-*", Reason: "private chart"},
 		},
@@ -180,7 +183,7 @@ func TestSchemaHasTheParsersKeys(t *testing.T) {
 		"zzzzzz: 1":                                 &top,
 		"roots: [{zzzzzz: 1}]":                      top.Properties["roots"].Items,
 		"versions: {zzzzzz: 1}":                     top.Properties["versions"],
-		"rules: {resources-finalizer: {zzzzzz: 1}}": top.Properties["rules"].Properties[policyRule],
+		"rules: {resources-finalizer: {zzzzzz: 1}}": top.Properties["rules"].Properties["resources-finalizer"],
 		"checks: [{zzzzzz: 1}]":                     top.Properties["checks"].Items,
 		"clusters: [{zzzzzz: 1}]":                   top.Properties["clusters"].Items,
 		"ignore: [{zzzzzz: 1}]":                     top.Properties["ignore"].Items,

@@ -2,30 +2,24 @@ package config
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/schema"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-const (
-	maxSize = 1 << 20
-	// policyRule is the one rule that takes policy and paths.
-	policyRule = "resources-finalizer"
-)
+const maxSize = 1 << 20
 
 var (
 	versionPattern = regexp.MustCompile(`^v?(\d+\.\d+)(\.\d+)?$`)
@@ -183,40 +177,8 @@ func (d *decoder) versions(node *yaml.Node, c *Config) {
 	d.mapping(node, known)
 }
 
-func (d *decoder) rules(node *yaml.Node) map[string]lint.Options {
-	rules := map[string]lint.Options{}
-	d.entries(node, func(key, value *yaml.Node) {
-		var options lint.Options
-		rule, known := d.oneOf(key, "rule", d.ruleNames), d.optionFields(&options)
-		if value.Kind == yaml.ScalarNode && value.Value != "" {
-			d.fail(value, "expected options, such as %s: {severity: %q}", rule, value.Value)
-		}
-		d.mapping(value, known)
-		switch {
-		case options.Custom != nil && !slices.Contains(d.withOptions, rule):
-			d.fail(key, "%s takes no options of its own", rule)
-		case rule != policyRule && (options.Policy != "" || options.Paths != nil):
-			d.fail(key, "only %s takes policy and paths: to silence %s in some places, use ignore or exclude", policyRule, rule)
-		case options.Policy == "" && options.Paths != nil:
-			d.fail(key, "paths only limits a policy: add policy: forbid or policy: require")
-		}
-		rules[rule] = options
-	})
-	return rules
-}
-
-func (d *decoder) optionFields(options *lint.Options) fields {
-	return fields{
-		"severity":  d.severityInto(&options.Severity),
-		"overrides": listOf(d, &options.Overrides, d.override),
-		"options":   func(node *yaml.Node) { options.Custom, _ = json.Marshal(d.values(node)) }, // they came from YAML
-		"policy":    func(node *yaml.Node) { options.Policy = d.oneOf(node, "policy", []string{"forbid", "require"}) },
-		"paths":     listOf(d, &options.Paths, d.pathGlob),
-	}
-}
-
-func (d *decoder) waiver(node *yaml.Node) lint.Waiver {
-	var w lint.Waiver
+func (d *decoder) waiver(node *yaml.Node) check.Waiver {
+	var w check.Waiver
 	d.mapping(node, fields{
 		"rule":    func(node *yaml.Node) { w.Rule = d.oneOf(node, "rule", d.ruleNames) },
 		"subject": func(node *yaml.Node) { w.Subject = d.glob(node) },

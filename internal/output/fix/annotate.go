@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -17,7 +17,7 @@ const syncOptions = "argocd.argoproj.io/sync-options"
 
 // annotate sets an annotation in the manifest whose mapping starts at a place. It reads the
 // result back, and refuses one that differs in anything else.
-func annotate(content source, at lint.Span, annotation repograph.Annotation) (source, error) {
+func annotate(content source, at check.Span, annotation repograph.Annotation) (source, error) {
 	documents, syntaxErr := manifest.Nodes([]byte(content))
 	if syntaxErr != nil {
 		return "", errNotYAML
@@ -61,7 +61,7 @@ type hop struct {
 	index int
 }
 
-func findMapping(node *yaml.Node, at lint.Span) (*yaml.Node, []hop) {
+func findMapping(node *yaml.Node, at check.Span) (*yaml.Node, []hop) {
 	if node.Kind == yaml.MappingNode && node.Line == at.Line && node.Column == at.Column {
 		return node, nil
 	}

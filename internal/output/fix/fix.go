@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/internal/check"
 )
 
 // Set collects edits to the files of one revision.
@@ -24,7 +24,7 @@ type File struct {
 	Path          string
 	Before, After []byte
 
-	edits []lint.PlacedEdit
+	edits []check.PlacedEdit
 }
 
 // NewSet starts an empty set.
@@ -33,7 +33,7 @@ func NewSet(read func(path string) ([]byte, error)) *Set {
 }
 
 // Add takes all the edits of one remedy or, with an error, none of them.
-func (s *Set) Add(edits []lint.PlacedEdit) error {
+func (s *Set) Add(edits []check.PlacedEdit) error {
 	changed := map[string]File{}
 	for _, edit := range edits {
 		path := edit.At.Path
@@ -63,17 +63,17 @@ func (s *Set) Files() []File {
 	return slices.DeleteFunc(files, func(f File) bool { return bytes.Equal(f.Before, f.After) })
 }
 
-func (f *File) add(edit lint.PlacedEdit) error {
-	edit.At = lint.Span{Line: edit.At.Line, Column: edit.At.Column}
+func (f *File) add(edit check.PlacedEdit) error {
+	edit.At = check.Span{Line: edit.At.Line, Column: edit.At.Column}
 	if slices.Contains(f.edits, edit) {
 		return nil
 	}
-	if slices.ContainsFunc(f.edits, func(other lint.PlacedEdit) bool { return collide(edit, other) }) {
+	if slices.ContainsFunc(f.edits, func(other check.PlacedEdit) bool { return collide(edit, other) }) {
 		return errCollision
 	}
 	// An edit changes only what lies after its place, so the last goes first and every place stays true.
 	f.edits = append(slices.Clone(f.edits), edit)
-	slices.SortStableFunc(f.edits, func(a, b lint.PlacedEdit) int {
+	slices.SortStableFunc(f.edits, func(a, b check.PlacedEdit) int {
 		return cmp.Or(cmp.Compare(b.At.Line, a.At.Line), cmp.Compare(b.At.Column, a.At.Column))
 	})
 	content := source(f.Before)
@@ -92,15 +92,15 @@ func (f *File) add(edit lint.PlacedEdit) error {
 	return nil
 }
 
-func collide(a, b lint.PlacedEdit) bool {
+func collide(a, b check.PlacedEdit) bool {
 	if a.Annotation.Key != "" || b.Annotation.Key != "" {
 		return a.At == b.At && a.Annotation.Key == b.Annotation.Key && a.Annotation.Key != syncOptions
 	}
-	end := func(e lint.PlacedEdit) int { return e.At.Column + utf8.RuneCountInString(e.OldText) }
+	end := func(e check.PlacedEdit) int { return e.At.Column + utf8.RuneCountInString(e.OldText) }
 	return a.At.Line == b.At.Line && a.At.Column < end(b) && b.At.Column < end(a)
 }
 
-func replace(content source, edit lint.PlacedEdit) (source, error) {
+func replace(content source, edit check.PlacedEdit) (source, error) {
 	start := content.offset(edit.At.Line, edit.At.Column)
 	if !strings.HasPrefix(string(content[start:]), edit.OldText) {
 		return "", errMoved

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -23,15 +23,15 @@ func setOf(files map[string]string) *Set {
 	})
 }
 
-func annotation(line, column int, key, value string) lint.PlacedEdit {
-	return lint.PlacedEdit{At: lint.Span{Path: "f", Line: line, Column: column}, Annotation: repograph.Annotation{Key: key, Value: value}}
+func annotation(line, column int, key, value string) check.PlacedEdit {
+	return check.PlacedEdit{At: check.Span{Path: "f", Line: line, Column: column}, Annotation: repograph.Annotation{Key: key, Value: value}}
 }
 
-func replacement(line, column int, oldText, newText string) lint.PlacedEdit {
-	return lint.PlacedEdit{At: lint.Span{Path: "f", Line: line, Column: column}, OldText: oldText, NewText: newText}
+func replacement(line, column int, oldText, newText string) check.PlacedEdit {
+	return check.PlacedEdit{At: check.Span{Path: "f", Line: line, Column: column}, OldText: oldText, NewText: newText}
 }
 
-func edited(t *testing.T, content string, edits ...lint.PlacedEdit) string {
+func edited(t *testing.T, content string, edits ...check.PlacedEdit) string {
 	t.Helper()
 	set := setOf(map[string]string{"f": content})
 	if err := set.Add(edits); err != nil {
@@ -54,7 +54,7 @@ func TestAnnotationKeepsEveryOtherByte(t *testing.T) {
 	guard := annotation(1, 1, "x.io/prune", "disabled")
 	for name, test := range map[string]struct {
 		before, after string
-		edit          lint.PlacedEdit
+		edit          check.PlacedEdit
 	}{
 		"no annotations": {
 			"metadata:\n  name: é # mine\n  labels:\n    a: b\nspec:   {}\n",
@@ -135,7 +135,7 @@ func TestEditsOfOneFileKeepTheirPlaces(t *testing.T) {
 func TestARemedyIsTakenWholeOrNotAtAll(t *testing.T) {
 	for name, test := range map[string]struct {
 		content string
-		edit    lint.PlacedEdit
+		edit    check.PlacedEdit
 		want    error
 	}{
 		"other text":        {"a: b\n", replacement(1, 4, "c", "d"), errMoved},
@@ -148,7 +148,7 @@ func TestARemedyIsTakenWholeOrNotAtAll(t *testing.T) {
 		"merged from above": {"a: &all {annotations: {c: d}}\nmetadata:\n  <<: *all\n", annotation(1, 1, "k", "v"), errEntangled},
 	} {
 		set := setOf(map[string]string{"f": test.content})
-		err := set.Add([]lint.PlacedEdit{replacement(1, 1, "a", "z"), test.edit})
+		err := set.Add([]check.PlacedEdit{replacement(1, 1, "a", "z"), test.edit})
 		if err == nil || !strings.HasSuffix(err.Error(), test.want.Error()) || len(set.Files()) > 0 {
 			t.Errorf("%s: got %v and %d changed files, want %v and none", name, err, len(set.Files()), test.want)
 		}

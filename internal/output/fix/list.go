@@ -6,13 +6,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/lint"
 )
 
 // AddItem adds an item, in YAML's flow style, to the list at some keys below the mapping that starts at a place.
 // It creates what is missing on the way. The place is empty for the file's first document.
-func AddItem(content []byte, at lint.Span, keys []string, item string) ([]byte, error) {
+func AddItem(content []byte, at check.Span, keys []string, item string) ([]byte, error) {
 	documents, syntaxErr := manifest.Nodes(content)
 	if syntaxErr != nil || len(documents) == 0 {
 		return nil, errNotYAML

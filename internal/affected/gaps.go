@@ -1,0 +1,92 @@
+package affected
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Gap is a part of an owner that could not be rendered, in all the clusters that have it.
+type Gap struct {
+	Owner, Reason string
+	Clusters      []string
+	// Touched is set when the change alters the owner or a file that it reads.
+	Touched bool
+	// Fetchable is set when a download would close it.
+	Fetchable bool
+	Kind      repograph.GapKind
+}
+
+// Gaps returns what could not be rendered of the owners that pass a test, in either revision, merged across clusters.
+// A failed build counts as a gap, unless isReported says that the reader has been told of it.
+func Gaps(change *repograph.Change, keep func(repograph.ID) bool, isReported func(*repograph.Owner) bool) []Gap {
+	effects, name := Owners(change), change.Namer()
+	isUnchecked := map[repograph.ID]bool{}
+	for _, part := range change.Coverage.Unchecked {
+		if part.Owner != nil {
+			isUnchecked[part.Owner.ID] = true
+		}
+	}
+	var gaps []Gap
+	add := func(owner *repograph.Owner, own []repograph.Gap) {
+		if len(own) == 0 || !keep(owner.ID) {
+			return
+		}
+		for _, gap := range own {
+			gaps = append(gaps, Gap{
+				Owner: name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster}, Kind: gap.Kind,
+				Touched: effects[owner.ID] != "" || isUnchecked[owner.ID], Fetchable: isFetchable(change, gap),
+			})
+		}
+	}
+	for _, owner := range change.Head.Owners {
+		if owner.Failure != nil && !isReported(owner) {
+			add(owner, []repograph.Gap{{Kind: repograph.GapFailedBuild, Reason: "its build fails: " + owner.Failure.Message}})
+		} else {
+			add(owner, owner.Gaps)
+		}
+	}
+	for _, before := range change.Base.Owners {
+		add(before, onlyAtBase(before, change.Head.Owner(before.ID)))
+	}
+	return mergeClusters(gaps)
+}
+
+// onlyAtBase returns the gaps of an owner that head does not have. They hide what the change takes away.
+func onlyAtBase(before, after *repograph.Owner) []repograph.Gap {
+	if after == nil {
+		return before.Gaps
+	}
+	wasNeverApplied := func(gap repograph.Gap) bool { return gap.Kind == repograph.GapFailedBuild }
+	gaps := slices.DeleteFunc(before.GapsBeyond(after), wasNeverApplied)
+	for i := range gaps {
+		gaps[i].Reason = "at base, " + gaps[i].Reason
+	}
+	return gaps
+}
+
+func mergeClusters(gaps []Gap) []Gap {
+	order := func(a, b Gap) int { return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Reason, b.Reason)) }
+	slices.SortStableFunc(gaps, order)
+	var merged []Gap
+	for _, gap := range gaps {
+		if len(merged) == 0 || order(merged[len(merged)-1], gap) != 0 {
+			merged = append(merged, gap)
+			continue
+		}
+		last := &merged[len(merged)-1]
+		last.Clusters = slices.Compact(slices.Sorted(slices.Values(append(last.Clusters, gap.Clusters...))))
+		last.Touched = last.Touched || gap.Touched
+	}
+	return merged
+}
+
+// isFetchable reports whether fetch could close a gap.
+func isFetchable(change *repograph.Change, gap repograph.Gap) bool {
+	if gap.Remote == nil {
+		return false
+	}
+	isMissing := func(missing repograph.MissingArtifact) bool { return missing.Remote == *gap.Remote }
+	return !slices.ContainsFunc(change.Base.MissingArtifacts, isMissing) && !slices.ContainsFunc(change.Head.MissingArtifacts, isMissing)
+}

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// weaken keeps a diagnostic from blocking if it rests on a weak guess, and says which one.
+func (c *checker) weaken(d lint.Diagnostic) lint.Diagnostic {
+	objects := []*repograph.Object{d.At.Object}
+	for _, evidence := range d.Related {
+		objects = append(objects, evidence.At.Object)
+	}
+	if len(d.Subjects) > 0 {
+		objects = append(objects, c.Change.Head.Object(d.Subjects[0]))
+	}
+	for _, object := range objects {
+		if object == nil {
+			continue
+		}
+		graph := c.Change.Head
+		if object.Revision == repograph.Base {
+			graph = c.Change.Base
+		}
+		if guess, found := graph.WeakAssumption(object); found {
+			c.relied[guess] = true
+			d.Severity = min(d.Severity, lint.Warning)
+			return d
+		}
+	}
+	return d
+}
+
+// assumptions lists the guesses of head, merged across clusters.
+func (c *checker) assumptions() []Assumption {
+	var list []Assumption
+	position := map[repograph.Assumption]int{}
+	add := func(guess repograph.Assumption, cluster string, touched bool) {
+		touched = touched || c.relied[guess] || c.Change.Touches(guess.Subject)
+		guess.Object.Cluster = ""
+		if _, known := position[guess]; !known {
+			position[guess], list = len(list), append(list, Assumption{Assumption: guess})
+		}
+		merged := &list[position[guess]]
+		merged.Touched = merged.Touched || touched
+		if cluster != "" && !slices.Contains(merged.Clusters, cluster) {
+			merged.Clusters = append(merged.Clusters, cluster)
+		}
+	}
+	isAboveChange := map[repograph.ID]bool{}
+	for id := range c.effects() {
+		for owner := cmp.Or(c.Change.Head.Owner(id), c.Change.Base.Owner(id)); owner != nil && !isAboveChange[owner.ID]; owner = owner.Parent() {
+			isAboveChange[owner.ID] = true
+		}
+	}
+	for _, owner := range c.Change.Head.Owners {
+		for _, guess := range owner.Assumptions {
+			add(guess, owner.ID.Cluster, isAboveChange[owner.ID])
+		}
+	}
+	for _, guess := range c.Change.Head.Assumptions {
+		add(guess, guess.Object.Cluster, guess.Kind == repograph.AssumedCluster) // a cluster is retired by this change
+	}
+	slices.SortStableFunc(list, func(a, b Assumption) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject))
+	})
+	return list
+}

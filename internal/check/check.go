@@ -1,0 +1,155 @@
+// Package check runs the rules on a change, and turns what they report into findings.
+package check
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/mask"
+	"github.com/gitopsvet/gitopsvet/internal/output/locate"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Files is the content of one revision.
+type Files interface {
+	ReadFile(name string) ([]byte, error)
+}
+
+// Input is a change and the policy to check it by.
+type Input struct {
+	Change     *repograph.Change
+	Base, Head Files
+	Rules      []*lint.Analyzer
+	// Options are keyed by rule name.
+	Options map[string]Options
+	Waivers []Waiver
+	// All also reports what base already had.
+	All bool
+	// BaseWaiversOnly disregards the ignore comments that the change adds.
+	BaseWaiversOnly bool
+	// Excluded reports whether findings in a file are left out. It may be nil.
+	Excluded func(path string) bool
+	// Log hears the stack of a rule that panics. It may be nil.
+	Log *slog.Logger
+}
+
+// Run runs the rules. It leaves the names of the revisions in the result to its caller. The error is that of a rule.
+func Run(in Input) (*Result, error) {
+	if err := Validate(in.Rules); err != nil {
+		return nil, err
+	}
+	c := newChecker(in)
+	result := &Result{All: in.All, Clusters: in.Change.Head.Clusters(), Owners: len(in.Change.Head.Owners)}
+	reported := map[string][]lint.Diagnostic{}
+	for _, rule := range in.Rules {
+		if !in.Options[rule.Name].isOff() {
+			result.Rules = append(result.Rules, rule)
+			reported[rule.Name] = c.introduced(rule)
+		}
+	}
+	kept := map[string][]lint.Diagnostic{}
+	for _, rule := range result.Rules {
+		for _, d := range mostExact(rule, reported) {
+			if d, ok := c.afterWaivers(rule, d); ok {
+				kept[rule.Name] = append(kept[rule.Name], c.weaken(d))
+			}
+		}
+	}
+	for _, diagnostics := range kept {
+		c.learnCredentials(diagnostics)
+	}
+	for _, rule := range result.Rules {
+		result.Findings = append(result.Findings, c.findings(rule, c.configured(rule, withoutConsequences(rule, kept)))...)
+	}
+	slices.SortFunc(result.Findings, compareFindings)
+	result.Gaps = c.gaps(result.Findings)
+	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
+	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
+	c.maskText(result)
+	return result, c.err
+}
+
+// checker is the state of one Check.
+type checker struct {
+	Input
+	locator *locate.Locator
+	name    func(repograph.ID) string
+	waived  []Waived
+	used    map[Waiver]bool
+	hidden  map[*repograph.Owner]bool
+	// err holds the failures of the rules.
+	err error
+	// relied has the weak guesses that a finding rests on.
+	relied map[repograph.Assumption]bool
+	masker func() *mask.Masker
+	// effects tells how the change touches each owner.
+	effects func() map[repograph.ID]affected.Effect
+}
+
+func newChecker(in Input) *checker {
+	return &checker{
+		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
+		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{}, relied: map[repograph.Assumption]bool{},
+		masker:  sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
+		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
+	}
+}
+
+// subject is an object or a path.
+type subject struct {
+	id   repograph.ID
+	path string
+}
+
+func subjectsOf(d lint.Diagnostic) []subject {
+	subjects := make([]subject, 0, len(d.Subjects)+len(d.Paths))
+	for _, id := range d.Subjects {
+		subjects = append(subjects, subject{id: id})
+	}
+	for _, path := range d.Paths {
+		subjects = append(subjects, subject{path: path})
+	}
+	return subjects
+}
+
+// mostExact drops the diagnostics of a rule whose first subject a more exact rule reports.
+// It runs before the waivers, so that waiving one rule does not bring out the other.
+func mostExact(rule *lint.Analyzer, reported map[string][]lint.Diagnostic) []lint.Diagnostic {
+	taken := map[subject]bool{}
+	for _, name := range rule.YieldsTo {
+		for _, d := range reported[name] {
+			for _, s := range subjectsOf(d) {
+				taken[s] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(reported[rule.Name]), func(d lint.Diagnostic) bool {
+		subjects := subjectsOf(d)
+		return len(subjects) > 0 && taken[subjects[0]]
+	})
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Location.Path, b.Location.Path),
+		cmp.Compare(a.Location.Line, b.Location.Line), cmp.Compare(a.Location.Column, b.Location.Column),
+		cmp.Compare(a.Rule, b.Rule), slices.Compare(a.Subjects, b.Subjects), cmp.Compare(a.Fingerprint, b.Fingerprint))
+}
+
+// distinct drops the repeats from a list, and keeps its order.
+func distinct[T comparable](list []T) []T {
+	seen := make(map[T]bool, len(list))
+	return slices.DeleteFunc(list, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
+
+func sorted(list []string) []string {
+	slices.Sort(list)
+	return slices.Compact(list)
+}

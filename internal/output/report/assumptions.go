@@ -1,0 +1,55 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fatih/color"
+
+	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
+)
+
+// listedAssumptions returns the guesses that a report for people names: those that the change touches, the weak ones first.
+func listedAssumptions(result *check.Result) []check.Assumption {
+	listed := filter(result.Assumptions, func(a check.Assumption) bool { return a.Touched })
+	return slices.Concat(filter(listed, func(a check.Assumption) bool { return a.Weak }), filter(listed, func(a check.Assumption) bool { return !a.Weak }))
+}
+
+func assumptionText(a check.Assumption) string {
+	if a.Weak {
+		return fmt.Sprintf("%s (%s; a weak guess, so nothing that rests on it blocks)", a.Message, a.Evidence)
+	}
+	return fmt.Sprintf("%s (%s)", a.Message, a.Evidence)
+}
+
+func (s *terminal) assumptions(assumptions []check.Assumption) {
+	if len(assumptions) == 0 {
+		return
+	}
+	s.Line(s.Paint("Assumed:", color.Bold))
+	for i, a := range assumptions {
+		if i == maxNotes && len(assumptions) > i+1 {
+			s.Line(fmt.Sprintf("  and %d more; gitopsvet init lists them", len(assumptions)-i))
+			break
+		}
+		s.Line("  ", s.Paint(assumptionText(a)))
+		if a.Config != "" {
+			s.Line("    ", s.Paint("to settle it: "+a.Config, color.Faint))
+		}
+	}
+	s.Line()
+}
+
+func assumptionSection(assumptions []check.Assumption) string {
+	if len(assumptions) == 0 {
+		return ""
+	}
+	return folded("Assumed: "+screen.Count(len(assumptions), "thing"), fit(each(assumptions, func(a check.Assumption) string {
+		if a.Config == "" {
+			return "- " + sentence(assumptionText(a)) + "\n"
+		}
+		return "- " + sentence(assumptionText(a)) + " To settle it: " + escape.Code(a.Config) + "\n"
+	}), maxFolded, "- and %d more\n"))
+}

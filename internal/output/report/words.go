@@ -1,0 +1,232 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/affected"
+	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// What the formats for people show of a long list. JSON has all of it.
+const (
+	maxEvidence = 4
+	maxNotes    = 3
+)
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+func ofSeverity(result *check.Result, severity lint.Severity) []check.Finding {
+	return filter(result.Findings, func(f check.Finding) bool { return f.Severity == severity })
+}
+
+// tally returns "2 errors, 1 note".
+func tally(result *check.Result) string {
+	var parts []string
+	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
+		if n := len(ofSeverity(result, severity)); n > 0 {
+			parts = append(parts, screen.Count(n, severity.String()))
+		}
+	}
+	if len(parts) == 0 {
+		parts = []string{"No findings"}
+	}
+	if len(result.Waived) > 0 {
+		parts = append(parts, fmt.Sprintf("%d waived", len(result.Waived)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// scope says what was checked, against which base and why, and how much of it could not be seen.
+func scope(result *check.Result) string {
+	text := "Checked "
+	if result.All {
+		text += "all of "
+	}
+	text += revisionName(result.Head)
+	if result.Base == "" {
+		text += " with no base"
+	} else if result.Base != result.Head || !result.All {
+		text += " against " + revisionName(result.Base)
+	}
+	if result.BaseReason != "" {
+		text += " (" + result.BaseReason + ")"
+	}
+	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners, "owner"))
+	gaps := ownersWith(result.Gaps)
+	switch touched := ownersWith(touchedGaps(result.Gaps)); {
+	case len(result.Gaps) == 0:
+		return text + "no gaps."
+	case touched == 0 || result.Base == "":
+		return fmt.Sprintf("%s%d with gaps.", text, gaps)
+	default:
+		return fmt.Sprintf("%s%d with gaps (%d touched).", text, gaps, touched)
+	}
+}
+
+// ownersWith counts the owners that have some gaps, once for each cluster, as the summary counts all owners.
+func ownersWith(gaps []affected.Gap) int {
+	owners := map[[2]string]bool{}
+	for _, gap := range gaps {
+		for _, cluster := range gap.Clusters {
+			owners[[2]string{gap.Owner, cluster}] = true
+		}
+	}
+	return len(owners)
+}
+
+func revisionName(name string) string {
+	switch {
+	case name == "worktree":
+		return "the working tree"
+	case name == "index":
+		return "the index"
+	case commitID.MatchString(name):
+		return name[:10]
+	}
+	return name
+}
+
+func position(at check.Span) string {
+	if at.Column == 0 {
+		return fileLine(at)
+	}
+	return fmt.Sprintf("%s:%d", fileLine(at), at.Column)
+}
+
+func fileLine(at check.Span) string { return fmt.Sprintf("%s:%d", at.Path, max(at.Line, 1)) }
+
+// side warns that a place is not in the files that the reader has.
+func side(at check.Span) string {
+	switch {
+	case at.Repository != "":
+		return " (in " + escape.Line(at.Repository) + ")"
+	case at.Deleted:
+		return " (base, deleted by this change)"
+	case at.Revision == repograph.Base:
+		return " (base)"
+	}
+	return ""
+}
+
+// anchor returns a place at head with every number set, for the formats that mark up a checkout.
+func anchor(f check.Finding) check.Span {
+	at := f.Anchor
+	if at.Path == "" {
+		at = f.Location
+	}
+	return whole(at)
+}
+
+func whole(at check.Span) check.Span {
+	at.Line, at.Column, at.Width = max(at.Line, 1), max(at.Column, 1), max(at.Width, 1)
+	return at
+}
+
+// headline is the message, with its true place where the anchor is another.
+func headline(f check.Finding) string {
+	if f.Location.Revision == repograph.Base || f.Location.Repository != "" {
+		return f.Message + ". See " + fileLine(f.Location) + side(f.Location)
+	}
+	return f.Message
+}
+
+// clustersOf names a finding's clusters, unless there is only one that it could be in.
+func clustersOf(f check.Finding, result *check.Result) string {
+	switch {
+	case len(result.Clusters) < 2:
+		return ""
+	case len(f.Clusters) > 2 && slices.Equal(f.Clusters, result.Clusters):
+		return fmt.Sprintf("all %d", len(f.Clusters))
+	}
+	return screen.Some(f.Clusters)
+}
+
+// subjectsOf lists a finding's subjects, unless its message names them all.
+func subjectsOf(f check.Finding) string {
+	if len(f.Subjects) < 2 {
+		return ""
+	}
+	withoutKind := f.Subjects[1][strings.IndexByte(f.Subjects[1], '/')+1:]
+	if len(f.Subjects) == 2 && strings.Contains(f.Message, strings.TrimPrefix(withoutKind, "/")) {
+		return ""
+	}
+	return screen.Some(f.Subjects)
+}
+
+// fixHint names the command that writes a finding's remedy, if one does.
+func fixHint(f check.Finding) string {
+	switch {
+	case len(f.Fix) > 0 && f.FixOnRequest:
+		return "`gitopsvet fix --rule " + f.Rule + "` makes this edit"
+	case len(f.Fix) > 0:
+		return "`gitopsvet fix` makes this edit"
+	case len(f.Guards) > 0 || f.Guardable:
+		return "`gitopsvet fix --guard-patch` prints the patch to merge first"
+	}
+	return ""
+}
+
+// foldNotes keeps only the first note of a rule that has many, and counts by rule those that it drops.
+func foldNotes(findings []check.Finding) (kept []check.Finding, dropped map[string]int) {
+	notes, dropped := map[string]int{}, map[string]int{}
+	for _, f := range findings {
+		if f.Severity == lint.Note {
+			notes[f.Rule]++
+		}
+	}
+	for _, f := range findings {
+		if f.Severity == lint.Note && notes[f.Rule] > maxNotes {
+			if dropped[f.Rule] > 0 {
+				continue
+			}
+			dropped[f.Rule] = notes[f.Rule] - 1
+		}
+		kept = append(kept, f)
+	}
+	return kept, dropped
+}
+
+// listedGaps are those that a report names: the touched ones, or all when everything was checked.
+func listedGaps(result *check.Result) []affected.Gap {
+	if result.All {
+		return result.Gaps
+	}
+	return touchedGaps(result.Gaps)
+}
+
+func touchedGaps(gaps []affected.Gap) []affected.Gap {
+	return filter(gaps, func(g affected.Gap) bool { return g.Touched })
+}
+
+func fetchableGaps(gaps []affected.Gap) []affected.Gap {
+	return filter(gaps, func(g affected.Gap) bool { return g.Fetchable })
+}
+
+// fetchHint says how many of some gaps a download would close, unless their reasons say so.
+func fetchHint(gaps []affected.Gap) string {
+	fetchable := fetchableGaps(gaps)
+	switch n := len(fetchable); {
+	case !slices.ContainsFunc(fetchable, func(g affected.Gap) bool { return !strings.Contains(g.Reason, "gitopsvet fetch") }):
+		return ""
+	case len(gaps) == 1:
+		return "`gitopsvet fetch` would close this gap"
+	case n == len(gaps):
+		return "`gitopsvet fetch` would close these gaps"
+	default:
+		return fmt.Sprintf("`gitopsvet fetch` would close %d of these gaps", n)
+	}
+}
+
+func waiverName(w check.Waiver) string {
+	if w.Gap != "" {
+		return "the gap " + w.Gap
+	}
+	return strings.TrimSpace(w.Rule + " " + w.Subject)
+}
