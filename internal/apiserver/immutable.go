@@ -4,11 +4,13 @@ package apiserver
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -48,13 +50,58 @@ var checks = map[string]func(update) repograph.Path{
 	"ResourceClaimTemplate.resource.k8s.io": fixed("spec"),
 }
 
-// ImmutableChange returns the field for which the API server refuses an update as invalid, or "".
-// A value that is encrypted, or a variable that is not in git, counts as unchanged.
-func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) repograph.Path {
-	check := checks[after.ID.Kind+"."+after.ID.Group]
-	if check == nil || before.Manifest.Equal(after.Manifest) {
-		return ""
+// Refusal is the reason for which the API server refuses an update as invalid.
+type Refusal struct {
+	Field repograph.Path
+	// Rule is the message of the CRD's rule that forbids the edit. It is empty for a built-in kind.
+	Rule string
+}
+
+// String returns a clause such as "spec.selector is immutable".
+func (r *Refusal) String() string {
+	if r.Rule == "" {
+		return string(r.Field) + " is immutable"
 	}
+	return fmt.Sprintf("its CRD forbids this edit of %s (%s)", cmp.Or(r.Field, "the object"), r.Rule)
+}
+
+// ImmutableChange returns why the API server refuses an update, or nil.
+// A value that is encrypted, or a variable that is not in git, counts as unchanged.
+func ImmutableChange(change *repograph.Change, before, after *repograph.Object) *Refusal {
+	if before.Manifest.Equal(after.Manifest) {
+		return nil
+	}
+	check := checks[after.ID.Kind+"."+after.ID.Group]
+	if check == nil {
+		return forbiddenByCRD(change, before, after)
+	}
+	if field := check(builtInUpdate(change.Base, before, after)); field != "" {
+		return &Refusal{Field: field}
+	}
+	return nil
+}
+
+// forbiddenByCRD asks the CRDs of both revisions, since the object may be applied before or after its CRD is.
+func forbiddenByCRD(change *repograph.Change, before, after *repograph.Object) *Refusal {
+	was, is := before.Manifest, after.Manifest
+	if kept := after.Handling.KeptFields; len(kept) > 0 {
+		dropKept := func(fields manifest.Fields) {
+			for _, field := range kept {
+				drop(fields, field.MappingKeys())
+			}
+		}
+		was, is = manifest.Edit(was, dropKept), manifest.Edit(is, dropKept)
+	}
+	for _, forbidden := range schema.NewSet(change.Head).ForbiddenChanges(after, was, is) {
+		sameField := func(other schema.ForbiddenChange) bool { return other.Field == forbidden.Field }
+		if slices.ContainsFunc(schema.NewSet(change.Base).ForbiddenChanges(after, was, is), sameField) {
+			return &Refusal{Field: forbidden.Field, Rule: forbidden.Rule}
+		}
+	}
+	return nil
+}
+
+func builtInUpdate(base *repograph.Graph, before, after *repograph.Object) update {
 	u := newUpdate(before, after)
 	minor, err := strconv.Atoi(strings.TrimPrefix(base.KubernetesVersion, "1."))
 	u.isOldCluster = err == nil && minor < 36
@@ -63,7 +110,7 @@ func ImmutableChange(base *repograph.Graph, before, after *repograph.Object) rep
 			u.defaultClass = class.ID.Name
 		}
 	}
-	return check(u)
+	return u
 }
 
 func newUpdate(before, after *repograph.Object) update {

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -71,7 +72,9 @@ func TestImmutableChange(t *testing.T) {
 		},
 		"another group": {"Job.example.com", container("image: a:1"), container("image: a:2"), ""},
 	} {
-		if got := ImmutableChange(&repograph.Graph{}, object(t, c.kind, c.before), object(t, c.kind, c.after)); string(got) != c.want {
+		change := &repograph.Change{Base: &repograph.Graph{}, Head: &repograph.Graph{}}
+		refusal := ImmutableChange(change, object(t, c.kind, c.before), object(t, c.kind, c.after))
+		if got := cmp.Or(refusal, &Refusal{}).Field; string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

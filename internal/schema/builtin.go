@@ -24,6 +24,8 @@ import (
 // checkBuiltIn applies the rules of one built-in kind.
 func (r *rules) checkBuiltIn(fields manifest.Fields) {
 	switch r.manifest.APIVersion + " " + r.manifest.Kind {
+	case "v1 Namespace":
+		r.namespace(r.manifest.Labels)
 	case "v1 Pod":
 		r.pod("spec", &decode[corev1.Pod](fields).Spec, nil)
 	case "apps/v1 Deployment":
@@ -62,20 +64,6 @@ func (r *rules) checkBuiltIn(fields manifest.Fields) {
 		r.binding(decode[rbacv1.RoleBinding](fields))
 	case "admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", "admissionregistration.k8s.io/v1 MutatingWebhookConfiguration":
 		r.webhooks(decode[admissionv1.ValidatingWebhookConfiguration](fields).Webhooks)
-	}
-}
-
-// checkControllerKind applies the rules that the CRDs of the controllers write in CEL.
-func (r *rules) checkControllerKind() {
-	if manifest.GroupKind(r.manifest) != repograph.HelmRelease {
-		return
-	}
-	spec := manifest.Spec[struct {
-		Chart    *struct{} `json:"chart"`
-		ChartRef *struct{} `json:"chartRef"`
-	}](r.manifest)
-	if spec.Chart != nil && spec.ChartRef != nil {
-		r.badValue("spec.chartRef", nil, "can't be set together with spec.chart")
 	}
 }
 

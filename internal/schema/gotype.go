@@ -58,7 +58,7 @@ func describeType(t reflect.Type) *node {
 	case reflect.Bool:
 		return &node{types: []string{"boolean"}}
 	case reflect.Int32:
-		return &node{types: []string{"integer"}, limits: limits{Format: "int32"}}
+		return &node{types: []string{"integer"}, parseFor: "a number that fits in 32 bits", parse: parseInt32}
 	case reflect.Int, reflect.Int64:
 		return &node{types: []string{"integer"}}
 	case reflect.Map:
@@ -69,12 +69,14 @@ func describeType(t reflect.Type) *node {
 		}
 		return &node{types: []string{"array"}, items: nodeOfType(t.Elem())}
 	case reflect.Struct:
-		n := &node{types: []string{"object"}, properties: map[string]lazyNode{}, isClosed: true}
+		n := &node{types: []string{"object"}, properties: map[string]lazyNode{}}
 		addFields(n, t)
 		return n
 	}
 	return &node{}
 }
+
+func parseInt32(data []byte) error { return json.Unmarshal(data, new(int32)) }
 
 func parseBase64(data []byte) error {
 	var text string
@@ -91,7 +93,7 @@ func addFields(n *node, t reflect.Type) {
 			addFields(n, field.Type)
 		case keys != nil:
 			list := *nodeOfType(field.Type)()
-			list.ListType, list.ListKeys = "map", keys
+			list.listKeys = keys
 			n.properties[name] = func() *node { return &list }
 		default:
 			n.properties[name] = nodeOfType(field.Type)

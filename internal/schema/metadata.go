@@ -17,11 +17,11 @@ import (
 
 // rules checks what no schema says: the API server's own rules for each kind.
 type rules struct {
-	*walker
+	*checker
 	manifest *repograph.Manifest
 }
 
-// decode fills a Go type from a value that the walker has cleaned.
+// decode fills a Go type from a value that walk has cleaned.
 func decode[T any](value any) *T {
 	var typed T
 	data, _ := json.Marshal(value) // it came from JSON

@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -31,8 +30,12 @@ const (
 type Schema struct {
 	Source Source
 	// CRD is set for a Definition.
-	CRD  *repograph.Object
-	root lazyNode
+	CRD *repograph.Object
+	// builtIn is set for a built-in kind, and custom for any other that has a schema.
+	builtIn lazyNode
+	custom  lazySchema
+	// mayHaveTransitions is false when it is known, without compiling the schema, that no rule reads oldSelf.
+	mayHaveTransitions bool
 }
 
 // ProblemKind sorts problems by how an applier treats them.
@@ -50,43 +53,46 @@ const (
 	NullField
 	// RepeatedItem is refused by server-side apply, in a built-in kind.
 	RepeatedItem
+	// BrokenRule is a CEL rule of a CRD, or one of oneOf, anyOf and not. A field that git lacks may satisfy it.
+	BrokenRule
 )
 
 // Problem is one thing that is wrong with an object.
 type Problem struct {
 	Kind  ProblemKind
 	Field repograph.Path
-	// Message is a clause that starts with the field. It never quotes a Secret's value.
+	// Message is a clause that starts with the field, or with "it". It never quotes a Secret's value.
 	Message string
 	// Hint offers the nearest right name or place.
 	Hint string
-	// MayBeNewer is set for a field or a value that a later version of the schema may have.
+	// MayBeNewer is set where the API server may know better, as for a field that a later version of the schema has.
 	MayBeNewer bool
 	// Text is the key or the value as it is written, for finding its line.
 	Text string
 }
 
 // Check returns the problems of a manifest. A value that is not in git is never judged.
-func (s Schema) Check(m *repograph.Manifest) []Problem {
-	w := &walker{source: s.Source, hidesValues: m.Kind == "Secret"}
+func (s Schema) Check(m *repograph.Manifest) []Problem { return s.check(m, nil) }
+
+// check takes the manifest as an update of a live one, unless that is nil.
+func (s Schema) check(m, live *repograph.Manifest) []Problem {
+	c := &checker{source: s.Source, hidesValues: m.Kind == "Secret"}
+	r := &rules{checker: c, manifest: m}
 	fields := manifest.FieldsOf(m)
-	metadata := w.walk(fields["metadata"], objectMeta(), place{field: "metadata"})
-	if s.root != nil && !isWhollyEncrypted(fields) {
+	r.checkMetadata(c.walk(fields["metadata"], objectMeta(), place{field: "metadata"}))
+	switch {
+	case isWhollyEncrypted(fields):
+	case s.builtIn != nil:
 		for _, key := range []string{"apiVersion", "kind", "metadata", "status", "sops"} {
 			delete(fields, key)
 		}
-		fields, _ = w.walk(fields, s.root(), place{}).(manifest.Fields)
+		if c.walk(fields, s.builtIn(), place{}); !c.hasWrongType {
+			r.checkBuiltIn(fields)
+		}
+	case s.custom != nil && s.custom() != nil:
+		newCustomCheck(c, s.custom(), m, live).run()
 	}
-	r := &rules{walker: w, manifest: m}
-	r.checkMetadata(metadata)
-	if s.Source == BuiltIn && !w.hasWrongType {
-		r.checkBuiltIn(fields)
-	} else if s.Source != None {
-		r.checkControllerKind()
-	}
-	return slices.DeleteFunc(w.problems, func(p Problem) bool {
-		return p.Kind != UnknownField && slices.ContainsFunc(w.unknown, func(field repograph.Path) bool { return field.Overlaps(p.Field) })
-	})
+	return c.problems
 }
 
 // isWhollyEncrypted reports whether SOPS has encrypted the kind too, so that the document can't be told from another.

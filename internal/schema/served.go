@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/Masterminds/semver/v3"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
@@ -78,13 +77,9 @@ var knownKinds = sync.OnceValue(func() map[string]map[string][]string {
 			slices.Sort(groups[group][kind])
 		}
 	}
-	for gvk := range scheme.Scheme.AllKnownTypes() {
-		if gvk.Version != "__internal" && !strings.HasSuffix(gvk.Kind, "Options") && !strings.HasSuffix(gvk.Kind, "List") {
-			add(gvk.GroupVersion().String(), gvk.Kind)
-		}
+	for _, kind := range builtInKinds() {
+		add(kind.GroupVersion().String(), kind.Kind)
 	}
-	add("apiextensions.k8s.io/v1", repograph.CRD.Kind)
-	add("apiregistration.k8s.io/v1", "APIService")
 	for name := range bundled() {
 		apiVersion, kind, _ := strings.Cut(name, " ")
 		add(apiVersion, kind)

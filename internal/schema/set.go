@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"strings"
@@ -10,18 +11,22 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// controllersTable has the fields of Flux's and Argo CD's own kinds. The program in generate/ writes it.
+// controllersTable has the fields and rules of Flux's and Argo CD's own kinds. The program in generate/ writes it.
 //
 //go:embed controllers.json
 var controllersTable []byte
 
-// bundled returns the schemas of that table, by "group/version Kind".
-var bundled = sync.OnceValue(func() map[string]lazyNode {
-	var table struct{ Kinds, Definitions map[string]json.RawMessage }
+func readControllersTable() (table struct{ Kinds, Definitions map[string]json.RawMessage }) {
 	_ = json.Unmarshal(controllersTable, &table) // a test reads it
-	kinds := map[string]lazyNode{}
-	for name, raw := range table.Kinds {
-		kinds[name] = document{definitions: table.Definitions, closesObjects: true}.lazy(raw)
+	return table
+}
+
+// bundled returns the schemas of that table, by "group/version Kind".
+var bundled = sync.OnceValue(func() map[string]Schema {
+	table, kinds := readControllersTable(), map[string]Schema{}
+	for name, root := range table.Kinds {
+		custom := sync.OnceValue(func() *customSchema { return compile(root, table.Definitions) })
+		kinds[name] = Schema{Source: Bundled, custom: custom, mayHaveTransitions: true}
 	}
 	return kinds
 })
@@ -75,23 +80,23 @@ func (s *Set) Check(object *repograph.Object) (Schema, []Problem) {
 func (s *Set) schemasOf(object *repograph.Object) []Schema {
 	m := object.Manifest
 	if t := goType(m.APIVersion, m.Kind); t != nil {
-		return []Schema{{Source: BuiltIn, root: nodeOfType(t)}}
+		return []Schema{{Source: BuiltIn, builtIn: nodeOfType(t)}}
 	}
 	var defined []Schema
 	for _, crd := range s.CRDs(object.ID) {
-		if root := versionOf(crd.Manifest, m.APIVersion); root != nil {
-			defined = append(defined, Schema{Source: Definition, CRD: crd, root: root})
+		if root := crdRootOf(crd.Manifest, m.APIVersion); root.raw != nil {
+			defined = append(defined, Schema{Source: Definition, CRD: crd, custom: root.custom, mayHaveTransitions: root.mentionsOldSelf})
 		}
 	}
 	if len(defined) > 0 {
 		return defined
 	}
-	if root := bundled()[m.APIVersion+" "+m.Kind]; root != nil {
-		return []Schema{{Source: Bundled, root: root}}
+	if schema, isBundled := bundled()[m.APIVersion+" "+m.Kind]; isBundled {
+		return []Schema{schema}
 	}
 	for _, listed := range s.graph.Schemas {
 		if listed.APIVersion == m.APIVersion && listed.Kind == m.Kind && listed.JSON != nil {
-			return []Schema{{Source: Catalog, root: catalogRoot(listed)}}
+			return []Schema{{Source: Catalog, custom: listedSchema(listed)}}
 		}
 	}
 	return []Schema{{}}
@@ -112,13 +117,14 @@ type crdVersion struct {
 
 // crdRoot is read once for all the objects that use it.
 type crdRoot struct {
-	raw  json.RawMessage
-	node lazyNode
+	raw             json.RawMessage
+	custom          lazySchema
+	mentionsOldSelf bool
 }
 
 func (r *crdRoot) UnmarshalJSON(data []byte) error {
 	r.raw = append(json.RawMessage(nil), data...)
-	r.node = document{closesObjects: true}.lazy(r.raw)
+	r.custom, r.mentionsOldSelf = schemaOfCRD(r.raw), bytes.Contains(data, []byte("oldSelf"))
 	return nil
 }
 
@@ -133,19 +139,9 @@ func crdRootOf(crd *repograph.Manifest, apiVersion string) crdRoot {
 	return crdRoot{}
 }
 
-// versionOf returns a CRD's schema for an apiVersion, or nil.
-func versionOf(crd *repograph.Manifest, apiVersion string) lazyNode {
-	return crdRootOf(crd, apiVersion).node
-}
-
-func catalogRoot(listed repograph.Schema) lazyNode {
-	var top struct {
-		Definitions map[string]json.RawMessage
-		Defs        map[string]json.RawMessage `json:"$defs"`
+func listedSchema(listed repograph.Schema) lazySchema {
+	if listed.IsFromCRD {
+		return schemaOfCRD(listed.JSON)
 	}
-	_ = json.Unmarshal(listed.JSON, &top) // a broken schema accepts anything
-	if top.Definitions == nil {
-		top.Definitions = top.Defs
-	}
-	return document{definitions: top.Definitions, closesObjects: listed.IsFromCRD}.lazy(listed.JSON)
+	return schemaOfCatalog(listed.JSON)
 }

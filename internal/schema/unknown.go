@@ -15,20 +15,20 @@ import (
 const levelsAbove, levelsBelow = 3, 3
 
 // unknownField reports a key that the schema lacks, and returns the key that it seems to be a misspelling of.
-func (w *walker) unknownField(key string, fields manifest.Fields, at place) (meant string) {
+func (c *checker) unknownField(key string, fields manifest.Fields, at place) (meant string) {
 	p := Problem{Kind: UnknownField, Field: at.field, Text: key, Message: "is not a known field"}
 	unused := slices.DeleteFunc(slices.Collect(maps.Keys(at.holder.properties)), func(name string) bool { return fields[name] != nil })
 	if meant = suggest.Nearest(key, unused); meant != "" {
 		p.Hint = "did you mean " + meant + "?"
-		if slices.Contains(at.holder.Required, meant) && at.holder.properties[meant]().Default == nil {
+		if slices.Contains(at.holder.required, meant) {
 			p.Kind, p.Message = BadValue, p.Message+", and "+meant+" is required"
 		}
 	} else if home := homeOf(key, at); home != "" {
 		p.Hint = "check its indentation: it belongs at " + string(home)
 	} else {
-		p.Hint, p.MayBeNewer = "remove it, or check its name", w.source != Definition
+		p.Hint, p.MayBeNewer = "remove it, or check its name", c.source != Definition
 	}
-	w.add(p)
+	c.add(p)
 	return meant
 }
 

@@ -35,11 +35,14 @@ func Judge(p Problem, source Source, kind string, method repograph.ApplyMethod) 
 		return Dropped
 	case p.MayBeNewer, source == Catalog && !p.Field.Within("metadata"):
 		return MayBeRefused
-	case method == repograph.ServerSideInstall && p.Kind != BadValue && p.Kind != MissingField:
+	case method == repograph.ServerSideInstall && p.Kind != BadValue && !p.mayLackField():
 		return MayBeRefused
 	}
 	return Refused
 }
+
+// mayLackField reports whether a field that git does not have could mend the problem.
+func (p Problem) mayLackField() bool { return p.Kind == MissingField || p.Kind == BrokenRule }
 
 // firstServerSideFlux is the version whose helm-controller installs with server-side apply.
 const firstServerSideFlux = "2.8"
@@ -58,9 +61,9 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 	switch {
 	case verdict == Dropped && object.Handling.SkipsValidation:
 		return Accepted
-	case p.Kind == MissingField && s.mayBePartial(object), mayComeFromUnknown(object, p), isAddedEventSource(object, p):
+	case p.mayLackField() && s.mayBePartial(object), mayComeFromUnknown(object, p), isAddedEventSource(object, p):
 		return Accepted
-	case p.Kind == MissingField && s.isMutated(object):
+	case p.mayLackField() && s.isMutated(object), passesAsUpdate(change.Base, object, schema, p):
 		return min(verdict, MayBeRefused)
 	}
 	return verdict

@@ -18,7 +18,7 @@ const recentCommits, maxEdits = 300, 3
 func (s *Session) findReverts(ctx context.Context, change *repograph.Change) map[repograph.ID]repograph.Commit {
 	refused := map[repograph.ID]*repograph.Object{}
 	for before, after := range change.Updates() {
-		if after.Handling.Update == repograph.Patched && apiserver.ImmutableChange(change.Base, before, after) != "" {
+		if after.Handling.Update == repograph.Patched && apiserver.ImmutableChange(change, before, after) != nil {
 			refused[after.ID] = after
 		}
 	}
@@ -34,7 +34,7 @@ func (s *Session) findReverts(ctx context.Context, change *repograph.Change) map
 		earlier := s.loader().Graph(ctx, files)
 		maps.DeleteFunc(refused, func(id repograph.ID, after *repograph.Object) bool {
 			old := earlier.Object(id)
-			if old != nil && apiserver.ImmutableChange(change.Base, old, after) == "" {
+			if old != nil && apiserver.ImmutableChange(change, old, after) == nil {
 				reverts[id] = edit
 			}
 			return old == nil || reverts[id] == edit

@@ -68,13 +68,14 @@ func reportLoss(pass *lint.Pass, before, after *repograph.Object) bool {
 	if forced.Handling.Update != repograph.Forced {
 		return false
 	}
-	field := apiserver.ImmutableChange(pass.Change.Base, before, after)
-	if field == "" {
+	refusal := apiserver.ImmutableChange(pass.Change, before, after)
+	if refusal == nil {
 		return false
 	}
+	field := refusal.Field
 	pass.Report(lint.Diagnostic{
 		Severity: lint.Error, At: after.At(field), Subjects: []repograph.ID{after.ID}, Cause: after.ID.Qualified() + " " + string(field),
-		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s is immutable, and force is on", after.ID.Title(), field),
+		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s, and force is on", after.ID.Title(), refusal),
 		Related: []repograph.Evidence{forced.Handling.Why, {Message: "the live value", At: before.At(field)}},
 		Help:    "undo that edit, or make a new one under another name and copy the data",
 	})

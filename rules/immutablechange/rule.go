@@ -31,8 +31,8 @@ func run(pass *lint.Pass) {
 		if remade[after.ID] || after.Manifest.NameVaries || !patchedInPlace(before.Handling, after.Handling.Update) {
 			continue
 		}
-		if field := apiserver.ImmutableChange(pass.Change.Base, before, after); field != "" && !wasNeverLive(pass.Change.Base, before, field) {
-			pass.Report(refused(pass.Change, before, after, field))
+		if refusal := apiserver.ImmutableChange(pass.Change, before, after); refusal != nil && !wasNeverLive(pass.Change.Base, before, refusal.Field) {
+			pass.Report(refused(pass.Change, before, after, refusal))
 		} else if class := apiserver.UnexpandableClass(pass.Graph, before, after); class != nil {
 			pass.Report(lint.Diagnostic{
 				At: after.Ref("spec.resources.requests.storage"), Subjects: []repograph.ID{after.ID},
@@ -54,7 +54,7 @@ func run(pass *lint.Pass) {
 func wasNeverLive(base *repograph.Graph, before *repograph.Object, field repograph.Path) bool {
 	source, problems := schema.NewSet(base).Check(before)
 	return slices.ContainsFunc(problems, func(p schema.Problem) bool {
-		return p.Field == field && p.Kind != schema.MissingField && schema.Judge(p, source.Source, before.ID.Kind, before.Handling.Apply) == schema.Refused
+		return p.Field.Within(field) && p.Kind != schema.MissingField && schema.Judge(p, source.Source, before.ID.Kind, before.Handling.Apply) == schema.Refused
 	})
 }
 
@@ -84,10 +84,11 @@ func patchedInPlace(live repograph.Handling, after repograph.Update) bool {
 	return after == repograph.Patched && (before == repograph.Patched || before == repograph.Skipped || isLeftoverHook)
 }
 
-func refused(change *repograph.Change, before, after *repograph.Object, field repograph.Path) lint.Diagnostic {
+func refused(change *repograph.Change, before, after *repograph.Object, refusal *apiserver.Refusal) lint.Diagnostic {
+	field := refusal.Field
 	d := lint.Diagnostic{
 		At: after.At(field), Subjects: []repograph.ID{after.ID},
-		Message: fmt.Sprintf("%s will fail to apply: %s is immutable", after.ID.Title(), field),
+		Message: fmt.Sprintf("%s will fail to apply: %s", after.ID.Title(), refusal),
 		Related: []repograph.Evidence{{Message: "the live value" + valueOf(before, field), At: before.At(field)}, after.Handling.Why},
 		Help:    "undo that edit, or rename the object so that a new one is created",
 	}
@@ -102,20 +103,20 @@ func refused(change *repograph.Change, before, after *repograph.Object, field re
 	case replace.Key != "":
 		d.Help = fmt.Sprintf("annotate it with `%s` if it may run again, or rename it", replace)
 	}
-	if field == "spec.versions" {
+	if after.ID.GroupKind() == repograph.CRD && field == "spec.versions" {
 		d.Message = after.ID.Title() + " will fail to apply: it drops the version in which its objects are stored"
 		d.Help = "keep that version in the list until the objects are migrated and it has left status.storedVersions"
 	}
-	if field == "spec.resources.requests.storage" {
+	if after.ID.GroupKind() == repograph.Claim && field == "spec.resources.requests.storage" {
 		d.Message = after.ID.Title() + " will fail to apply: a claim can't shrink"
 	}
 	if apiserver.JobExpires(before) {
 		d.Severity = lint.Warning
-		d.Message = fmt.Sprintf("%s can fail to apply until the old Job expires: %s is immutable", after.ID.Title(), field)
+		d.Message = fmt.Sprintf("%s can fail to apply until the old Job expires: %s", after.ID.Title(), refusal)
 	}
 	if commit, reverts := change.Reverts[after.ID]; reverts {
 		d.Severity = lint.Warning
-		d.Message = fmt.Sprintf("%s can fail to apply: %s is immutable, and this takes back the edit of %s", after.ID.Title(), field, commit)
+		d.Message = fmt.Sprintf("%s can fail to apply: %s, and this takes back the edit of %s", after.ID.Title(), refusal, commit)
 		d.Help = "merge it if that edit never applied; if the object was made anew since, " + d.Help
 	}
 	return d

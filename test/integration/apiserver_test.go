@@ -59,7 +59,8 @@ func startAPIServer(t *testing.T) *apiServer {
 		trusted.AppendCertsFromPEM(certificate)
 		s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
 		status, _ := s.send("GET", "/api/v1/namespaces/default", "", nil)
-		return status == http.StatusOK
+		readiness, _ := s.send("GET", "/readyz", "", nil)
+		return status == http.StatusOK && readiness == http.StatusOK
 	})
 	return s
 }

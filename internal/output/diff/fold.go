@@ -167,7 +167,7 @@ func (d *Diff) tier(b block) action {
 func (b block) rank() action {
 	first := b.items[0]
 	showsCause := slices.ContainsFunc(b.edits, func(e *edit) bool { return first.isImmutable(e) })
-	if first.action == refuse && first.immutable != "" && first.isShared && !showsCause {
+	if first.action == refuse && first.immutable != nil && first.isShared && !showsCause {
 		return update
 	}
 	if first.action == replace && first.fate == nil && first.isHook() || first.action == create {
@@ -177,7 +177,7 @@ func (b block) rank() action {
 }
 
 func (s *step) isImmutable(e *edit) bool {
-	return s.immutable != "" && s.immutable.Overlaps(e.at.indexed())
+	return s.immutable != nil && s.immutable.Field.Overlaps(e.at.indexed())
 }
 
 func (d *Diff) foldRoutine(it *item, routine map[string]int) {

@@ -39,8 +39,8 @@ type step struct {
 	cause *step
 	// predecessor and successor link the two steps of an object whose generated name changes.
 	predecessor, successor *step
-	// immutable is the field that can't be updated in place.
-	immutable repograph.Path
+	// immutable is set when a field can't be updated in place.
+	immutable *apiserver.Refusal
 	// reason explains an action that no fate decides.
 	reason string
 	// compare returns the object's edits. They are worked out on the first call.
@@ -165,23 +165,23 @@ func (s *step) decideUpdate(change *repograph.Change) {
 }
 
 func (s *step) decideImmutable(change *repograph.Change, forced bool) {
-	s.immutable = apiserver.ImmutableChange(change.Base, s.before, s.after)
+	s.immutable = apiserver.ImmutableChange(change, s.before, s.after)
 	_, reverts := change.Reverts[s.id]
 	switch {
-	case s.immutable == "":
+	case s.immutable == nil:
 		if apiserver.UnexpandableClass(change.Head, s.before, s.after) != nil {
 			s.action, s.reason = refuse, "its storage class does not allow it to grow"
 		}
 	case forced:
-		s.action, s.reason = replace, "deleted, then created again: "+string(s.immutable)+" is immutable, and force is on"
+		s.action, s.reason = replace, "deleted, then created again: "+s.immutable.String()+", and force is on"
 	case s.before.Handling.Update == repograph.Replaced || s.before.Handling.Update == repograph.ReplacedOnSuccess:
-		s.immutable = "" // it was a hook, which may be gone by now
+		s.immutable = nil // it was a hook, which may be gone by now
 	case reverts:
-		s.action, s.reason = refuse, string(s.immutable)+" is immutable; this passes if the edit that it reverts never applied"
+		s.action, s.reason = refuse, s.immutable.String()+"; this passes if the edit that it reverts never applied"
 	case apiserver.JobExpires(s.before):
-		s.action, s.reason = refuse, string(s.immutable)+" is immutable, so it fails until the old Job expires"
+		s.action, s.reason = refuse, s.immutable.String()+", so it fails until the old Job expires"
 	default:
-		s.action, s.reason = refuse, string(s.immutable)+" is immutable"
+		s.action, s.reason = refuse, s.immutable.String()
 	}
 }
 

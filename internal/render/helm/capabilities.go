@@ -5,29 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 )
 
 const defaultKubeVersion = "v1.36.0"
-
-// builtInAPIs is what a cluster reports: its stable versions, and each of their kinds.
-var builtInAPIs = sync.OnceValue(func() []string {
-	var apis []string
-	for kind := range scheme.Scheme.AllKnownTypes() {
-		if kind.Version == "v1" || kind.Version == "v2" {
-			version := kind.GroupVersion().String()
-			apis = append(apis, version, version+"/"+kind.Kind)
-		}
-	}
-	slices.Sort(apis)
-	return slices.Compact(apis)
-})
 
 func capabilitiesOf(release Release) (*common.Capabilities, error) {
 	version, err := common.ParseKubeVersion(cmp.Or(release.KubeVersion, defaultKubeVersion))
@@ -36,7 +22,7 @@ func capabilitiesOf(release Release) (*common.Capabilities, error) {
 	}
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Concat(builtInAPIs(), release.APIVersions)
+	capabilities.APIVersions = slices.Concat(schema.ServedAPIs(version.Version), release.APIVersions)
 	return capabilities, nil
 }
 

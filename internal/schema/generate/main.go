@@ -1,4 +1,4 @@
-// Command generate prints controllers.json: the fields of the kinds that some CRDs define, with no descriptions,
+// Command generate prints controllers.json: the fields and rules of the kinds that some CRDs define, with no descriptions,
 // and each repeated part once. Give it the CRD files of the newest Flux, Flux Operator and Argo CD:
 //
 //	go run ./internal/schema/generate CRD.yaml... > internal/schema/controllers.json
@@ -63,7 +63,7 @@ func addKind(crd *repograph.Manifest, kinds, definitions table) {
 
 // shrink drops the prose, and replaces each schema that has properties by a reference.
 func shrink(schema manifest.Fields, definitions table) manifest.Fields {
-	for _, keyword := range []string{"description", "x-kubernetes-validations", "x-kubernetes-map-type", "anyOf"} {
+	for _, keyword := range []string{"description", "x-kubernetes-map-type"} {
 		delete(schema, keyword)
 	}
 	for _, keyword := range []string{"items", "additionalProperties"} {

@@ -18,7 +18,21 @@ spec:
             spec:
               type: object
               required: [size, mode]
+              x-kubernetes-validations:
+                - {rule: "!has(self.retention) || self.mode == 'Transient'", message: only a transient queue has a retention}
+                - {rule: "!has(self.quorum) || self.quorum <= self.size", fieldPath: .quorum}
               properties:
+                quorum: {type: integer, format: int32}
+                since: {type: string, format: date-time}
+                class: {type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: is immutable}]}
+                store:
+                  type: object
+                  oneOf: [{required: [disk]}, {required: [bucket]}]
+                  properties:
+                    disk: {type: string, not: {enum: [""]}}
+                    bucket: {type: string}
+                    tier: {type: string, anyOf: [{pattern: "^hot"}, {pattern: "^cold"}], allOf: [{maxLength: 20}]}
+                worker: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}
                 size: {type: integer, minimum: 1, maximum: 100}
                 mode: {type: string, enum: [Durable, Transient], default: Durable}
                 retention: {type: string, pattern: "^[0-9]+[smh]$"}
@@ -38,15 +52,29 @@ spec:
                       protocol: {type: string, default: TCP}
                       tls: {type: boolean}
 ---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: guarded
+  labels:
+    pod-security.kubernetes.io/enforce: baseline
+    pod-security.kubernetes.io/enforce-version: v1.30
+    pod-security.kubernetes.io/warn: restricted
+---
 apiVersion: example.com/v1
 kind: Queue
 metadata: {name: orders, labels: {team: shop}}
 spec:
   size: 3
+  quorum: 2
+  since: "2026-01-31T12:00:00Z"
+  class: fast
+  store: {disk: local, tier: hot}
+  worker: {apiVersion: v1, kind: Pod, metadata: {name: worker}}
   mode: Transient
   retention: 12h
   port: amqp
-  labels: {tier: gold}
+  labels: {tier: gold, example.com/zone: north}
   extra: {anything: [1, two]}
   zones: [north, south]
   listeners: [{port: 5672}, {port: 5671, protocol: TCP, tls: true}]
