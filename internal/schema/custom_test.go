@@ -61,7 +61,7 @@ func TestCustomKinds(t *testing.T) {
 		"fault beside such a value":        {sized, "size: 0, mode: 'NOT_IN_GIT'", "spec.size must be greater than or equal to 1"},
 
 		"null":              {nested, "name: null", "spec.name is empty, and must be a string; give it a value, or remove the key"},
-		"misspelt":          {nested, "store: {clas: a}", "spec.store.clas is not a known field; did you mean class?"},
+		"misspelt":          {nested, "store: {classs: a}", "spec.store.classs is not a known field; did you mean class?"},
 		"indented too far":  {nested, "store: {name: a}", "spec.store.name is not a known field; check its indentation: it belongs at spec.name"},
 		"not indented":      {nested, "class: a", "spec.class is not a known field; check its indentation: it belongs at spec.store.class"},
 		"free-form":         {"x-kubernetes-preserve-unknown-fields: true", "any: {thing: null}", ""},

@@ -77,8 +77,8 @@ func (c *testCase) faults(rule *lint.Analyzer, result *check.Result, all []*lint
 		matchedBy := func(patterns []pattern) bool {
 			return slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(f) })
 		}
-		loud := f.Severity == lint.Error || f.Severity == lint.Warning && c.quiet || f.Rule == rule.Name && c.exact
-		if loud && !matchedBy(c.wants) && !c.tolerates(rule, f.Rule) || matchedBy(c.nevers) {
+		isUnasked := c.mustBeWanted(rule, f) && !matchedBy(c.wants)
+		if isUnasked || matchedBy(c.nevers) {
 			faults = append(faults, "unwanted: "+describe(f))
 		}
 		if f.Message == "" || f.Help == "" || len(f.Subjects) == 0 {
@@ -88,23 +88,15 @@ func (c *testCase) faults(rule *lint.Analyzer, result *check.Result, all []*lint
 	return append(faults, c.gapFaults(result.Gaps)...)
 }
 
-// needWholeManifests are the rules that fault a manifest that is shortened, or that names something left out.
-var needWholeManifests = []string{
-	"invalid-object", "removed-api", "missing-resource", "apply-order", "unused-value", "ineffective-change",
-}
-
-// tolerates reports whether a case lets a rule speak unasked. It never does for a rule that it tests or names.
-func (c *testCase) tolerates(tested *lint.Analyzer, rule string) bool {
-	if rule == tested.Name || c.names(rule) {
-		return false
+// mustBeWanted reports whether a finding fails the case unless the case asks for it. An error of any rule does.
+func (c *testCase) mustBeWanted(tested *lint.Analyzer, f check.Finding) bool {
+	switch {
+	case f.Severity == lint.Error:
+		return true
+	case f.Severity == lint.Warning && c.quiet:
+		return true
 	}
-	return slices.Contains(needWholeManifests, rule) || rule == "unchecked-change" && (len(c.gaps) > 0 || c.names("build-failed"))
-}
-
-func (c *testCase) names(rule string) bool {
-	return slices.ContainsFunc(slices.Concat(c.wants, c.nevers), func(p pattern) bool {
-		return slices.Contains(strings.Split(p.rule, "|"), rule)
-	})
+	return f.Rule == tested.Name && c.exact
 }
 
 // gapFaults makes sure that a case is not silent only because nothing was rendered.
