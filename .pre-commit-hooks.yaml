@@ -5,7 +5,7 @@
   name: gitopsvet
   description: Check what Flux and Argo CD will do when this branch merges. Downloads the pinned release.
   language: script
-  entry: scripts/hook check --staged
+  entry: scripts/hook check --staged --fetch
   pass_filenames: false
   always_run: true
   verbose: true
@@ -16,10 +16,10 @@
   id: gitopsvet-source
   description: Check what Flux and Argo CD will do when this branch merges. Built from source, with a Go that pre-commit installs.
   language: golang
-  entry: gitopsvet check --staged
+  entry: gitopsvet check --staged --fetch
 
 - <<: *hook
   id: gitopsvet-system
   description: Check what Flux and Argo CD will do when this branch merges. Uses the gitopsvet on PATH.
   language: system
-  entry: gitopsvet check --staged
+  entry: gitopsvet check --staged --fetch

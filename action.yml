@@ -16,12 +16,12 @@ inputs:
     description: The least severity that fails the step (error, warning, note or never).
     default: error
   args:
-    description: More flags, one on each line, such as --output sarif=gitopsvet.sarif. Those that say what to render also reach the fetch.
+    description: More flags, one on each line, such as --output sarif=gitopsvet.sarif.
   fetch:
-    description: Whether to download remote charts and bases first, and keep them in the cache.
+    description: Whether to download the remote charts and bases that judging the change needs.
     default: "true"
   allow-host:
-    description: The only hosts to download from, separated by commas. The default is any.
+    description: The only hosts to download from, separated by commas. The default is any public host, and the private ones that base names.
   images:
     description: Whether to ask the registries if the images that the change adds exist.
     default: "false"
@@ -57,41 +57,16 @@ runs:
         if [[ -n ${GITEA_ACTIONS:-}${FORGEJO_ACTIONS:-} ]]; then REPOSITORY=; fi
         "$GITHUB_ACTION_PATH/scripts/install" "${VERSION:-$PINNED}" "$RUNNER_TEMP/gitopsvet/bin" "${REPOSITORY:+$SERVER/$REPOSITORY}"
 
-    - name: Restore the downloads
-      id: downloads
-      if: inputs.fetch == 'true'
+    # The cache holds downloads and builds. A pull request finds its own last run, or else the run on its base.
+    - name: Restore the cache
+      id: cache
       uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/gitopsvet/cache
-        key: gitopsvet-cache-${{ github.sha }}
-        restore-keys: gitopsvet-cache-
-
-    - name: Fetch
-      if: inputs.fetch == 'true'
-      shell: bash
-      env:
-        DIR: ${{ inputs.path }}
-        BRANCH: ${{ inputs.branch }}
-        HEAD: ${{ inputs.head }}
-        POLICY_FROM: ${{ inputs.policy-from }}
-        ALLOW_HOST: ${{ inputs.allow-host }}
-        IMAGES: ${{ inputs.images }}
-        ARGS: ${{ inputs.args }}
-      run: |
-        args=(fetch --update "--images=$IMAGES" "--branch=$BRANCH" "--head=$HEAD")
-        while read -r arg; do
-          if [[ $arg =~ ^(--(root|config|with|base|base-dir|branch|head|policy-from))[=\ ](.*) ]]; then args+=("${BASH_REMATCH[1]}=${BASH_REMATCH[3]}"); fi
-        done <<<"$ARGS"
-        GITOPSVET_CACHE="$RUNNER_TEMP/gitopsvet/cache" "$RUNNER_TEMP/gitopsvet/bin/gitopsvet" \
-          "${args[@]}" ${POLICY_FROM:+"--policy-from=$POLICY_FROM"} ${ALLOW_HOST:+"--allow-host=$ALLOW_HOST"} -- "$DIR"
-
-    # They are saved before the check, since a job that fails saves nothing at its end.
-    - name: Save the downloads
-      if: inputs.fetch == 'true' && steps.downloads.outputs.cache-hit != 'true'
-      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
-      with:
-        path: ${{ runner.temp }}/gitopsvet/cache
-        key: ${{ steps.downloads.outputs.cache-primary-key }}
+        key: gitopsvet-${{ runner.os }}-${{ inputs.id }}-${{ github.sha }}
+        restore-keys: |
+          gitopsvet-${{ runner.os }}-${{ inputs.id }}-${{ github.event.pull_request.base.sha }}
+          gitopsvet-${{ runner.os }}-${{ inputs.id }}-
 
     - name: Check
       shell: bash
@@ -102,6 +77,9 @@ runs:
         POLICY_FROM: ${{ inputs.policy-from }}
         FAIL_ON: ${{ inputs.fail-on }}
         ARGS: ${{ inputs.args }}
+        FETCH: ${{ inputs.fetch }}
+        ALLOW_HOST: ${{ inputs.allow-host }}
+        IMAGES: ${{ inputs.images }}
         COMMENT: ${{ inputs.comment }}
         ALWAYS: ${{ inputs.always }}
         ID: ${{ inputs.id }}
@@ -109,6 +87,7 @@ runs:
       run: |
         args=(check)
         if [[ $COMMENT == true ]]; then args=(comment "--always=$ALWAYS" "--id=$ID"); fi
+        if [[ $FETCH == true ]]; then args+=(--fetch "--images=$IMAGES" ${ALLOW_HOST:+"--allow-host=$ALLOW_HOST"}); fi
         args+=(--format=github "--output=markdown=$GITHUB_STEP_SUMMARY" "--fail-on=$FAIL_ON" "--branch=$BRANCH" "--head=$HEAD")
         while read -r arg; do
           if [[ $arg =~ ^(--[a-z-]+)\ (.*) ]]; then arg=${BASH_REMATCH[1]}=${BASH_REMATCH[2]}; fi
@@ -116,3 +95,11 @@ runs:
         done <<<"$ARGS"
         GITOPSVET_CACHE="$RUNNER_TEMP/gitopsvet/cache" "$RUNNER_TEMP/gitopsvet/bin/gitopsvet" \
           "${args[@]}" ${POLICY_FROM:+"--policy-from=$POLICY_FROM"} -- "$DIR"
+
+    # A blocked change keeps its cache too, for the push that corrects it.
+    - name: Save the cache
+      if: ${{ !cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/gitopsvet/cache
+        key: ${{ steps.cache.outputs.cache-primary-key }}

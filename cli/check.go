@@ -23,10 +23,11 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check [DIR]",
 		Short: "Run the rules on a change",
 		Long: `Renders the repository that holds DIR at the deployed revision (base) and at the proposed one (head),
-and reports what the controllers will do. It needs no cluster and no network.
+and reports what the controllers will do. It needs no cluster, and without --fetch no network.
 
 Exit 0: nothing at or above --fail-on. 1: findings. 2: could not check.`,
 		Example: `  gitopsvet                              # the working tree against the deployed branch
+  gitopsvet --fetch                      # the same, and see inside the remote charts that it touches
   gitopsvet --base HEAD~1 --head HEAD    # the last commit
   gitopsvet --all                        # also what was already there
   gitopsvet --output sarif=gitopsvet.sarif`,
@@ -54,6 +55,8 @@ type checkFlags struct {
 func (a *app) checkFlags(cmd *cobra.Command, c *checkFlags) {
 	a.revisionFlags(cmd)
 	a.ruleFlags(cmd)
+	a.fetchFlags(cmd)
+	a.downloader.imagesFlag(cmd)
 	c.failOn = threshold(lint.Error)
 	flags := cmd.Flags()
 	flags.StringVar(&c.format, "format", "text", "`F` is text, json, sarif, markdown, github or gitlab")
@@ -94,6 +97,9 @@ type checked struct {
 
 // check runs the rules, writes the files of --output and prints the report.
 func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*checked, error) {
+	if a.downloader.images && a.options.Download == nil {
+		return nil, errors.New("--images asks the registries, so it needs --fetch")
+	}
 	shown, err := report.ParseFormat(flags.format)
 	if err != nil {
 		return nil, err

@@ -48,6 +48,7 @@ The exit code does not depend on what the diff holds: check is the gate.`,
 		},
 	}
 	a.revisionFlags(cmd)
+	a.fetchFlags(cmd)
 	filter.add(cmd)
 	cmd.Flags().BoolVar(&between, "between", false, "compare the two clusters that follow, at head")
 	format = formatFlag(cmd, "text", "markdown", "json")

@@ -43,6 +43,7 @@ The exit code does not depend on what the plan holds: check is the gate.`,
 		}),
 	}
 	a.revisionFlags(cmd)
+	a.fetchFlags(cmd)
 	filter.add(cmd)
 	format = formatFlag(cmd, "text", "markdown", "json")
 	return cmd

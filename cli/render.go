@@ -114,7 +114,7 @@ func (a *app) tellUnrendered(owners []*repograph.Owner) (verdict error) {
 	for _, owner := range owners {
 		for _, gap := range owner.Gaps {
 			line := fmt.Sprintf("not rendered: %s: %s", owner.ID, gap.Reason)
-			if gap.Remote == nil {
+			if gap.Remote == nil || gap.FetchFailed {
 				lines = append(lines, line)
 			} else {
 				waiting, downloads = append(waiting, owner.ID.String()), append(downloads, line)

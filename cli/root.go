@@ -41,6 +41,7 @@ type app struct {
 	options    vet.Options
 	roots      []string
 	policyFrom string
+	downloader downloader
 	// stopProfile is set while a profile is being written.
 	stopProfile func()
 }

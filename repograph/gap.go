@@ -14,6 +14,8 @@ type Gap struct {
 	Config string
 	// Remote is set when a download would close the gap.
 	Remote *Remote
+	// FetchFailed is set when fetch has tried that download, and did not get it.
+	FetchFailed bool
 }
 
 // GapKind says why something can't be rendered, which decides the remedy.

@@ -33,6 +33,10 @@ type Owner struct {
 	Paths []string
 	// Inputs are the files that its render read, sorted. See InRepository for those of another repository.
 	Inputs []string
+	// Downloads is the remote content that its render asked for, whether or not it was there.
+	Downloads []Remote
+	// RefusesOCILinks is set if it can't download a chart for which an HTTP repository's index gives an oci:// URL.
+	RefusesOCILinks bool
 	// PatchFiles are those of its inputs that hold patches, not whole objects.
 	PatchFiles []string
 	// ChartValues has an entry for each chart among its gaps that takes values from files.

@@ -1,5 +1,10 @@
 package repograph
 
+import (
+	"cmp"
+	"fmt"
+)
+
 // Remote is content that lies outside the repository.
 type Remote struct {
 	Kind RemoteKind
@@ -11,6 +16,18 @@ type Remote struct {
 	Version string
 	// Match says how Version is read.
 	Match VersionMatch
+	// TagPrefix stands before Version in the names of a git repository's tags.
+	TagPrefix string
+	// File is set for a git repository whose address may also be that of a file of manifests. That is tried first.
+	File string
+	// NeedsLogin is set when the cluster logs in to download it. A server may then hide it from those who don't.
+	NeedsLogin bool
+}
+
+// Compare orders by kind, address and version.
+func (r Remote) Compare(other Remote) int {
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.URL, other.URL), cmp.Compare(r.Name, other.Name),
+		cmp.Compare(r.Version, other.Version), cmp.Compare(fmt.Sprint(r), fmt.Sprint(other)))
 }
 
 // RemoteKind says how remote content is fetched.
@@ -31,11 +48,16 @@ type VersionMatch string
 // The ways to read a version.
 const (
 	// MatchNameOrRange takes the tag or ref of that name if there is one, and otherwise reads a range.
+	// A version such as 1.2 or v1.2.3 is only a name, except in the index of an HTTP chart repository.
 	MatchNameOrRange VersionMatch = ""
 	// MatchName takes only the tag, ref or digest of that name.
 	MatchName VersionMatch = "name"
 	// MatchRange takes the highest version in the range.
 	MatchRange VersionMatch = "range"
+	// MatchHelmRange is MatchRange among the tags that Helm lists, which leaves out those that start with v.
+	MatchHelmRange VersionMatch = "helm-range"
+	// MatchFullName is MatchName for a program that can't find a commit by the start of its ID.
+	MatchFullName VersionMatch = "full-name"
 )
 
 // MissingArtifact is one use of remote content that fetch proved not to exist.
@@ -51,4 +73,6 @@ type MissingArtifact struct {
 	Proof string
 	// Newest is the highest version that does exist, if it is known.
 	Newest string
+	// OCILink is set instead of Proof where the chart exists, at an address that its user can't follow.
+	OCILink string
 }

@@ -36,7 +36,7 @@ func Gaps(change *repograph.Change, keep func(repograph.ID) bool, isReported fun
 		for _, gap := range own {
 			gaps = append(gaps, Gap{
 				Owner: name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster}, Kind: gap.Kind,
-				Touched: effects[owner.ID] != "" || isUnchecked[owner.ID], Fetchable: isFetchable(change, gap),
+				Touched: effects[owner.ID] != "" || isUnchecked[owner.ID], Fetchable: gap.Remote != nil && !gap.FetchFailed,
 			})
 		}
 	}
@@ -80,13 +80,4 @@ func mergeClusters(gaps []Gap) []Gap {
 		last.Touched = last.Touched || gap.Touched
 	}
 	return merged
-}
-
-// isFetchable reports whether fetch could close a gap.
-func isFetchable(change *repograph.Change, gap repograph.Gap) bool {
-	if gap.Remote == nil {
-		return false
-	}
-	isMissing := func(missing repograph.MissingArtifact) bool { return missing.Remote == *gap.Remote }
-	return !slices.ContainsFunc(change.Base.MissingArtifacts, isMissing) && !slices.ContainsFunc(change.Head.MissingArtifacts, isMissing)
 }

@@ -48,6 +48,7 @@ func add(all *memo.Build, part memo.Build) {
 	all.Gaps = append(all.Gaps, part.Gaps...)
 	all.Assumptions = append(all.Assumptions, part.Assumptions...)
 	all.Inputs = append(all.Inputs, part.Inputs...)
+	all.Downloads = append(all.Downloads, part.Downloads...)
 	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
 	all.Patches = append(all.Patches, part.Patches...)
 	all.Repeated = append(all.Repeated, part.Repeated...)

@@ -25,22 +25,26 @@ type checkout struct {
 }
 
 // checkout finds the files of a git source. Dir is the directory that is read there, or ".".
-func (r *renderer) checkout(url, ref, dir string) (checkout, *repograph.Gap) {
+func (r *renderer) checkout(s source, dir string) (checkout, *repograph.Gap) {
+	url, ref := s.RepoURL, s.TargetRevision
 	if url == thisRepository {
 		rev := r.rev.Sources.Holding(r.owner.Object.Manifest.Origin.Path)
 		return checkout{files: rev.Files, repository: rev.Repo}, nil
 	}
 	location := r.locate(url, dir)
 	if location.Revision == nil {
-		remote := &repograph.Remote{Kind: repograph.RemoteGit, URL: url, Version: strings.TrimPrefix(ref, "HEAD")}
-		at := checkout{files: r.rev.Files, Remote: remote, Pin: controller.NormalURL(url)}
-		if _, err := r.rev.View(at.files).Remote(*remote); err != nil {
-			reason := fmt.Sprintf("repository %s: %v", at.Pin, err)
-			return at, &repograph.Gap{Kind: repograph.GapRemote, Reason: reason, Key: at.Pin + "@" + ref, Remote: remote}
+		remote := s.gitRemote()
+		r.learned.Downloads = append(r.learned.Downloads, remote)
+		at := checkout{files: r.rev.Files, Remote: &remote, Pin: controller.NormalURL(url)}
+		if _, err := r.rev.View(at.files).Remote(remote); err != nil {
+			gap := tree.RemoteGap("repository "+at.Pin, remote, err)
+			gap.Key = at.Pin + "@" + s.TagPrefix + ref
+			return at, &gap
 		}
 		return at, nil
 	}
 	r.learned.Assumptions = append(r.learned.Assumptions, location.Assumptions...)
+	ref = s.prefixedRevision()
 	files, pinned := location.Revision.FilesAt(ref)
 	at := checkout{files: files, repository: location.Revision.Repo}
 	if pinned {

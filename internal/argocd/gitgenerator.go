@@ -45,7 +45,7 @@ func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 		addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its git generator depends on values that are not in git", Key: "git"})
 		return nil, nil
 	}
-	at, gap := g.checkout(spec.RepoURL, spec.Revision, ".")
+	at, gap := g.checkout(source{RepoURL: spec.RepoURL, TargetRevision: spec.Revision}, ".")
 	if gap != nil {
 		g.learned.Pin = at.Pin
 		addGap(&g.found, *gap)

@@ -35,7 +35,7 @@ func (r *renderer) source(s source, all []source) memo.Build {
 	if s.isChart() {
 		return r.gapIfGuessed(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
 	}
-	at, gap := r.checkout(s.RepoURL, s.TargetRevision, s.Path)
+	at, gap := r.checkout(s, s.Path)
 	r.learned.Pin = cmp.Or(r.learned.Pin, at.Pin)
 	if at.repository != nil {
 		r.learned.Paths = append(r.learned.Paths, at.repository.Path(controller.LiteralDir(s.Path)))

@@ -45,6 +45,7 @@ type source struct {
 	RepoURL        string           `json:"repoURL,omitempty"`
 	Path           string           `json:"path,omitempty"`
 	TargetRevision string           `json:"targetRevision,omitempty"`
+	TagPrefix      string           `json:"tagPrefix,omitempty"`
 	Chart          string           `json:"chart,omitempty"`
 	Ref            string           `json:"ref,omitempty"`
 	Helm           helmOptions      `json:"helm,omitzero"`

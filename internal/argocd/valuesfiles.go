@@ -109,7 +109,7 @@ func (v *valuesFinder) find(written string, file valuesFile) []valuesFile {
 	first, rest, _ := strings.Cut(written, "/")
 	if lender := slices.IndexFunc(v.sources, func(s source) bool { return s.Ref != "" && first == "$"+s.Ref }); lender >= 0 {
 		var gap *repograph.Gap
-		if at, gap = v.checkout(v.sources[lender].RepoURL, v.sources[lender].TargetRevision, "."); gap != nil {
+		if at, gap = v.checkout(v.sources[lender], "."); gap != nil {
 			gap.Reason, gap.Key = "its values are unknown: "+gap.Reason, ""
 			v.trouble.Gaps = append(v.trouble.Gaps, *gap)
 			return nil
@@ -157,13 +157,14 @@ func (v *valuesFinder) download(url string, file valuesFile) []valuesFile {
 		return nil
 	}
 	remote := repograph.Remote{Kind: repograph.RemoteFile, URL: url}
+	v.learned.Downloads = append(v.learned.Downloads, remote)
 	view, err := v.rev.View(v.rev.Files).Remote(remote)
 	var data []byte
 	if err == nil {
 		data, err = view.ReadFile(path.Join(view.List(".")...))
 	}
 	if err != nil {
-		v.trouble.Gaps = append(v.trouble.Gaps, repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("values file %s: %v", tree.WithoutCredentials(url), err), Remote: &remote})
+		v.trouble.Gaps = append(v.trouble.Gaps, tree.RemoteGap("values file "+tree.WithoutCredentials(url), remote, err))
 		return nil
 	}
 	file.Path, file.Content = tree.WithoutCredentials(url), append([]byte{}, data...)

@@ -2,23 +2,26 @@
 package downloads
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
 	"github.com/gitopsvet/gitopsvet/internal/refs"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Wanted returns the sources that would close the gaps of base and head, sorted and once each.
-// With onlyChanged, it leaves out the owners that the change does not touch.
-func Wanted(change *repograph.Change, onlyChanged bool) []repograph.Remote {
-	owners := slices.Concat(change.Base.Owners, change.Head.Owners)
-	if onlyChanged {
-		touched := affected.Owners(change)
-		owners = slices.DeleteFunc(owners, func(owner *repograph.Owner) bool { return touched[owner.ID] == "" })
+// Lacking returns the sources that would close the gaps of base and head, sorted and once each.
+func Lacking(change *repograph.Change) []repograph.Remote {
+	sources := lackedBy(slices.Concat(change.Base.Owners, change.Head.Owners))
+	for _, schema := range change.Head.Schemas {
+		if schema.Remote != nil {
+			sources = append(sources, *schema.Remote)
+		}
 	}
+	return sortedOnce(sources)
+}
+
+func lackedBy(owners []*repograph.Owner) []repograph.Remote {
 	var sources []repograph.Remote
 	for _, owner := range owners {
 		for _, gap := range owner.Gaps {
@@ -27,12 +30,33 @@ func Wanted(change *repograph.Change, onlyChanged bool) []repograph.Remote {
 			}
 		}
 	}
-	for _, schema := range change.Head.Schemas {
-		if schema.Remote != nil {
-			sources = append(sources, *schema.Remote)
+	return sources
+}
+
+func askedBy(owners []*repograph.Owner) []repograph.Remote {
+	sources := lackedBy(owners)
+	for _, owner := range owners {
+		for _, source := range owner.Downloads {
+			sources = append(sources, remote.Normalize(source))
 		}
 	}
 	return sortedOnce(sources)
+}
+
+// NamedBy returns the sources that a revision uses, the URLs of its Flux sources, and its images' repositories.
+func NamedBy(graph *repograph.Graph) remote.Deployed {
+	named := remote.Deployed{Sources: askedBy(graph.Owners)}
+	for object := range graph.Objects() {
+		if object.ID.Group == "source.toolkit.fluxcd.io" {
+			named.URLs = append(named.URLs, manifest.Spec[struct {
+				URL string `json:"url"`
+			}](object.Manifest).URL)
+		}
+	}
+	for _, use := range imagesOf(graph) {
+		named.URLs = append(named.URLs, use.source.URL)
+	}
+	return named
 }
 
 // AddedImages returns the images that head runs and base does not.
@@ -61,6 +85,7 @@ func imagesOf(graph *repograph.Graph) []imageUse {
 	for object := range graph.Objects() {
 		for _, image := range index.Images(object) {
 			if source, isValid := remote.Image(image.Name); isValid && image.IsPulled {
+				source.NeedsLogin = image.HasLogin
 				uses = append(uses, imageUse{source, image})
 			}
 		}
@@ -69,9 +94,6 @@ func imagesOf(graph *repograph.Graph) []imageUse {
 }
 
 func sortedOnce(sources []repograph.Remote) []repograph.Remote {
-	slices.SortFunc(sources, func(a, b repograph.Remote) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.URL, b.URL), cmp.Compare(a.Name, b.Name),
-			cmp.Compare(a.Version, b.Version), cmp.Compare(a.Match, b.Match))
-	})
+	slices.SortFunc(sources, repograph.Remote.Compare)
 	return slices.Compact(sources)
 }

@@ -12,11 +12,30 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Missing returns the uses of charts, git refs and images that fetch proved not to exist. The store may be nil.
-func Missing(graph *repograph.Graph, files *tree.Tree, store *remote.Store) []repograph.MissingArtifact {
+// FindMissing fills in the MissingArtifacts of both revisions. The store may be nil.
+func FindMissing(change *repograph.Change, base, head *tree.Tree, store *remote.Store) {
 	if store == nil {
-		return nil
+		return
 	}
+	deployed := missingIn(change.Base, base, store)
+	change.Base.MissingArtifacts = deployed
+	change.Head.MissingArtifacts = slices.DeleteFunc(missingIn(change.Head, head, store), func(proposed repograph.MissingArtifact) bool {
+		return slices.ContainsFunc(deployed, func(old repograph.MissingArtifact) bool { return showsHiding(store, old.Remote, proposed.Remote) })
+	})
+}
+
+// showsHiding reports whether a server denies the deployed version of a chart as it does the proposed one, to a client
+// with no login. Then it likely hides the chart, and the cluster has a login that git does not show.
+func showsHiding(store *remote.Store, deployed, proposed repograph.Remote) bool {
+	if deployed.URL != proposed.URL || deployed.Name != proposed.Name || deployed.Version == proposed.Version {
+		return false
+	}
+	proof := store.Absence(deployed)
+	return proof != nil && proof.MayBeHidden
+}
+
+// missingIn returns the uses of charts, git refs and images that fetch proved not to exist, or to be out of their user's reach.
+func missingIn(graph *repograph.Graph, files *tree.Tree, store *remote.Store) []repograph.MissingArtifact {
 	var missing []repograph.MissingArtifact
 	add := func(source repograph.Remote, user *repograph.Object, place func() repograph.Ref) {
 		if proof := store.Absence(source); proof != nil {
@@ -31,6 +50,7 @@ func Missing(graph *repograph.Graph, files *tree.Tree, store *remote.Store) []re
 				add(*gap.Remote, owner.Object, func() repograph.Ref { return placeOfVersion(graph, files, owner, gap.Remote.Version) })
 			}
 		}
+		missing = append(missing, unreachableCharts(graph, files, owner, store)...)
 	}
 	if store.HasMissingImages() {
 		for _, use := range imagesOf(graph) {
@@ -40,9 +60,25 @@ func Missing(graph *repograph.Graph, files *tree.Tree, store *remote.Store) []re
 	return missing
 }
 
+// unreachableCharts returns the charts of an owner that lie behind an oci:// link which it can't follow.
+func unreachableCharts(graph *repograph.Graph, files *tree.Tree, owner *repograph.Owner, store *remote.Store) []repograph.MissingArtifact {
+	if !owner.RefusesOCILinks {
+		return nil
+	}
+	var unreachable []repograph.MissingArtifact
+	for _, source := range askedBy([]*repograph.Owner{owner}) {
+		if link := store.OCILink(source); link != "" {
+			unreachable = append(unreachable, repograph.MissingArtifact{
+				Remote: source, User: owner.Object, At: placeOfVersion(graph, files, owner, source.Version), Title: title(source), OCILink: link,
+			})
+		}
+	}
+	return unreachable
+}
+
 func title(source repograph.Remote) string {
 	if source.Kind == repograph.RemoteGit {
-		return "git ref " + source.Version + " of " + tree.WithoutCredentials(source.URL)
+		return "git ref " + source.TagPrefix + source.Version + " of " + tree.WithoutCredentials(source.URL)
 	}
 	return remote.Describe(source)
 }

@@ -82,9 +82,13 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: spec.target(owner.ID).namespace, Handle: spec.handle}
 	out.Owner = repograph.Owner{
 		Prunes: true, Guard: helmKeepMarker, ReplaceJob: upgradeHook, References: spec.references(live, owner.ID), Manual: spec.Suspend,
+		RefusesOCILinks: true, // source-controller downloads from an HTTP repository with its HTTP client alone
 	}
 	r, source, unusable := spec.recipe(rev, live, owner)
 	source.describe(&out.Owner, r.Chart.Path)
+	if r.Chart.Remote != nil {
+		out.Owner.Downloads = []repograph.Remote{*r.Chart.Remote}
+	}
 	if unusable != nil {
 		out.Build = *unusable
 		return out
@@ -95,7 +99,9 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	view := func() *tree.View { return rev.View(source.files) }
 	asked := rev.Cache.Build(view(), r.Chart, r.Chart.askedAPIs).Listed
 	r.Release.APIVersions = controller.ServedAPIs(live, cmp.Or(out.Cluster, owner.ID.Cluster), asked)
+	r.Release.VersionMetadata = spec.versionMetadata(live, owner)
 	out.Build = source.qualify(rev.Cache.Build(view(), r, r.render))
+	out.Owner.Assumptions = slices.Concat(out.Owner.Assumptions, spec.digestAssumptions(live, owner, out.Manifests))
 	out.Owner.HasUnknownValues = r.holdsUnknown()
 	chart := spec.Chart.Spec
 	out.Owner.WaitsForVersion = chart.Chart != "" && chart.ReconcileStrategy != "Revision" && len(chart.ValuesFiles) == 0 &&

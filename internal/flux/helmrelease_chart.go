@@ -30,6 +30,7 @@ type chartSpec struct {
 
 // chartSource is the spec of a HelmRepository or an OCIRepository.
 type chartSource struct {
+	sourceLogin
 	URL  string `json:"url"`
 	Type string `json:"type"`
 	Ref  struct {
@@ -90,7 +91,8 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	}
 	address := manifest.Spec[chartSource](source)
 	ref := address.Ref
-	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: address.URL, Name: chart.Chart, Version: string(chart.Version)}
+	remote := repositoryChart(address.URL, chart.Chart, string(chart.Version))
+	remote.NeedsLogin = address.isSet()
 	if id.Kind == ociRepository {
 		remote.Version = string(cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest"))
 		remote.Match = versionMatch(ref.Digest == "" && ref.SemVer != "")

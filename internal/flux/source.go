@@ -61,6 +61,8 @@ type artifact struct {
 	pin string
 	// lacks says what is missing from the files, if they are not the whole artifact.
 	lacks string
+	// downloads holds the other repository, if the files come from one.
+	downloads []repograph.Remote
 }
 
 func noArtifact(format string, args ...any) artifact {
@@ -92,7 +94,7 @@ func (a artifact) qualify(build memo.Build) memo.Build {
 
 // describe records where an owner's files come from. Dir is the directory that it reads in the artifact.
 func (a artifact) describe(owner *repograph.Owner, dir string) {
-	owner.Pin, owner.Assumptions = a.pin, a.location.Assumptions
+	owner.Pin, owner.Assumptions, owner.Downloads = a.pin, a.location.Assumptions, a.downloads
 	if a.location.Revision != nil {
 		owner.Paths = []string{a.location.Path(controller.LiteralDir(dir))}
 	}
@@ -186,7 +188,7 @@ func remoteArtifact(rev *controller.Revision, spec sourceSpec) artifact {
 	remote := repograph.Remote{Kind: repograph.RemoteGit, URL: spec.URL, Version: spec.Ref.String()}
 	remote.Match = versionMatch(spec.Ref.Commit == "" && spec.Ref.Name == "" && spec.Ref.SemVer != "")
 	address := tree.WithoutCredentials(spec.URL)
-	a, err := artifact{pin: address}, tree.ErrNotFetched
+	a, err := artifact{pin: address, downloads: []repograph.Remote{remote}}, tree.ErrNotFetched
 	if rev.Remotes != nil {
 		var files *tree.Tree
 		if files, err = rev.Remotes.Open(remote); err == nil {
@@ -194,6 +196,6 @@ func remoteArtifact(rev *controller.Revision, spec sourceSpec) artifact {
 			return a
 		}
 	}
-	a.gap = repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("its source is another repository, %s: %v", address, err), Remote: &remote}
+	a.gap = tree.RemoteGap("its source is another repository, "+address, remote, err)
 	return a
 }

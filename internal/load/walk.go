@@ -189,6 +189,7 @@ func (w *walker) render(ctx context.Context, object *repograph.Object, root cont
 	out.Owner.ID, out.Owner.Object, out.Owner.Engine, out.Owner.Assumed = owner.ID, object, owner.Engine, root.Assumed
 	*owner = out.Owner
 	owner.Inputs, owner.PatchFiles, owner.Patches, owner.Chart = out.Inputs, out.PatchFiles, out.Patches, out.Chart
+	owner.Downloads = slices.Concat(out.Owner.Downloads, out.Downloads)
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
 	owner.ChartVersion, owner.InstallFailure, owner.UpgradeFailure = out.ChartVersion, out.InstallFailure, out.UpgradeFailure
 	owner.ChartValues = w.withText(out.ChartValues, out.Inputs)

@@ -117,6 +117,8 @@ type Image struct {
 	At        repograph.Ref
 	// IsPulled is false where the image must be on the node already.
 	IsPulled bool
+	// HasLogin is set where the pod names imagePullSecrets.
+	HasLogin bool
 }
 
 // Images returns the images of a workload's containers. For any other object, it returns none.
@@ -127,6 +129,7 @@ func (x *Index) Images(workload *repograph.Object) []Image {
 			images = append(images, Image{
 				Name: image.String(), Container: container.text("name"), At: workload.At(image.path),
 				IsPulled: container.text("imagePullPolicy") != "Never",
+				HasLogin: len(x.podTemplate(workload).all("spec.imagePullSecrets[]")) > 0,
 			})
 		}
 	}

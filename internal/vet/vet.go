@@ -53,6 +53,8 @@ type Options struct {
 	NoCache  bool
 	// Program identifies this build of the program, so that it ignores the builds that another one cached.
 	Program string
+	// Download is nil for a run that stays offline.
+	Download Download
 	// Log hears what is found and built. It may be nil.
 	Log *slog.Logger
 }
@@ -85,6 +87,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{Log: options.Log}}}
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
+		if options.Download != nil {
+			s.Remotes.HideRerouted()
+		}
 	}
 	if options.CacheDir != "" && !options.NoCache {
 		s.builds.Disk = memo.NewDisk(filepath.Join(options.CacheDir, "builds"), options.Program)
@@ -245,8 +250,8 @@ func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repo
 	return s.loader().Deletions(graph)
 }
 
-// Change renders both revisions and decides the fates. A second call sees what was downloaded since the first.
-func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
+// changeOffline renders both revisions with what has been downloaded so far, and decides the fates.
+func (s *Session) changeOffline(ctx context.Context) (*repograph.Change, error) {
 	start, loader := time.Now(), s.loader()
 	change := loader.Compare(ctx, s.Pair.Base, s.Pair.Head)
 	built, reused := s.builds.Counts()
@@ -254,8 +259,7 @@ func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
-	change.Base.MissingArtifacts = downloads.Missing(change.Base, s.Pair.Base, s.Remotes)
-	change.Head.MissingArtifacts = downloads.Missing(change.Head, s.Pair.Head, s.Remotes)
+	downloads.FindMissing(change, s.Pair.Base, s.Pair.Head, s.Remotes)
 	s.recallHistory(ctx, change)
 	change.Reverts = s.findReverts(ctx, change)
 	change.Mentions = mention.Find(mention.Input{

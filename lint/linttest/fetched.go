@@ -36,7 +36,7 @@ func (c *testCase) fetchedCache(t *testing.T, options vet.Options) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, source := range append(downloads.Wanted(change, false), downloads.AddedImages(change)...) {
+	for _, source := range append(downloads.Lacking(change), downloads.AddedImages(change)...) {
 		if proof := c.proofs[remote.Describe(source)]; proof != "" {
 			if err := session.Remotes.SaveAbsence(source, &remote.AbsentError{Proof: proof}); err != nil {
 				t.Fatal(err)

@@ -26,6 +26,11 @@ func run(pass *lint.Pass) {
 			Message: fmt.Sprintf("%s %s, because %s does not exist (%s)", missing.User.ID.Title(), consequence, missing.Title, missing.Proof),
 			Help:    "name one that exists, or run `gitopsvet fetch` again once it is published",
 		}
+		if missing.OCILink != "" {
+			d.Message = fmt.Sprintf("%s will fail, because the index links %s to %s, and Flux can't follow that from an HTTP repository",
+				missing.User.ID.Title(), missing.Title, missing.OCILink)
+			d.Help = "point the HelmRepository at that registry, with `type: oci`"
+		}
 		if missing.Newest != "" {
 			d.Help += "; the newest is " + missing.Newest
 		}

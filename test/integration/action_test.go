@@ -58,12 +58,12 @@ func TestActionlint(t *testing.T) {
 	newShell(t, repo.Dir).run("actionlint -verbose", 0, "Found 0 errors in")
 }
 
-// runAction runs the action's scripts as a runner would, with no cache. Only the last may fail.
+// runAction runs the action's scripts as a runner would, apart from the steps that move the cache. Only the check may fail.
 func runAction(fork *fork, job shell, with map[string]string, code int, texts ...string) {
 	job.t.Helper()
 	var composite action[struct {
-		Run string
-		Env map[string]string
+		Name, Run string
+		Env       map[string]string
 	}]
 	check(job.t, yaml.Unmarshal([]byte(read(job.t, project, "action.yml")), &composite))
 	inputs := map[string]string{}
@@ -72,7 +72,7 @@ func runAction(fork *fork, job shell, with map[string]string, code int, texts ..
 	}
 	inputs["github.action_ref"], inputs["github.action_repository"], inputs["github.server_url"] = version, forkName, fork.server
 	maps.Copy(inputs, with)
-	for i, step := range composite.Runs.Steps {
+	for _, step := range composite.Runs.Steps {
 		if strings.Contains(step.Run, "${{") {
 			job.t.Errorf("an expression becomes code in:\n%s", step.Run)
 		}
@@ -80,7 +80,7 @@ func runAction(fork *fork, job shell, with map[string]string, code int, texts ..
 		for name, expression := range step.Env {
 			sh = sh.with(name + "=" + inputs[strings.TrimPrefix(strings.Trim(expression, "${ }"), "inputs.")])
 		}
-		if i < len(composite.Runs.Steps)-1 {
+		if step.Name != "Check" {
 			sh.run(step.Run, 0)
 		} else {
 			sh.run(step.Run, code, texts...)
@@ -110,6 +110,24 @@ func TestActionFindsItsRelease(t *testing.T) {
 	run("by-tag", map[string]string{})
 	run("by-commit", map[string]string{"github.action_ref": fork.commit})
 	run("_actions/"+forkName+"/"+fork.commit, map[string]string{"github.action_repository": "other/wrapper", "github.action_ref": "v3.0.0"})
+}
+
+func TestActionFetchesIntoTheCacheThatItSaves(t *testing.T) {
+	fork, temp := publish(t), t.TempDir()
+	repo := gittest.New(t)
+	repo.Write(cluster)
+	bump := addRelease(t, repo)
+	repo.Commit("Deploy", nil)
+	repo.Write(bump)
+	job := fork.shell(t, repo.Dir).with("GITHUB_ACTION_PATH="+fork.unpack(t, "action"), "RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+temp+"/summary")
+	runAction(fork, job, map[string]string{"comment": "false", "fetch": "false"}, 0)
+	runAction(fork, job, map[string]string{"comment": "false"}, 1, "fetched chart", "immutable-change")
+	runAction(fork, job, map[string]string{"comment": "false", "fetch": "false"}, 1, "immutable-change")
+
+	var composite action[struct{ With struct{ Path string } }]
+	check(t, yaml.Unmarshal([]byte(read(t, project, "action.yml")), &composite))
+	saved := composite.Runs.Steps[len(composite.Runs.Steps)-1].With.Path
+	job.run("ls "+strings.Replace(saved, "${{ runner.temp }}", temp, 1), 0, "builds", "remote")
 }
 
 func TestActionOnFakeGitHub(t *testing.T) {

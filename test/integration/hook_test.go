@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git/gittest"
+	"github.com/gitopsvet/gitopsvet/internal/input/remote/remotetest"
 )
 
 func kustomization(name, path string) string {
@@ -48,6 +49,29 @@ var (
 	guard = gittest.Files{"apps/db/claim.yaml": claim + "  annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}\n"}
 	move  = gittest.Files{owner: kustomization("database", "./apps/db")}
 )
+
+// addRelease serves a chart on loopback, and adds a release of it. It returns a bump that edits an immutable field.
+func addRelease(t *testing.T, repo *gittest.Repo) (bump gittest.Files) {
+	t.Helper()
+	templates := gittest.Files{"templates/job.yaml": `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: "migrate:{{ .Chart.Version }}"}]}}}}`}
+	server := remotetest.Serve(t, remotetest.Repository(
+		remotetest.Chart{Name: "web", Version: "1.0.0", Files: templates}, remotetest.Chart{Name: "web", Version: "2.0.0", Files: templates}))
+	at := func(version string) gittest.Files {
+		return gittest.Files{"clusters/home/web.yaml": fmt.Sprintf(`apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {name: charts, namespace: flux-system}
+spec: {interval: 1h, url: %q}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: web, namespace: flux-system}
+spec: {interval: 1h, chart: {spec: {chart: web, version: %s, sourceRef: {kind: HelmRepository, name: charts}}}}
+`, server, version)}
+	}
+	repo.Write(at("1.0.0"))
+	return at("2.0.0")
+}
 
 func TestPreCommit(t *testing.T) {
 	need(t, "pre-commit")
@@ -118,6 +142,13 @@ var hookCases = map[string]func(*gittest.Repo, shell){
 		repo.Write(move)
 		sh.run("git add -A; git commit -m Move", 1, unsafeMove)
 		sh.run("git push origin HEAD:main; git commit -m Move", 0, "Passed")
+	},
+	"a bump is fetched and checked": func(repo *gittest.Repo, sh shell) {
+		bump := addRelease(sh.t, repo)
+		repo.Commit("Add a release", nil)
+		repo.Git("push", "origin", "HEAD:main")
+		repo.Write(bump)
+		sh.run("git commit -am Bump", 1, "fetched chart", "immutable-change")
 	},
 	"deletion only": func(repo *gittest.Repo, sh shell) {
 		repo.Commit("Wait for db", gittest.Files{"bootstrap.sh": "#!/bin/sh\nflux reconcile kustomization db\n"})

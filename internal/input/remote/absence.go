@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -17,9 +18,17 @@ type AbsentError struct {
 	Newest string `json:"newest,omitempty"`
 	// WrongName is set when no version at all exists under the source's name.
 	WrongName bool `json:"wrongName,omitempty"`
+	// MayBeHidden is set when fetch had no login and saw no version at all. Some servers answer so for what is private.
+	MayBeHidden bool `json:"mayBeHidden,omitempty"`
 }
 
 func (a *AbsentError) Error() string { return a.Proof }
+
+// missingError is why the store can't open a source that was proved not to exist.
+type missingError string
+
+func (e missingError) Error() string { return "it does not exist: " + string(e) }
+func (missingError) Unwrap() error   { return tree.ErrFetchFailed }
 
 func absence(format string, args ...any) *AbsentError {
 	return &AbsentError{Proof: fmt.Sprintf(format, args...)}
@@ -35,8 +44,19 @@ func proofIn(err error, source repograph.Remote) *AbsentError {
 	return proof
 }
 
+// doubt takes the proof out of an error if the server may show the source to the cluster, which logs in.
+func doubt(err error, source repograph.Remote) error {
+	if proof, ok := errors.AsType[*AbsentError](err); ok && proof.MayBeHidden && source.NeedsLogin {
+		return fmt.Errorf("%s, but it may be private: the cluster logs in there, and fetch has no login", proof.Proof)
+	}
+	return err
+}
+
 // Absence returns the last fetch's proof that a source does not exist, or nil.
 func (s *Store) Absence(source repograph.Remote) *AbsentError { return s.entry(source).Absence }
+
+// OCILink returns the oci:// URL that an HTTP repository's index gives for a chart, or "".
+func (s *Store) OCILink(source repograph.Remote) string { return s.entry(source).OCILink }
 
 // HasMissingImages reports whether any image is recorded as missing. If none is, no workload needs to be read.
 func (s *Store) HasMissingImages() bool {

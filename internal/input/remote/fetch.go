@@ -1,12 +1,16 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +19,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -35,15 +40,25 @@ type Options struct {
 	Mirrors map[string]string
 	// AllowHosts, unless empty, are the only hosts that it contacts.
 	AllowHosts []string
+	// Patience is how long a server gets for its first sign of life. The default is 30 seconds.
+	Patience time.Duration
 }
 
 // Fetcher fills a store. It has connections of its own, apart from http.DefaultTransport.
 type Fetcher struct {
-	store     *Store
-	mirrors   map[string]string
-	allowed   allowList
-	transport *http.Transport
-	tokens    auth.Cache
+	store      *Store
+	mirrors    map[string]string
+	allowed    allowList
+	transports transports
+	tokens     auth.Cache
+	servers    *servers
+	// trust is nil unless private addresses are restricted.
+	trust *trust
+
+	// Tests replace these.
+	proxy     func(*http.Request) (*url.URL, error)
+	lookup    func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	isPrivate func(netip.Addr) bool
 }
 
 // batch is one call of Fetch. Its sources share the indexes that it downloads.
@@ -51,6 +66,8 @@ type batch struct {
 	*Fetcher
 	scratch      string
 	repositories memo.Cache
+	// parsing lets one index be parsed at a time, as that takes much memory.
+	parsing sync.Mutex
 }
 
 // Result is what came of one source.
@@ -83,21 +100,27 @@ func (r Result) String() string {
 type download struct {
 	resolved string
 	files    []file
+	// ociLink is set, even beside an error, if an HTTP repository's index leads to a registry.
+	ociLink string
 }
 
 // NewFetcher makes a fetcher for one run.
 func NewFetcher(store *Store, options Options) *Fetcher {
-	return &Fetcher{
-		store: store, mirrors: options.Mirrors, allowed: options.AllowHosts,
-		transport: newTransport(), tokens: auth.NewCache(),
+	f := &Fetcher{
+		store: store, mirrors: options.Mirrors, allowed: options.AllowHosts, tokens: auth.NewCache(),
+		servers: &servers{patience: cmp.Or(options.Patience, maxSilence), busyWait: time.Second, byHost: map[string]*server{}},
+		proxy:   http.ProxyFromEnvironment, lookup: net.DefaultResolver.LookupNetIP, isPrivate: isPrivate,
 	}
+	f.transports = f.newTransports(nil)
+	return f
 }
 
 // Fetch downloads sources in parallel, and gives their results in the same order. It calls done,
 // one call at a time, as each ends. A source that fails is only a result: the error is for a
 // store that can't be written, or an interruption.
-func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done func()) ([]Result, error) {
-	defer f.transport.CloseIdleConnections()
+func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done func(Result)) ([]Result, error) {
+	defer f.transports.anywhere.CloseIdleConnections()
+	defer f.transports.public.CloseIdleConnections()
 	f.store.sweep()
 	scratch, err := f.store.scratch()
 	if err != nil {
@@ -109,29 +132,48 @@ func (f *Fetcher) Fetch(ctx context.Context, sources []repograph.Remote, done fu
 	var reporting sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDownloads)
-	for i, source := range sources {
+	for _, i := range f.hostByHost(sources) {
 		group.Go(func() (err error) {
-			results[i], err = b.fetch(ctx, Normalize(source))
+			if results[i], err = b.fetch(ctx, Normalize(sources[i])); err != nil {
+				return err
+			}
 			reporting.Lock()
 			defer reporting.Unlock()
-			done()
-			return err
+			done(results[i])
+			return nil
 		})
 	}
 	return results, group.Wait()
 }
 
+// hostByHost returns the positions of the sources: the first of each host, then the second of each, and so on.
+// So one dead host does not take up every download at once.
+func (f *Fetcher) hostByHost(sources []repograph.Remote) []int {
+	positions, turns := make([]int, len(sources)), make([]int, len(sources))
+	seen := map[string]int{}
+	for i, source := range sources {
+		host := ""
+		if parsed, err := parseAddress(mirrored(f.mirrors, Normalize(source).URL)); err == nil {
+			host = parsed.Host
+		}
+		positions[i], turns[i] = i, seen[host]
+		seen[host]++
+	}
+	slices.SortStableFunc(positions, func(a, b int) int { return cmp.Compare(turns[a], turns[b]) })
+	return positions
+}
+
 func (b *batch) fetch(ctx context.Context, source repograph.Remote) (Result, error) {
 	limited, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
-	got, err := b.download(limited, source)
+	got, err := b.download(b.forSource(limited, source), source)
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
 	if err != nil && limited.Err() != nil {
 		err = fmt.Errorf("it took more than %v", maxDuration)
 	}
-	result, err := b.save(source, got, err)
+	result, err := b.save(source, got, doubt(err, source))
 	if err != nil {
 		return result, fmt.Errorf("can't write to the cache: %w", err)
 	}
@@ -148,21 +190,27 @@ func (b *batch) save(source repograph.Remote, got download, failure error) (Resu
 	if failure != nil {
 		result = Result{Source: source, Failure: reason(failure)}
 	}
-	switch proof := proofIn(failure, source); {
-	case proof != nil:
+	r := record{
+		Resolved: result.Resolved, Failure: result.Failure, Absence: proofIn(failure, source),
+		OCILink: got.ociLink, Rerouted: b.hasOwnMirrors(),
+	}
+	switch {
+	case r.Absence != nil:
 		result.Missing = true
-		return result, b.store.SaveAbsence(source, proof)
+		return result, b.store.remember(source, r)
 	case source.Kind == repograph.RemoteImage:
 		return result, b.store.forget(source)
 	case failure != nil:
-		return result, b.store.saveFailure(source, result.Failure)
+		return result, b.store.saveFailure(source, r)
 	}
-	return result, b.store.save(source, got.resolved, packed)
+	return result, b.store.save(source, r, packed)
 }
 
 func (b *batch) download(ctx context.Context, source repograph.Remote) (download, error) {
 	address := mirrored(b.mirrors, source.URL)
 	switch {
+	case source.File != "":
+		return b.fileOrRepository(ctx, address, source)
 	case source.Kind == repograph.RemoteGit:
 		return b.gitRepository(ctx, address, source)
 	case source.Kind == repograph.RemoteFile, source.Kind == repograph.RemoteSchema:
@@ -184,7 +232,26 @@ func (f *Fetcher) file(ctx context.Context, address string, kind repograph.Remot
 	if kind == repograph.RemoteSchema && answer.status == http.StatusNotFound {
 		return download{}, absence("the catalog has no such schema")
 	}
-	return download{files: []file{{name: "download.yaml", data: data}}}, err
+	return download{files: []file{{name: tree.DownloadedFile, data: data}}}, err
+}
+
+// fileOrRepository takes an address for a file of manifests, and if it is none, for a git repository.
+func (f *Fetcher) fileOrRepository(ctx context.Context, address string, source repograph.Remote) (download, error) {
+	got, notFile := f.file(ctx, mirrored(f.mirrors, source.File), repograph.RemoteFile)
+	if notFile == nil && holdsManifests(got.files[0].data) {
+		return got, nil
+	}
+	got, err := f.gitRepository(ctx, address, source)
+	if _, isProof := errors.AsType[*AbsentError](err); err == nil || isProof || notFile == nil {
+		return got, err
+	}
+	return got, fmt.Errorf("as a file: %s; as a repository: %w", reason(notFile), err)
+}
+
+// holdsManifests tells a file of manifests from a page such as a forge shows for a repository.
+func holdsManifests(data []byte) bool {
+	manifests, err := manifest.Parse(manifest.Text(data))
+	return err == nil && len(manifests) > 0
 }
 
 // reason returns an error as one short line, without the URL, in which a redirect may have put a token.

@@ -62,9 +62,9 @@ func gitServer(t *testing.T) (http.Handler, []string) {
 	return remotetest.Git(t, commits...)
 }
 
-func fetchInto(t *testing.T, dir string, options Options, sources ...repograph.Remote) {
+func fetchInto(t *testing.T, dir string, sources ...repograph.Remote) {
 	t.Helper()
-	if _, err := NewFetcher(NewStore(dir), options).Fetch(t.Context(), sources, func() {}); err != nil {
+	if _, err := NewFetcher(NewStore(dir), Options{}).Fetch(t.Context(), sources, func(Result) {}); err != nil {
 		t.Error(err)
 	}
 }
@@ -82,8 +82,15 @@ func says(dir string, source repograph.Remote) string {
 // expect fetches all the sources at once, and looks for a text in what each then says.
 func expect(t *testing.T, options Options, want map[repograph.Remote]string) {
 	t.Helper()
-	dir := t.TempDir()
-	fetchInto(t, dir, options, slices.Collect(maps.Keys(want))...)
+	expectOf(t, NewFetcher(NewStore(t.TempDir()), options), want)
+}
+
+func expectOf(t *testing.T, fetcher *Fetcher, want map[repograph.Remote]string) {
+	t.Helper()
+	if _, err := fetcher.Fetch(t.Context(), slices.Collect(maps.Keys(want)), func(Result) {}); err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Dir(fetcher.store.dir)
 	for source, text := range want {
 		if got := says(dir, source); !strings.Contains(got, text) {
 			t.Errorf("%s says %q, want %q", Describe(source), got, text)
@@ -248,7 +255,7 @@ func TestAllowHostsHoldsOnEveryRequest(t *testing.T) {
 		gitAt(outside, ""):            refused,
 		chart(inside(except(repository, ".tgz", redirectTo(outside))), ""): refused,
 		chart(oci(inside(http.HandlerFunc(tokenFromOutside))), "1.0.0"):    refused,
-		gitAt(inside(redirectTo(outside)), ""):                             "302",
+		gitAt(inside(redirectTo(outside)), ""):                             refused,
 	}
 	expect(t, Options{AllowHosts: allowed, Mirrors: map[string]string{mirroredOut: outside}}, want)
 }
@@ -317,7 +324,7 @@ func TestLoginsGoOnlyToTheirHost(t *testing.T) {
 func TestAPasswordInAURLIsNotKept(t *testing.T) {
 	source := chart(strings.Replace(serve(t, http.NotFoundHandler()), "://", "://me:hunter2@", 1), "")
 	dir := t.TempDir()
-	fetchInto(t, dir, Options{}, source)
+	fetchInto(t, dir, source)
 	if got := Describe(source) + says(dir, source); !strings.Contains(got, "404") || strings.Contains(got, "hunter2") {
 		t.Errorf("it says %q", got)
 	}
@@ -334,8 +341,8 @@ func TestAFailureKeepsTheEarlierDownload(t *testing.T) {
 		repository.ServeHTTP(w, r)
 	})), "1.x")
 	dir := t.TempDir()
-	fetchInto(t, dir, Options{}, source)
-	fetchInto(t, dir, Options{}, source)
+	fetchInto(t, dir, source)
+	fetchInto(t, dir, source)
 	if got := says(dir, source); got != "1.0.0" {
 		t.Errorf("it says %q", got)
 	}
@@ -343,7 +350,7 @@ func TestAFailureKeepsTheEarlierDownload(t *testing.T) {
 
 func TestADamagedDownloadIsAGapUntilTheNextFetch(t *testing.T) {
 	source, dir := chart(serve(t, remotetest.Repository(versions("1.0.0")...)), ""), t.TempDir()
-	fetchInto(t, dir, Options{}, source)
+	fetchInto(t, dir, source)
 	store := NewStore(dir)
 	if err := os.Truncate(store.contentPath(store.entry(source).SHA256), 40); err != nil {
 		t.Fatal(err)
@@ -352,7 +359,7 @@ func TestADamagedDownloadIsAGapUntilTheNextFetch(t *testing.T) {
 	if got := says(dir, source); got != errDamaged.Error() {
 		t.Errorf("when damaged it says %q", got)
 	}
-	fetchInto(t, dir, Options{}, source)
+	fetchInto(t, dir, source)
 	if got := says(dir, source); got != "1.0.0" || NewStore(dir).Digest(source) == damaged {
 		t.Errorf("when repaired it says %q, with the digest %s", got, damaged)
 	}
@@ -365,7 +372,7 @@ func TestAnInterruptedFetchLeavesNoTrace(t *testing.T) {
 		<-r.Context().Done()
 	})), "")
 	dir := t.TempDir()
-	if _, err := NewFetcher(NewStore(dir), Options{}).Fetch(ctx, []repograph.Remote{source}, func() {}); !errors.Is(err, context.Canceled) {
+	if _, err := NewFetcher(NewStore(dir), Options{}).Fetch(ctx, []repograph.Remote{source}, func(Result) {}); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}
 	if got := says(dir, source); got != tree.ErrNotFetched.Error() {
@@ -379,7 +386,7 @@ func TestConcurrentFetchesAndReads(t *testing.T) {
 	for range 8 {
 		group.Go(func() {
 			for range 5 {
-				fetchInto(t, dir, Options{}, source)
+				fetchInto(t, dir, source)
 				if got := says(dir, source); got != "1.0.0" {
 					t.Errorf("it says %q", got)
 				}

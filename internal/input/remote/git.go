@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,27 +21,12 @@ import (
 )
 
 var (
-	// The forms of a git address are kept narrow, so that git and the allow list read the same host.
-	gitURL = regexp.MustCompile(`^(?:https?|ssh|git)://(?:\w[\w.~:%+=-]*@)?` +
-		`(?:\w[\w.-]*|\[[0-9a-fA-F:]+\])(?::\d+)?/[\w.~/%+=,-]*$`)
-	scpStyle = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*)[:/](/?[\w.~][\w.~/+=,-]*)$`)
 	refName  = regexp.MustCompile(`^\w[^\s:*?\[\\^~]*$`)
 	commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 )
 
 // gitRepository downloads the files of one commit. Nothing is checked out, so no filter or hook runs.
 func (f *Fetcher) gitRepository(ctx context.Context, address string, source repograph.Remote) (download, error) {
-	asURL := address
-	if parts := scpStyle.FindStringSubmatch(address); parts != nil {
-		address, asURL = parts[1]+":"+parts[2], "ssh://"+parts[1]+"/"
-	}
-	parsed, err := url.Parse(asURL)
-	if err != nil || !gitURL.MatchString(asURL) || parsed.Scheme == "ssh" && strings.Contains(asURL, "%") {
-		return download{}, errors.New("it is not an https, http, ssh or git address")
-	}
-	if err := f.allowed.check(parsed); err != nil {
-		return download{}, err
-	}
 	dir, err := f.store.scratch()
 	if err != nil {
 		return download{}, err
@@ -50,13 +35,28 @@ func (f *Fetcher) gitRepository(ctx context.Context, address string, source repo
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go watchSize(ctx, dir, stop)
-	c := clone{dir: dir, address: address, followRedirects: len(f.allowed) == 0}
-	commit, err := c.fetch(ctx, cmp.Or(source.Version, "HEAD"), source.Match)
+	c := clone{dir: dir}
+	if _, err := c.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return download{}, err
+	}
+	commit, err := f.fetchFrom(ctx, c, address, source)
+	if err != nil && redirected.MatchString(err.Error()) {
+		if address, err = f.movedTo(ctx, address); err == nil {
+			commit, err = f.fetchFrom(ctx, c, address, source)
+		}
+	}
 	if err != nil {
 		return download{}, cmp.Or(context.Cause(ctx), err)
 	}
 	files, err := c.files(ctx, commit)
-	return download{commit, files}, err
+	return download{resolved: commit, files: files}, err
+}
+
+func (f *Fetcher) fetchFrom(ctx context.Context, c clone, address string, source repograph.Remote) (commit string, err error) {
+	if c, err = f.connect(ctx, c, address); err != nil {
+		return "", err
+	}
+	return c.fetch(ctx, source)
 }
 
 // watchSize stops a clone that outgrows the limit, which git has no setting for.
@@ -77,18 +77,18 @@ func watchSize(ctx context.Context, dir string, stop func(error)) {
 
 // clone is a temporary bare repository.
 type clone struct {
-	dir, address    string
-	followRedirects bool
+	dir, address string
+	// settings are more arguments for git, and env more variables.
+	settings, env []string
 }
 
 func (c clone) git(ctx context.Context, args ...string) (string, error) {
 	settings := []string{
 		"--git-dir=.", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull,
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 	}
-	if !c.followRedirects {
-		settings = append(settings, "-c", "http.followRedirects=false")
-	}
-	cmd := git.Command(ctx, c.dir, append(settings, args...)...)
+	cmd := git.Command(ctx, c.dir, slices.Concat(settings, c.settings, args)...)
+	cmd.Env = append(cmd.Env, c.env...)
 	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git", "LC_ALL=C")
 	cmd.WaitDelay = time.Second // its helper programs hold the pipes open
 	out, err := cmd.Output()
@@ -103,37 +103,48 @@ func (c clone) git(ctx context.Context, args ...string) (string, error) {
 }
 
 // fetch downloads a branch, a tag, a commit or the newest tag in a range, and returns its commit.
-func (c clone) fetch(ctx context.Context, ref string, match repograph.VersionMatch) (string, error) {
-	if _, err := c.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
-		return "", err
-	}
-	isName := match != repograph.MatchRange && refName.MatchString(ref)
+func (c clone) fetch(ctx context.Context, source repograph.Remote) (string, error) {
+	ref, match := cmp.Or(source.Version, "HEAD"), source.Match
+	isName := match != repograph.MatchRange && refName.MatchString(source.TagPrefix+ref)
 	if isName {
-		commit, err := c.fetchRef(ctx, ref)
-		if err == nil || !refusesRef.MatchString(err.Error()) {
+		commit, err := c.fetchRef(ctx, source.TagPrefix+ref)
+		switch {
+		case err == nil || !refusesRef.MatchString(err.Error()):
 			return commit, err
-		}
-		if commitID.MatchString(ref) {
+		case commitID.MatchString(ref) && len(ref) < 40 && match == repograph.MatchFullName:
+			return "", absence("the repository has no such branch or tag, and a commit must be written in full here")
+		case commitID.MatchString(ref):
 			return c.findInHistory(ctx, ref)
 		}
 	}
-	isRange := match != repograph.MatchName && (canBeRange(ref) || isFullVersion(ref))
+	isRange := readsAsRange(ref, match)
 	if !isName && !isRange {
 		return "", errors.New("its ref is not a branch, a tag, a commit or a range of versions")
 	}
-	listed, err := c.git(ctx, "ls-remote", "--tags", "--refs", "--", c.address)
+	tags, err := c.tags(ctx, source.TagPrefix)
 	if err != nil {
 		return "", err
 	}
-	tags := strings.Fields(strings.ReplaceAll(listed, "refs/tags/", ""))
 	if tag := newest(tags, ref); isRange && tag != "" {
-		return c.fetchRef(ctx, "refs/tags/"+tag)
+		return c.fetchRef(ctx, "refs/tags/"+source.TagPrefix+tag)
 	}
 	proof := absence("the repository has no such branch or tag")
-	if canBeRange(ref) || isFullVersion(ref) {
+	if isConstraint(ref) {
 		proof.Newest = newest(tags, "*")
 	}
 	return "", proof
+}
+
+// tags lists the tags that start with a prefix, without it.
+func (c clone) tags(ctx context.Context, prefix string) ([]string, error) {
+	listed, err := c.git(ctx, "ls-remote", "--tags", "--refs", "--", c.address)
+	var tags []string
+	for field := range strings.FieldsSeq(listed) {
+		if tag, ok := strings.CutPrefix(field, "refs/tags/"+prefix); ok {
+			tags = append(tags, tag)
+		}
+	}
+	return tags, err
 }
 
 func (c clone) fetchRef(ctx context.Context, ref string) (commit string, err error) {

@@ -3,36 +3,58 @@ package remote
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"strconv"
+	"syscall"
 	"time"
 
 	"oras.land/oras-go/v2/registry/remote/retry"
 )
 
-func newTransport() *http.Transport {
-	const patience = 30 * time.Second
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: patience}).DialContext,
-		TLSHandshakeTimeout:   patience,
-		ResponseHeaderTimeout: patience,
-		MaxIdleConnsPerHost:   parallelDownloads,
-		ForceAttemptHTTP2:     true,
+// transports are two pools of connections, so that a request which must stay public never finds a private one open.
+type transports struct{ anywhere, public *http.Transport }
+
+// newTransports sets no time limits: a server keeps those. The TLS settings may be nil.
+func (f *Fetcher) newTransports(security *tls.Config) transports {
+	anywhere := &http.Transport{
+		Proxy:               func(request *http.Request) (*url.URL, error) { return f.proxy(request) },
+		TLSClientConfig:     security,
+		MaxIdleConnsPerHost: parallelDownloads,
+		ForceAttemptHTTP2:   true,
 		// Some servers label an archive as compressed in transit, and its digest is that of the compressed bytes.
 		DisableCompression: true,
 	}
+	public := anywhere.Clone()
+	public.Proxy, public.DialContext = nil, f.dialPublic
+	return transports{anywhere, public}
+}
+
+// dialPublic checks each address at the moment that it is dialled, so no answer of DNS can slip another in.
+func (f *Fetcher) dialPublic(ctx context.Context, network, host string) (net.Conn, error) {
+	dialer := net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		if dialled, err := netip.ParseAddrPort(address); err != nil || f.isPrivate(dialled.Addr()) {
+			return privateError(host)
+		}
+		return nil
+	}}
+	connection, err := dialer.DialContext(ctx, network, host)
+	if refusal, ok := errors.AsType[privateError](err); ok {
+		return nil, refusal
+	}
+	return connection, err
 }
 
 // guard sees every request, redirects and token requests included.
 type guard struct {
-	allowed allowList
-	base    http.RoundTripper
-	login   *login
+	*Fetcher
+	login *login
 }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -41,16 +63,35 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "gitopsvet")
-	if g.login == nil || !g.login.isFor(request.URL) {
-		return g.base.RoundTrip(request)
+	pools := g.transports
+	if g.login != nil && g.login.isFor(request.URL) {
+		pools = g.login.transports
+		if g.login.username != "" || g.login.password != "" {
+			request.SetBasicAuth(g.login.username, g.login.password)
+		}
 	}
-	if g.login.username != "" || g.login.password != "" {
-		request.SetBasicAuth(g.login.username, g.login.password)
+	transport, err := g.choose(pools, request)
+	if err != nil {
+		return nil, err
 	}
-	return g.login.transport.RoundTrip(request)
+	return g.servers.at(request.URL).roundTrip(transport, request)
 }
 
-// The limits on asking a busy server again.
+// choose returns the transport that a request may use.
+func (g guard) choose(pools transports, request *http.Request) (*http.Transport, error) {
+	if g.mayBePrivate(request.Context(), request.URL) {
+		return pools.anywhere, nil
+	}
+	proxy, err := g.proxy(request)
+	if err != nil || proxy == nil {
+		return pools.public, err
+	}
+	// The proxy is the user's own, and may be private. It dials the host, so only the name can be checked.
+	_, err = g.publicAddresses(request.Context(), request.URL, true)
+	return pools.anywhere, err
+}
+
+// The limits on asking a server again after a 5xx or a 408. A 429 is the affair of server.roundTrip.
 const (
 	maxRetries    = 2
 	maxRetryAfter = time.Minute
@@ -91,7 +132,7 @@ func retryAfter(response *http.Response) time.Duration {
 func (f *Fetcher) client(login *login) *http.Client {
 	return &http.Client{
 		Transport: &retry.Transport{
-			Base:   guard{f.allowed, f.transport, login},
+			Base:   guard{f, login},
 			Policy: func() retry.Policy { return retryPolicy{} },
 		},
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
@@ -107,23 +148,21 @@ func (f *Fetcher) client(login *login) *http.Client {
 	}
 }
 
-func get(ctx context.Context, client *http.Client, address string, limit int64) ([]byte, error) {
-	var body bytes.Buffer
-	err := getInto(ctx, client, address, &body, limit)
-	return body.Bytes(), err
-}
-
-func getInto(ctx context.Context, client *http.Client, address string, into io.Writer, limit int64) error {
+func open(ctx context.Context, client *http.Client, address string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	response, err := client.Do(request)
+	return client.Do(request)
+}
+
+func get(ctx context.Context, client *http.Client, address string, limit int64) ([]byte, error) {
+	response, err := open(ctx, client, address)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
-	return copyBody(into, response, limit)
+	return readBody(response, limit)
 }
 
 func readBody(response *http.Response, limit int64) ([]byte, error) {

@@ -50,7 +50,7 @@ func isDigest(reference string) bool { return strings.Contains(reference, ":") }
 
 // findImage returns nil if a registry has an image.
 func (f *Fetcher) findImage(ctx context.Context, address, reference string) error {
-	return f.withRegistry(address, func(r ociRepository) error {
+	return f.withRegistry(ctx, address, func(r ociRepository) error {
 		// HEAD does not count against Docker Hub's pull limit, but only GET says why there is no image.
 		status, err := r.headManifest(ctx, reference)
 		switch {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -23,7 +22,7 @@ import (
 type login struct {
 	address            *url.URL
 	username, password string
-	transport          *http.Transport
+	transports         transports
 }
 
 func (l *login) isFor(address *url.URL) bool {
@@ -60,9 +59,8 @@ func (f *Fetcher) repositoryLogin(address *url.URL) (*login, error) {
 		if strings.TrimRight(entry.URL, "/") != address.String() {
 			continue
 		}
-		l := &login{address: address, username: entry.Username, password: entry.Password, transport: f.transport.Clone()}
-		l.transport.TLSClientConfig, err = tlsSettings(entry)
-		return l, err
+		security, err := tlsSettings(entry)
+		return &login{address: address, username: entry.Username, password: entry.Password, transports: f.newTransports(security)}, err
 	}
 	return nil, nil
 }

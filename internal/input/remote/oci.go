@@ -37,7 +37,7 @@ var manifestTypes = strings.Join([]string{
 type ociRepository struct{ *orasremote.Repository }
 
 // withRegistry runs a function on the repository at an address. A mirror's address may start with http or https.
-func (f *Fetcher) withRegistry(address string, use func(ociRepository) error) error {
+func (f *Fetcher) withRegistry(ctx context.Context, address string, use func(ociRepository) error) error {
 	scheme, reference, _ := strings.Cut(address, "://")
 	repository, err := orasremote.NewRepository(reference)
 	if err != nil {
@@ -50,6 +50,9 @@ func (f *Fetcher) withRegistry(address string, use func(ociRepository) error) er
 		repository.PlainHTTP = true
 		err = use(ociRepository{repository})
 	}
+	if proof, ok := errors.AsType[*AbsentError](err); ok && proof.Newest == "" {
+		proof.MayBeHidden = ociRepository{repository}.mayHideItself(ctx)
+	}
 	if refusal, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		return statusError{refusal.URL.Host, refusal.StatusCode}
 	}
@@ -57,6 +60,15 @@ func (f *Fetcher) withRegistry(address string, use func(ociRepository) error) er
 		return statusError{repository.Reference.Host(), http.StatusUnauthorized}
 	}
 	return err
+}
+
+// mayHideItself reports whether fetch has no login for the repository, and sees none of its tags.
+func (r ociRepository) mayHideItself(ctx context.Context) bool {
+	if login, _ := registryLogin(ctx, r.Reference.Host()); login != auth.EmptyCredential {
+		return false
+	}
+	tags, _ := r.tags(ctx) // those that can't be listed are not seen
+	return len(tags) == 0
 }
 
 func isLoopback(hostAndPort string) bool {

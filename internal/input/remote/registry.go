@@ -20,7 +20,7 @@ const chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 // registryChart downloads a chart from an OCI registry.
 func (f *Fetcher) registryChart(ctx context.Context, address string, source repograph.Remote) (download, error) {
 	var chart download
-	err := f.withRegistry(address, func(r ociRepository) error {
+	err := f.withRegistry(ctx, address, func(r ociRepository) error {
 		tag, manifest, err := r.findChart(ctx, cmp.Or(r.Reference.Reference, source.Version), source.Match)
 		if err != nil {
 			return err
@@ -41,23 +41,31 @@ func (r ociRepository) findChart(
 		name.Reference = digest
 	}
 	var noTag *AbsentError
-	if match != repograph.MatchRange && version != "" && name.ValidateReference() == nil {
+	if !isRangeOnly(match) && version != "" && name.ValidateReference() == nil {
 		manifest, err := r.manifest(ctx, name.Reference)
 		if !errors.As(err, &noTag) || noTag.WrongName || isDigest(name.Reference) {
 			return name.Reference, manifest, err
 		}
 	}
 	tags, err := r.tags(ctx)
-	if noTag != nil && (match == repograph.MatchName || err != nil && !canBeRange(version)) {
+	isRange := readsAsRange(version, match)
+	if noTag != nil && !isRange {
 		noTag.Newest = newest(tags, "*")
 		return "", nil, noTag
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	tag := newest(tags, version)
-	if tag == "" || match == repograph.MatchName {
+	candidates := tags
+	if match == repograph.MatchHelmRange {
+		candidates = listedByHelm(tags)
+	}
+	tag := newest(candidates, version)
+	if tag == "" || !isRange {
 		proof := absence("%s has no tag that matches", r.Reference.Registry)
+		if isRange && newest(tags, version) != "" {
+			proof.Proof += ", apart from those with a v, which Helm does not list"
+		}
 		proof.Newest = newest(tags, "*")
 		return "", nil, proof
 	}

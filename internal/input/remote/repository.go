@@ -13,6 +13,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -23,16 +24,21 @@ type repository struct {
 	address   *url.URL
 	client    *http.Client
 	indexFile string
-	err       error
+	// isWhole is set if the server marked the end of the index, so that a broken connection can't pass for it.
+	isWhole  bool
+	hasLogin bool
+	err      error
 }
 
 // repositoryChart downloads a chart from the repository at an address, which may be its source's mirror.
 func (b *batch) repositoryChart(ctx context.Context, address string, source repograph.Remote) (download, error) {
-	r := memo.Value(&b.repositories, address, func() repository { return b.openRepository(ctx, address) })
+	r := memo.Value(&b.repositories, address, func() repository { return b.openRepository(b.forIndex(ctx, source), address) })
 	if r.err != nil {
 		return download{}, r.err
 	}
+	b.parsing.Lock()
 	chart, err := r.find(source.Name, source.Version)
+	b.parsing.Unlock()
 	if err != nil {
 		return download{}, err
 	}
@@ -41,7 +47,9 @@ func (b *batch) repositoryChart(ctx context.Context, address string, source repo
 	}
 	link := mirrored(b.mirrors, chart.URLs[0])
 	if strings.HasPrefix(chart.URLs[0], ociScheme) {
-		return b.registryChart(ctx, link, repograph.Remote{Version: chart.Version})
+		got, err := b.registryChart(ctx, link, repograph.Remote{Version: chart.Version})
+		got.ociLink = tree.WithoutCredentials(chart.URLs[0])
+		return got, err
 	}
 	link, err = r.resolve(link)
 	if err != nil {
@@ -64,24 +72,30 @@ func (b *batch) openRepository(ctx context.Context, address string) repository {
 	if err != nil {
 		return repository{err: err}
 	}
-	r := repository{address: parsed, client: b.client(login)}
-	r.indexFile, err = r.downloadIndex(ctx, b.scratch)
+	r := repository{address: parsed, client: b.client(login), hasLogin: login != nil || parsed.User != nil}
+	r.indexFile, r.isWhole, err = r.downloadIndex(ctx, b.scratch)
 	if err != nil {
 		r.err = fmt.Errorf("index.yaml: %s", reason(err))
 	}
 	return r
 }
 
-func (r repository) downloadIndex(ctx context.Context, dir string) (name string, err error) {
+func (r repository) downloadIndex(ctx context.Context, dir string) (name string, isWhole bool, err error) {
 	link, err := r.resolve("index.yaml")
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
+	response, err := open(ctx, r.client, link)
+	if err != nil {
+		return "", false, err
+	}
+	defer response.Body.Close()
 	file, err := os.CreateTemp(dir, "index")
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
-	return file.Name(), errors.Join(getInto(ctx, r.client, link, file, maxIndex), file.Close())
+	isWhole = response.ContentLength >= 0 || len(response.TransferEncoding) > 0 || response.ProtoMajor > 1
+	return file.Name(), isWhole, errors.Join(copyBody(file, response, maxIndex), file.Close())
 }
 
 // resolve reads a link from the repository's folder. A relative one keeps the repository's query, as in Helm.
@@ -97,35 +111,43 @@ func (r repository) resolve(link string) (string, error) {
 
 // find returns the version with exactly that name, or else the highest one in that range.
 func (r repository) find(chart, wanted string) (chartVersion, error) {
-	found, err := readIndex(r.indexFile, chart)
+	file, err := os.Open(r.indexFile)
 	if err != nil {
 		return chartVersion{}, err
 	}
-	if len(found.versions) == 0 {
-		return chartVersion{}, r.noChart(found)
+	defer file.Close()
+	found, err := readIndex(file, chart)
+	if err != nil {
+		return chartVersion{}, err
 	}
-	versions := make([]string, len(found.versions))
-	for i, entry := range found.versions {
+	entries := found.Entries[chart]
+	versions := make([]string, len(entries))
+	for i, entry := range entries {
 		versions[i] = entry.Version
 	}
 	for _, version := range []string{wanted, highest(versions, wanted)} {
 		if i := slices.Index(versions, version); i >= 0 && version != "" {
-			return found.versions[i], nil
+			return entries[i], nil
 		}
+	}
+	switch {
+	case len(found.Entries) == 0:
+		// Some servers answer so in place of asking for a login.
+		return chartVersion{}, errors.New("the index lists no charts: it may be private")
+	case !r.isWhole && found.Generated == "":
+		return chartVersion{}, errors.New("the index lacks it, but may have been cut short")
+	case len(entries) == 0:
+		return chartVersion{}, r.noChart(chart, found)
 	}
 	proof := absence("the index at %s has no version that matches", r.address.Host)
 	proof.Newest = highest(versions, "*")
 	return chartVersion{}, proof
 }
 
-func (r repository) noChart(found *index) error {
-	if len(found.names) == 0 {
-		// Some servers answer so in place of asking for a login.
-		return errors.New("the index lists no charts: it may be private")
-	}
+func (r repository) noChart(chart string, found index) error {
 	proof := absence("the index at %s has no such chart", r.address.Host)
-	proof.WrongName = true
-	if nearest := suggest.Nearest(found.chart, found.names); nearest != "" {
+	proof.WrongName, proof.MayBeHidden = true, !r.hasLogin
+	if nearest := suggest.Nearest(chart, found.names()); nearest != "" {
 		proof.Proof += ", though it has " + nearest
 	}
 	return proof

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/url"
@@ -39,10 +40,13 @@ func Describe(source repograph.Remote) string {
 	if source.Kind == repograph.RemoteImage {
 		return "image " + imageReference(source)
 	}
+	if source.File != "" {
+		return "resource " + tree.WithoutCredentials(source.File)
+	}
 	if source.Name != "" {
 		name += "/" + source.Name
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s", source.Kind, name, source.Version))
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s", source.Kind, name, source.TagPrefix+source.Version))
 }
 
 // canMove reports whether a source may name other content later. A digest, a commit and a full version don't.
@@ -72,22 +76,29 @@ type hostError string
 
 func (e hostError) Error() string { return string(e) + " is not among the hosts of --allow-host" }
 
-var defaultPorts = map[string]string{"https": "443", "http": "80", "ssh": "22", "git": "9418"}
+var defaultPorts = map[string]string{"https": "443", "oci": "443", "http": "80", "ssh": "22", "git": "9418"}
+
+func portOf(address *url.URL) string { return cmp.Or(address.Port(), defaultPorts[address.Scheme]) }
 
 func (list allowList) check(address *url.URL) error {
-	host, port := strings.ToLower(address.Hostname()), address.Port()
-	if port == "" {
-		port = defaultPorts[address.Scheme]
-	}
-	if len(list) == 0 || slices.ContainsFunc(list, func(pattern string) bool {
-		wantHost, wantPort, err := net.SplitHostPort(pattern)
-		if err != nil {
-			wantHost, wantPort = strings.Trim(pattern, "[]"), port
-		}
-		matches, _ := path.Match(strings.ToLower(wantHost), host) // a bad pattern matches nothing
-		return matches && wantPort == port
-	}) {
+	if len(list) == 0 || slices.ContainsFunc(list, func(pattern string) bool { return matchesHost(pattern, address) }) {
 		return nil
 	}
 	return hostError(address.Host)
+}
+
+// names reports whether the list has a host by more than *, which allows every public one.
+func (list allowList) names(address *url.URL) bool {
+	return slices.ContainsFunc(list, func(pattern string) bool {
+		return pattern != "*" && !strings.HasPrefix(pattern, "*:") && matchesHost(pattern, address)
+	})
+}
+
+func matchesHost(pattern string, address *url.URL) bool {
+	host, port, err := net.SplitHostPort(pattern)
+	if err != nil {
+		host, port = strings.Trim(pattern, "[]"), portOf(address)
+	}
+	matches, _ := path.Match(strings.ToLower(host), strings.ToLower(address.Hostname())) // a bad pattern matches nothing
+	return matches && port == portOf(address)
 }

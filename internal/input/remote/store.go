@@ -33,6 +33,8 @@ type Store struct {
 	recordPaths sync.Map
 	// stale picks the sources whose records are hidden until this process writes or confirms them.
 	stale func(repograph.Remote) bool
+	// hidesRerouted does the same for the records that are marked Rerouted.
+	hidesRerouted bool
 }
 
 // record is what the last fetch of a source found.
@@ -43,6 +45,10 @@ type record struct {
 	Failure  string `json:"failure,omitempty"`
 	// Absence is set, along with Failure, when the source was proved not to exist.
 	Absence *AbsentError `json:"absence,omitempty"`
+	// OCILink is the oci:// URL that an HTTP repository's index gave for the chart.
+	OCILink string `json:"ociLink,omitempty"`
+	// Rerouted is set when it was fetched in CI for a change that brought mirrors of its own.
+	Rerouted bool `json:"rerouted,omitempty"`
 }
 
 type entry struct {
@@ -81,6 +87,18 @@ func (s *Store) Refresh() { s.stale = func(repograph.Remote) bool { return true 
 // Update is Refresh for the sources that can move: ranges, branches, floating tags and files.
 func (s *Store) Update() { s.stale = canMove }
 
+// HideRerouted is Refresh for what an earlier change's own mirrors supplied, which proves nothing of the source itself.
+func (s *Store) HideRerouted() { s.hidesRerouted = true }
+
+// IsOutdated reports whether a source that can move was downloaded longer ago than some time.
+func (s *Store) IsOutdated(source repograph.Remote, maxAge time.Duration) bool {
+	if !canMove(source) || s.entry(source).SHA256 == "" {
+		return false
+	}
+	info, err := os.Stat(s.recordPath(source))
+	return err == nil && time.Since(info.ModTime()) > maxAge
+}
+
 func (s *Store) recordDir(kind repograph.RemoteKind) string {
 	if kind == repograph.RemoteImage {
 		return filepath.Join(s.dir, "missing-images")
@@ -92,6 +110,7 @@ func (s *Store) recordPath(source repograph.Remote) string {
 	source = Normalize(source)
 	address := tree.WithoutCredentials(source.URL)
 	key := fmt.Appendf(nil, "%q %q %q %q%s", source.Kind, address, source.Name, source.Version, source.Match)
+	key = fmt.Appendf(key, " %q %q %t", source.TagPrefix, tree.WithoutCredentials(source.File), source.NeedsLogin)
 	return filepath.Join(s.recordDir(source.Kind), tree.Digest(key)+".json")
 }
 
@@ -109,6 +128,9 @@ func (s *Store) entry(source repograph.Remote) *entry {
 		if s.stale == nil || !s.stale(source) {
 			found = s.readEntry(name)
 		}
+		if found.Rerouted && s.hidesRerouted {
+			found = notFetched()
+		}
 		known, _ = s.entries.LoadOrStore(name, found)
 	}
 	return known.(*entry)
@@ -125,9 +147,9 @@ func (s *Store) readEntry(name string) *entry {
 		return notFetched()
 	}
 	if e.Failure != "" {
-		cause := errors.New("fetch failed: " + e.Failure)
+		cause := fmt.Errorf("%w: %s", tree.ErrFetchFailed, e.Failure)
 		if e.Absence != nil {
-			cause = fmt.Errorf("it does not exist: %w", e.Absence)
+			cause = missingError(e.Failure)
 		}
 		e.stamp = cause.Error()
 		e.open = func() (*tree.Tree, error) { return nil, cause }
@@ -196,23 +218,26 @@ func pack(files []file) ([]byte, error) {
 }
 
 // save stores a download before the record that names it.
-func (s *Store) save(source repograph.Remote, resolved string, packed []byte) error {
-	sum := checksum(packed)
-	if _, err := s.readContent(sum); err != nil {
-		if err := s.write(s.contentPath(sum), packed); err != nil {
+func (s *Store) save(source repograph.Remote, r record, packed []byte) error {
+	r.SHA256 = checksum(packed)
+	if _, err := s.readContent(r.SHA256); err != nil {
+		if err := s.write(s.contentPath(r.SHA256), packed); err != nil {
 			return err
 		}
 	}
-	return s.remember(source, record{Resolved: resolved, SHA256: sum})
+	return s.remember(source, r)
 }
 
 // saveFailure records why a source can't be had, unless an earlier or concurrent fetch got it.
-func (s *Store) saveFailure(source repograph.Remote, reason string) error {
-	s.reload(s.recordPath(source))
-	if _, err := s.Open(source); err == nil {
-		return nil
+func (s *Store) saveFailure(source repograph.Remote, r record) error {
+	name := s.recordPath(source)
+	if earlier := s.readEntry(name); !earlier.Rerouted {
+		if _, err := earlier.open(); err == nil {
+			s.entries.Store(name, earlier)
+			return nil
+		}
 	}
-	return s.remember(source, record{Failure: reason})
+	return s.remember(source, r)
 }
 
 // forget removes a source's record, if it has one.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // highest returns the highest of some versions in a range, or "". An empty range holds every release.
@@ -32,10 +34,31 @@ func newest(tags []string, wanted string) string {
 	}), wanted)
 }
 
-// canBeRange reports whether a text is a range that may hold more than one version.
-func canBeRange(text string) bool {
-	_, notRange := semver.NewConstraint(text)
-	return notRange == nil && !isFullVersion(text)
+// readsAsRange reports whether a version that is no tag's name is matched against the tags.
+func readsAsRange(version string, match repograph.VersionMatch) bool {
+	if match == repograph.MatchNameOrRange {
+		_, notVersion := semver.NewVersion(version)
+		return notVersion != nil && isConstraint(version)
+	}
+	return isRangeOnly(match) && isConstraint(version)
+}
+
+func isRangeOnly(match repograph.VersionMatch) bool {
+	return match == repograph.MatchRange || match == repograph.MatchHelmRange
+}
+
+// isConstraint reports whether a text is a version or a range. An empty one holds every release.
+func isConstraint(text string) bool {
+	_, err := semver.NewConstraint(cmp.Or(text, "*"))
+	return err == nil
+}
+
+// listedByHelm keeps the tags that are versions in the strict sense: three numbers, and no v.
+func listedByHelm(tags []string) []string {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool {
+		_, err := semver.StrictNewVersion(strings.ReplaceAll(tag, "_", "+"))
+		return err != nil
+	})
 }
 
 func isFullVersion(text string) bool {

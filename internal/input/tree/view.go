@@ -27,6 +27,20 @@ type Remotes interface {
 // ErrNotFetched is the reason for remote content that was never downloaded.
 var ErrNotFetched = errors.New("not downloaded; run gitopsvet fetch")
 
+// ErrFetchFailed is part of the reason for remote content that fetch tried to download, and did not get.
+var ErrFetchFailed = errors.New("fetch failed")
+
+// DownloadedFile is the name of the one file in the tree of a download that is no chart or repository.
+const DownloadedFile = "downloaded-file.yaml"
+
+// RemoteGap returns the gap for remote content that can't be opened. Title names it for the user.
+func RemoteGap(title string, remote repograph.Remote, err error) repograph.Gap {
+	return repograph.Gap{
+		Kind: repograph.GapRemote, Reason: title + ": " + err.Error(),
+		Remote: &remote, FetchFailed: errors.Is(err, ErrFetchFailed),
+	}
+}
+
 // Op is a kind of question that a render asks of a tree.
 type Op uint8
 
@@ -288,4 +302,16 @@ func (v *View) Inputs() []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(inputs))
+}
+
+// Downloads returns the remote content that was asked for, sorted.
+func (v *View) Downloads() []repograph.Remote {
+	var downloads []repograph.Remote
+	for question := range v.asked() {
+		if question.Op == OpRemote {
+			downloads = append(downloads, question.Remote)
+		}
+	}
+	slices.SortFunc(downloads, repograph.Remote.Compare)
+	return downloads
 }

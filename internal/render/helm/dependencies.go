@@ -69,7 +69,7 @@ func (c *chartFiles) loadDependency(view *tree.View, dir string, dependency *cha
 	case !strings.Contains(dependency.Repository, "://"):
 		return c.replace(dependency, unknownDependency(dependency, "names no URL")), nil
 	}
-	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: dependency.Repository, Name: dependency.Name, Version: c.lockedVersion(dependency)}
+	remote := RemoteChart(dependency.Repository, dependency.Name, c.lockedVersion(dependency))
 	files, err := view.Remote(remote)
 	if err != nil {
 		return c.replace(dependency, Unfetched(remote, err)), nil

@@ -35,6 +35,8 @@ type Release struct {
 	// Installed is set where Helm itself installs the release, as under Flux: the revision grows with
 	// each upgrade, and lookup sees the cluster. Otherwise the render is that of helm template.
 	Installed bool
+	// VersionMetadata, if set, follows a plus sign in the version that the templates see.
+	VersionMetadata string
 }
 
 // Render returns the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
@@ -60,6 +62,8 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 	if failure := c.checkSchemas(release); failure != nil {
 		return memo.Failed(*failure)
 	}
+	version := c.Metadata.Version
+	c.addVersionMetadata(release.VersionMetadata)
 	build := c.render(release, false)
 	if release.Installed && (c.mentions(".IsInstall") || c.mentions(".IsUpgrade")) {
 		// Which of the two runs depends on what is deployed, so the objects come from the one that works.
@@ -71,7 +75,7 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 			build = upgrade
 		}
 	}
-	build.Chart, build.ChartVersion = c.Name(), c.Metadata.Version
+	build.Chart, build.ChartVersion = c.Name(), version
 	for _, dependency := range c.absent {
 		if slices.Contains(c.Metadata.Dependencies, dependency) {
 			build.ChartValues = append(build.ChartValues, repograph.ChartValues{Key: dependency.Name})
@@ -125,7 +129,9 @@ func Unfetched(remote repograph.Remote, err error) repograph.Gap {
 		name += "/" + remote.Name
 	}
 	name = strings.TrimSpace(tree.WithoutCredentials(name) + " " + remote.Version)
-	return repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("chart %s: %v", name, err), Key: "chart " + name, Remote: &remote}
+	gap := tree.RemoteGap("chart "+name, remote, err)
+	gap.Key = "chart " + name
+	return gap
 }
 
 // Hooks returns the events of a Helm hook, and nothing for an ordinary object.
@@ -173,9 +179,9 @@ func (c *chartFiles) render(release Release, upgrade bool) memo.Build {
 		case !fault.syntax && c.needsAbsent(fault) && c.drop(fault.template):
 			where := c.templates[fault.template].origin
 			name := cmp.Or(where.Path, where.Template)
-			build.Gaps = append(build.Gaps, repograph.Gap{
-				Kind: c.gaps[0].Kind, Reason: name + " needs a dependency that is not downloaded", Key: "template " + name, Remote: c.gaps[0].Remote,
-			})
+			gap := c.gaps[0]
+			gap.Reason, gap.Key = name+" needs a dependency that is not downloaded", "template "+name
+			build.Gaps = append(build.Gaps, gap)
 		case !fault.syntax && run.assumeAPIs(c):
 		case !fault.syntax && release.Installed && run.lookedUp:
 			build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: fmt.Sprintf("chart %s reads the cluster with lookup, and fails without it", c.Name())})

@@ -113,10 +113,11 @@ func (c *inflation) locate() (*tree.View, string, *repograph.Failure) {
 		c.gaps = append(c.gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "chart " + c.Name + " lies outside the repository", Key: written})
 		return nil, "", nil
 	}
-	remote := repograph.Remote{Kind: repograph.RemoteChart, URL: c.Repo, Name: c.Name, Version: c.Version}
-	if c.Devel && c.Version == "" {
-		remote.Version = ">0.0.0-0"
+	version := c.Version
+	if c.Devel && version == "" {
+		version = ">0.0.0-0"
 	}
+	remote := helm.RemoteChart(c.Repo, c.Name, version)
 	chart, err := c.view.Remote(remote)
 	if err != nil {
 		c.gaps = append(c.gaps, helm.Unfetched(remote, err))
@@ -196,5 +197,7 @@ func mergeNodes(under, over helm.Values) helm.Values {
 }
 
 func remoteGap(entry string, remote repograph.Remote, err error) repograph.Gap {
-	return repograph.Gap{Kind: repograph.GapRemote, Reason: fmt.Sprintf("%s is remote: %v", tree.WithoutCredentials(entry), err), Key: entry, Remote: &remote}
+	gap := tree.RemoteGap(tree.WithoutCredentials(entry)+" is remote", remote, err)
+	gap.Key = entry
+	return gap
 }

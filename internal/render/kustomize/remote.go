@@ -5,8 +5,10 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -26,17 +28,29 @@ func parseRemote(entry string) (remote repograph.Remote, below string) {
 	ref := cmp.Or(values.Get("ref"), values.Get("version"))
 	found := remoteHost.FindStringSubmatch(address)
 	host, rest := found[1], address[len(found[0]):]
-	ext := path.Ext(rest)
-	looksLikeFile := ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.Contains(rest, "/releases/")
-	if strings.HasPrefix(host, "http") && looksLikeFile && ref == "" {
+	isWeb := strings.HasPrefix(strings.ToLower(entry), "http")
+	if isWeb && ref == "" && looksLikeFile(rest) {
 		return remoteFile(entry), ""
 	}
 	if strings.HasPrefix(strings.ToLower(host), "github.com") {
 		host = "https://github.com/"
 	}
 	repo, below := splitRepo(rest)
-	return repograph.Remote{Kind: repograph.RemoteGit, URL: host + repo, Version: ref, Match: repograph.MatchName}, below
+	remote = repograph.Remote{Kind: repograph.RemoteGit, URL: host + repo, Version: ref, Match: repograph.MatchFullName}
+	// kustomize tries every web address as a file first. Here that is spared where the address can only be a repository's.
+	isGitHubFolder := host == "https://github.com/" && !strings.HasPrefix(below, "/raw/")
+	if isWeb && !isGitHubFolder && !looksLikeRepository.MatchString(address) {
+		remote.File = entry
+	}
+	return remote, below
 }
+
+func looksLikeFile(urlPath string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(urlPath)) || strings.Contains(urlPath, "/releases/")
+}
+
+// looksLikeRepository matches a URL that marks where its repository ends.
+var looksLikeRepository = regexp.MustCompile(`[^:]//|/_git/|\.git(/|$)`)
 
 // repoPaths are the ways in which a URL's path shows where the repository ends, in kustomize's order.
 var repoPaths = []*regexp.Regexp{
@@ -63,7 +77,7 @@ func (e *entries) download(entry string, remote repograph.Remote, below string) 
 		e.gaps = append(e.gaps, remoteGap(entry, remote, err))
 		return ""
 	}
-	if names := view.List("."); remote.Kind == repograph.RemoteFile && len(names) > 0 {
+	if names := view.List("."); len(names) == 1 && (remote.Kind == repograph.RemoteFile || names[0] == tree.DownloadedFile) {
 		below = names[0]
 	}
 	up := strings.Repeat("../", strings.Count(e.layer.dir, "/"))

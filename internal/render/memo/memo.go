@@ -29,6 +29,8 @@ type Build struct {
 	PatchFiles []string
 	Patches    []repograph.Patch
 	Undefined  []repograph.Variable
+	// Downloads is the remote content that it asked for. The cache fills it in.
+	Downloads []repograph.Remote
 	// ChartValues has an entry for each chart that is a gap. Its files have no Text, which stays out of the cache.
 	ChartValues []repograph.ChartValues
 	// Listed is the answer to a question that only asks for paths.
@@ -168,7 +170,8 @@ func (s *slot) openStored(key string, view *tree.View) (entry, bool) {
 
 // asksWithCredential reports whether a read names an address that holds a credential.
 func asksWithCredential(read tree.Read) bool {
-	return read.Remote.URL != tree.WithoutCredentials(read.Remote.URL)
+	addresses := read.Remote.URL + " " + read.Remote.File
+	return addresses != tree.WithoutCredentials(addresses)
 }
 
 func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
@@ -183,7 +186,7 @@ func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
 			e.Build = Unknown(repograph.GapUnreadable, "%v", err)
 		}
 		e.memoryOnly = slices.ContainsFunc(e.Build.Gaps, mustStayInMemory)
-		e.Reads, e.Build.Inputs = view.Reads(), view.Inputs()
+		e.Reads, e.Build.Inputs, e.Build.Downloads = view.Reads(), view.Inputs(), view.Downloads()
 		e.memoryOnly = e.memoryOnly || slices.ContainsFunc(e.Reads, asksWithCredential)
 	}()
 	return entry{Build: render(view)}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // git's own server is a CGI program
 	"net/http/httptest"
@@ -45,6 +46,15 @@ func Serve(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
+}
+
+// Silent listens until the test ends and never answers, as a network that drops packets. It gives its URL.
+func Silent(t *testing.T) string {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	return "http://" + listener.Addr().String()
 }
 
 // Repository is an HTTP chart repository, with each archive at /NAME-VERSION.tgz.
