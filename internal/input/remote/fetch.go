@@ -108,7 +108,7 @@ type download struct {
 func NewFetcher(store *Store, options Options) *Fetcher {
 	f := &Fetcher{
 		store: store, mirrors: options.Mirrors, allowed: options.AllowHosts, tokens: auth.NewCache(),
-		servers: &servers{patience: cmp.Or(options.Patience, maxSilence), busyWait: time.Second, byHost: map[string]*server{}},
+		servers: newServers(cmp.Or(options.Patience, maxSilence)),
 		proxy:   http.ProxyFromEnvironment, lookup: net.DefaultResolver.LookupNetIP, isPrivate: isPrivate,
 	}
 	f.transports = f.newTransports(nil)

@@ -32,6 +32,9 @@ var (
 type servers struct {
 	// patience is how long a server gets for its first sign of life, and busyWait the first wait after a 429.
 	patience, busyWait time.Duration
+	// online ends when there proves to be no network.
+	online    context.Context //nolint:containedctx // it is a signal, and belongs to no call
+	goOffline context.CancelFunc
 
 	mutex     sync.Mutex
 	byHost    map[string]*server
@@ -39,9 +42,18 @@ type servers struct {
 	silent    int
 }
 
+func newServers(patience time.Duration) *servers {
+	all := &servers{patience: patience, busyWait: time.Second, byHost: map[string]*server{}}
+	all.online, all.goOffline = context.WithCancel(context.Background())
+	return all
+}
+
 type server struct {
 	*servers
 	host string
+	// alive ends when the server proves silent. That ends the other requests which wait for it.
+	alive    context.Context //nolint:containedctx // as online
+	markDead context.CancelFunc
 	// turn is locked by a request that waits out a rate limit, so that no other takes its slot.
 	turn sync.RWMutex
 
@@ -55,7 +67,8 @@ func (all *servers) at(address *url.URL) *server {
 	defer all.mutex.Unlock()
 	host := address.Hostname() + ":" + portOf(address)
 	if all.byHost[host] == nil {
-		all.byHost[host] = &server{servers: all, host: address.Host}
+		alive, markDead := context.WithCancel(all.online)
+		all.byHost[host] = &server{servers: all, host: address.Host, alive: alive, markDead: markDead}
 	}
 	return all.byHost[host]
 }
@@ -76,7 +89,7 @@ func (s *server) markAnswered() {
 func (s *server) unavailable() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.failure == nil && !s.anyAnswer && s.silent >= offlineAfter {
+	if s.failure == nil && s.online.Err() != nil {
 		return errOffline
 	}
 	return s.failure
@@ -89,6 +102,10 @@ func (s *server) giveUp(cause error) error {
 	if s.failure == nil && errors.Is(cause, errSilent) {
 		s.silent++
 		cause = fmt.Errorf("%s does not answer", s.host)
+		s.markDead()
+	}
+	if s.silent >= offlineAfter && !s.anyAnswer {
+		s.goOffline()
 	}
 	s.failure = cmp.Or(s.failure, cause)
 	return s.failure
@@ -99,10 +116,11 @@ func (s *server) await(ctx context.Context, exchange func(context.Context) error
 	if err := s.unavailable(); err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, s.patience, errSilent)
+	limited, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
+	defer context.AfterFunc(s.alive, cancel)()
 	err := exchange(limited)
-	if err != nil && errors.Is(context.Cause(limited), errSilent) {
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		return s.giveUp(errSilent)
 	}
 	return err
@@ -149,6 +167,7 @@ func (s *server) send(transport http.RoundTripper, request *http.Request) (*http
 		}
 	})
 	defer firstAnswer.Stop()
+	defer context.AfterFunc(s.alive, func() { cancel(errSilent) })()
 	body := &watchedBody{silence: time.AfterFunc(maxSilence, func() { cancel(errSilent) }), cancel: cancel}
 	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotFirstResponseByte: s.markAnswered,

@@ -1,8 +1,10 @@
 package remote
 
 import (
+	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,6 +25,19 @@ func TestASilentServerIsGivenUp(t *testing.T) {
 	unasked := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was requested", r.URL) }))
 	expectOf(t, fetcher, map[repograph.Remote]string{chart(remotetest.Silent(t), ""): "does not answer"})
 	expectOf(t, fetcher, map[repograph.Remote]string{chart(unasked, ""): "is there a network", gitAt(unasked, ""): "is there a network"})
+}
+
+func TestGivingUpEndsTheRequestsThatStillWait(t *testing.T) {
+	address, _ := url.Parse(remotetest.Silent(t))
+	server := newServers(time.Hour).at(address)
+	err := server.await(t.Context(), func(ctx context.Context) error {
+		_ = server.giveUp(errSilent) // as another request does
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	if err == nil || !strings.Contains(err.Error(), "does not answer") {
+		t.Errorf("the error is %v", err)
+	}
 }
 
 func TestAServerThatHasAnsweredMayBeSlow(t *testing.T) {
