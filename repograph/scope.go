@@ -39,7 +39,7 @@ var namespacedKinds = kindSet(`
 	ClusterServiceVersion.operators.coreos.com ClusterClass.cluster.x-k8s.io ClusterResourceSet.addons.cluster.x-k8s.io
 	ClusterDeployment.hive.openshift.io ClusterPool.hive.openshift.io ClusterClaim.hive.openshift.io
 	ClusterLogging.logging.openshift.io ClusterLogForwarder.logging.openshift.io
-	ClusterLogForwarder.observability.openshift.io`)
+	ClusterLogForwarder.observability.openshift.io SecretProviderClass.secrets-store.csi.x-k8s.io`)
 
 // Namespaced reports whether objects of a type live in a namespace. For a custom type whose CRD is
 // not in git, the answer is a guess from its name, and known is false.
