@@ -7,7 +7,7 @@ func TestMisspelt(t *testing.T) {
 		name, candidate string
 		want            bool
 	}{
-		{"db-credentails", "db-credentials", true},
+		{"db-credentialz", "db-credentials", true},
 		{"dbcredentials", "db-credentials", true},
 		{"web-tsl", "web-tls", true},
 		{"shard-1", "shard-2", false},

@@ -1,6 +1,9 @@
 package refs
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // Git does not say what these operators create, so the most that is known is who may create an object.
 func TestOperatorsThatTheTablesLack(t *testing.T) {
@@ -23,11 +26,11 @@ func TestOperatorsThatTheTablesLack(t *testing.T) {
 		"a Role may create it":      {role + "[create]}]}", "shop/login", "Role"},
 		"a Role may only read it":   {role + "[get]}]}", "shop/login", ""},
 	} {
-		got := ""
+		var got []string
 		for _, maker := range NewIndex(graphOf(t, c.documents)).UnseenMakers(parseID("Secret/" + c.secret)) {
-			got += maker.By.ID.Kind + map[bool]string{true: ", by name"}[maker.Named]
+			got = append(got, maker.By.ID.Kind+map[bool]string{true: ", by name"}[maker.Named])
 		}
-		if got != c.maker {
+		if strings.Join(got, " and ") != c.maker {
 			t.Errorf("%s: got %q, want %q", name, got, c.maker)
 		}
 	}

@@ -53,8 +53,9 @@ func (r *celRules) number(s *structuralschema.Structural) {
 		return
 	}
 	for i, rule := range s.XValidations {
-		message := "#" + strconv.Itoa(len(r.written))
-		s.XValidations[i] = apiextensionsv1.ValidationRule{Rule: rule.Rule, OptionalOldSelf: rule.OptionalOldSelf, Message: message}
+		s.XValidations[i] = apiextensionsv1.ValidationRule{
+			Rule: rule.Rule, OptionalOldSelf: rule.OptionalOldSelf, Message: "#" + strconv.Itoa(len(r.written)),
+		}
 		r.written = append(r.written, rule)
 	}
 	for _, name := range sortedKeys(s.Properties) {
@@ -119,7 +120,8 @@ func (c *customCheck) brokenRules() (broken []brokenRule, isWithinLimit bool) {
 	if c.live != nil {
 		live, options = c.live, []cel.Option{cel.WithRatcheting(c.correlated())}
 	}
-	errs, budget := c.schema.rules.validator().Validate(context.Background(), nil, nil, c.withoutUnreliable(), live, maxRuleCost, options...)
+	validator, object := c.schema.rules.validator(), c.withoutUnreliable()
+	errs, budget := validator.Validate(context.Background(), nil, nil, object, live, maxRuleCost, options...)
 	if budget < 0 {
 		return nil, false
 	}
@@ -167,8 +169,9 @@ func (c *customCheck) checkRules() {
 	broken, isWithinLimit := c.brokenRules()
 	if !isWithinLimit {
 		c.add(Problem{
-			Kind: BrokenRule, MayBeNewer: true, Message: "was not checked against the rules of its CRD, which cost too much to run",
-			Hint: "try it with `kubectl apply --dry-run=server`",
+			Kind: BrokenRule, MayBeNewer: true,
+			Message: "was not checked against the rules of its CRD, which cost too much to run",
+			Hint:    "try it with `kubectl apply --dry-run=server`",
 		})
 	}
 	for _, rule := range broken {

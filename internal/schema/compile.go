@@ -78,7 +78,7 @@ func withoutAlternatives(props *apiextensions.JSONSchemaProps) validation.Schema
 	return validation.NewSchemaValidatorFromOpenAPI(&plain)
 }
 
-// maxSchemaSize bounds the number of fields that references may unfold into. The largest CRDs have about 15,000.
+// maxSchemaSize bounds the number of fields that references may unfold into.
 const maxSchemaSize = 100_000
 
 // sizedSchema is a schema without references, and the number of fields in it.

@@ -228,6 +228,7 @@ func (c *customCheck) reportRepeated(errs k8sfield.ErrorList) {
 		if fields, isMapping := err.BadValue.(manifest.Fields); isMapping {
 			key = c.listKey(fields, sortedKeys(fields))
 		}
-		c.add(Problem{Field: c.fieldNamed(err.Field), Message: "repeats " + cmp.Or(key, "an earlier item"), Hint: "remove one of the two"})
+		message := "repeats " + cmp.Or(key, "an earlier item")
+		c.add(Problem{Field: c.fieldNamed(err.Field), Message: message, Hint: "remove one of the two"})
 	}
 }

@@ -17,7 +17,8 @@ func (r *rules) namespace(labels map[string]string) {
 			r.oneOf(at.Key(key), level, "privileged", "baseline", "restricted")
 		}
 		if version, isSet := labels[key+"-version"]; isSet && !policyVersion.MatchString(version) {
-			r.badValue(at.Key(key+"-version"), version, "must be latest or a version such as v1.34, and %s is not", r.quoted(version))
+			const message = "must be latest or a version such as v1.34, and %s is not"
+			r.badValue(at.Key(key+"-version"), version, message, r.quoted(version))
 		}
 	}
 }

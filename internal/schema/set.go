@@ -85,7 +85,9 @@ func (s *Set) schemasOf(object *repograph.Object) []Schema {
 	var defined []Schema
 	for _, crd := range s.CRDs(object.ID) {
 		if root := crdRootOf(crd.Manifest, m.APIVersion); root.raw != nil {
-			defined = append(defined, Schema{Source: Definition, CRD: crd, custom: root.custom, mayHaveTransitions: root.mentionsOldSelf})
+			defined = append(defined, Schema{
+				Source: Definition, CRD: crd, custom: root.custom, mayHaveTransitions: root.mentionsOldSelf,
+			})
 		}
 	}
 	if len(defined) > 0 {

@@ -23,7 +23,8 @@ func (s *Set) ForbiddenChanges(object *repograph.Object, before, after *repograp
 	for i, schema := range s.schemasOf(object) {
 		forbidden := schema.forbiddenChanges(before, after, s.isMutated(object))
 		if i > 0 {
-			forbidden = slices.DeleteFunc(forbidden, func(change ForbiddenChange) bool { return !slices.Contains(common, change) })
+			anotherAllows := func(change ForbiddenChange) bool { return !slices.Contains(common, change) }
+			forbidden = slices.DeleteFunc(forbidden, anotherAllows)
 		}
 		common = forbidden
 	}
@@ -42,8 +43,9 @@ func (s Schema) forbiddenChanges(before, after *repograph.Manifest, isMutated bo
 		if !isTransition(rule.ValidationRule) || !rule.isFalse || c.touchesUnknown(rule.self) {
 			continue
 		}
-		// An item of a list may have moved.
-		if slices.ContainsFunc(live.unknown, func(field repograph.Path) bool { return field.EveryItem().Overlaps(rule.self.EveryItem()) }) {
+		// The live value may be unknown too, and at another index of its list.
+		isRead := func(field repograph.Path) bool { return field.EveryItem().Overlaps(rule.self.EveryItem()) }
+		if slices.ContainsFunc(live.unknown, isRead) {
 			continue
 		}
 		// A webhook may fill in the fields of a mapping that git leaves out, in either revision.
