@@ -17,4 +17,6 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
+      # The conformance lab makes a network namespace of its own, which Ubuntu allows only root by default.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
