@@ -188,7 +188,8 @@ func (t *Trial) converge(ctx context.Context) error {
 func (t *Trial) isComplete() bool {
 	for _, o := range t.view.list() {
 		s := t.read(o)
-		if s.activity != idle || s.troubled() {
+		// A set lists its Applications only some time after it has created them.
+		if s.activity != idle || s.troubled() || o.GetKind() == applicationSet {
 			return false
 		}
 		for _, id := range s.applies {
