@@ -75,7 +75,7 @@ func (a *app) replay(cmd *cobra.Command, revRange string, args []string) ([]repo
 		if result, err := session.Replay(cmd.Context(), commit); err != nil {
 			replayed[i].Skipped = err.Error()
 		} else {
-			replayed[i].Findings = result.Findings
+			replayed[i].Findings, replayed[i].Gaps = result.Findings, result.Gaps
 		}
 		advance()
 	}

@@ -17,6 +17,8 @@ type Diagnostic struct {
 	// Message says what will happen, and Help says what to do about it.
 	Message, Help string
 	Related       []repograph.Evidence
+	// RestsOn is a guess that only this diagnostic depends on. The driver knows those of its objects and their owners.
+	RestsOn repograph.Assumption
 	// Worsened makes the driver report this diagnostic even if base has the same one.
 	// Set it when the change makes an old fault matter.
 	Worsened bool

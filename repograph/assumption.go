@@ -9,10 +9,29 @@ type Assumption struct {
 	Message, Evidence string
 	// Config is the line for .gitopsvet.yaml that settles it, if there is one.
 	Config string
-	// Weak is set when the evidence is thin. A finding that rests on a weak guess does not block.
-	Weak bool
+	// Answer is what the evidence in git makes of the guess. It is Open unless whoever guesses says otherwise.
+	Answer Answer
 	// Object is set for a guess that one object exists in the cluster.
 	Object ID
+}
+
+// Answer settles a question such as which version runs, which plugin renders, which repository a URL is, or whether a file is a root.
+type Answer int
+
+// The answers.
+const (
+	// Open means that git allows either answer. No finding that rests on an open question is an error.
+	Open Answer = iota
+	Yes
+	No
+)
+
+// YesIf returns Yes where there is evidence, and else leaves the question open.
+func YesIf(hasEvidence bool) Answer {
+	if hasEvidence {
+		return Yes
+	}
+	return Open
 }
 
 // AssumptionKind says what a guess is about.
@@ -36,10 +55,10 @@ const (
 	AssumedSetting AssumptionKind = "setting"
 )
 
-// WeakAssumption returns the weak guess that an object's presence rests on, if there is one.
-func (g *Graph) WeakAssumption(object *Object) (Assumption, bool) {
+// OpenAssumption returns the unsettled guess that an object's presence rests on, if there is one.
+func (g *Graph) OpenAssumption(object *Object) (Assumption, bool) {
 	for _, assumption := range g.Assumptions {
-		if assumption.Weak && assumption.Object == object.ID && object.Owner == nil {
+		if assumption.Answer == Open && assumption.Object == object.ID && object.Owner == nil {
 			return assumption, true
 		}
 	}
@@ -49,7 +68,7 @@ func (g *Graph) WeakAssumption(object *Object) (Assumption, bool) {
 	}
 	for ; owner != nil; owner = owner.Parent() {
 		for _, assumption := range owner.Assumptions {
-			if assumption.Weak {
+			if assumption.Answer == Open {
 				return assumption, true
 			}
 		}

@@ -1,7 +1,5 @@
 package repograph
 
-import "slices"
-
 // Gap is something that can't be rendered. No finding rests on its contents.
 type Gap struct {
 	Kind   GapKind
@@ -16,6 +14,8 @@ type Gap struct {
 	Remote *Remote
 	// FetchFailed is set when fetch has tried that download, and did not get it.
 	FetchFailed bool
+	// Scope is what it could hold. It hides nothing else.
+	Scope Scope
 }
 
 // GapKind says why something can't be rendered, which decides the remedy.
@@ -46,16 +46,3 @@ const (
 	// GapCrash is a bug in gitopsvet or in a library.
 	GapCrash GapKind = "crash"
 )
-
-// GapsBeyond returns those of an owner's gaps that it does not have in another revision.
-// Another version of the same download counts as the same gap.
-func (o *Owner) GapsBeyond(other *Owner) []Gap {
-	return slices.DeleteFunc(slices.Clone(o.Gaps), func(gap Gap) bool { return slices.ContainsFunc(other.Gaps, gap.isLike) })
-}
-
-func (g Gap) isLike(other Gap) bool {
-	if g.Remote != nil && other.Remote != nil {
-		return g.Remote.URL == other.Remote.URL && g.Remote.Name == other.Remote.Name
-	}
-	return g.Kind == other.Kind && g.Key == other.Key
-}

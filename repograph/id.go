@@ -5,6 +5,8 @@ package repograph
 
 import (
 	"cmp"
+
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 // ID is an object's identity after every patch, namespace, prefix and variable.
@@ -14,14 +16,14 @@ type ID struct {
 }
 
 // String returns Kind/namespace/name.
-func (id ID) String() string { return id.Kind + "/" + id.Namespace + "/" + id.Name }
+func (id ID) String() string { return unknown.Display(id.Kind + "/" + id.Namespace + "/" + id.Name) }
 
 // Qualified returns Kind.group/namespace/name, for where two objects would read the same.
 func (id ID) Qualified() string {
 	if id.Group == "" {
 		return id.String()
 	}
-	return id.Kind + "." + id.Group + "/" + id.Namespace + "/" + id.Name
+	return unknown.Display(id.Kind + "." + id.Group + "/" + id.Namespace + "/" + id.Name)
 }
 
 // Title names the object in a sentence: "HelmRelease db/postgres".
@@ -30,9 +32,9 @@ func (id ID) Title() string { return id.Kind + " " + id.Short() }
 // Short returns namespace/name, or the name alone where there is no namespace.
 func (id ID) Short() string {
 	if id.Namespace == "" {
-		return id.Name
+		return unknown.Display(id.Name)
 	}
-	return id.Namespace + "/" + id.Name
+	return unknown.Display(id.Namespace + "/" + id.Name)
 }
 
 // GroupKind returns the object's type.
@@ -46,7 +48,7 @@ func (id ID) In(cluster string) ID {
 
 // Unresolved reports whether the name holds a variable whose value is not in git.
 func (id ID) Unresolved() bool {
-	return HasPlaceholder(id.Name) || HasPlaceholder(id.Namespace)
+	return unknown.Has(id.Name) || unknown.Has(id.Namespace)
 }
 
 // Compare orders identities by cluster, kind, namespace, name and group.

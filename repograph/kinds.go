@@ -10,6 +10,7 @@ var (
 	ConfigMap = GroupKind{"", "ConfigMap"}
 	Secret    = GroupKind{"", "Secret"}
 	Namespace = GroupKind{"", "Namespace"}
+	Service   = GroupKind{"", "Service"}
 	Claim     = GroupKind{"", "PersistentVolumeClaim"}
 	Job       = GroupKind{"batch", "Job"}
 	CRD       = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}

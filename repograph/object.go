@@ -21,8 +21,25 @@ type Manifest struct {
 	Encrypted bool
 	// NameVaries is set when every render or upgrade gives another name.
 	NameVaries bool
-	Origin     Origin
+	// Inferred is set for an owner that git suggests and does not prove.
+	Inferred Inference
+	Origin   Origin
 }
+
+// Inference says what had to be guessed to get a manifest.
+type Inference string
+
+// The inferences.
+const (
+	// NotInferred is for a manifest that follows from git alone.
+	NotInferred Inference = ""
+	// StandIn stands for the Applications that a generator finds outside git.
+	StandIn Inference = "stand-in"
+	// ListedCluster is an Application for a cluster that only an override names. It would be generated without that too.
+	ListedCluster Inference = "listed-cluster"
+	// InstalledWithValues comes from a chart that may be installed with values that git does not hold.
+	InstalledWithValues Inference = "values"
+)
 
 // Origin says where a manifest is written, as far as its renderer knows.
 // When it is empty, the manifest is looked for among the owner's inputs.

@@ -25,8 +25,8 @@ type Owner struct {
 	// ChartVersion is the version in that file. WaitsForVersion means that an edit of the chart arrives only with a new one.
 	ChartVersion    string
 	WaitsForVersion bool
-	// HasUnknownValues is set when its chart gets a ${placeholder} for a value that is not in git.
-	HasUnknownValues bool
+	// UnknownValues says where its chart gets which values that are not in git, sorted.
+	UnknownValues []string
 	// Manual is set for an owner that applies nothing until a person asks it to.
 	Manual bool
 	// Paths are the directories that its spec names in this repository, even if they can't be rendered.
@@ -46,12 +46,18 @@ type Owner struct {
 	Patches []Patch
 	// Undefined lists the variables that have no value although all their sources are in git.
 	Undefined []Variable
+	// Scope is what it could apply, going by its settings alone.
+	Scope Scope
+	// Installed holds, for a root, the objects that come with its controller.
+	Installed []ID
 	// Gaps are the parts that can't be rendered. Objects holds the rest.
 	Gaps []Gap
 	// Assumptions are the guesses that its render rests on. Those of the owners above it count too.
 	Assumptions []Assumption
 	// Failure is set when the controller's render fails. It then applies and prunes nothing.
 	Failure *Failure
+	// PossibleFailure is set instead where an unknown value or a guess may be the cause. A gap then says so.
+	PossibleFailure *Failure
 	// InstallFailure and UpgradeFailure are set where only one of the two fails. See Change.FailureOf.
 	InstallFailure, UpgradeFailure *Failure
 	// Repeated names the objects that its render gives more than once. Objects holds only one of each.

@@ -12,6 +12,8 @@ type Review struct {
 	Collisions []Remark
 	// UnusedValues are Helm values that the chart never reads. Only the releases that a change alters are searched.
 	UnusedValues []Remark
+	// RepeatedKeys are written twice in a file, of which the build takes the last. Only the changed files are searched.
+	RepeatedKeys []Remark
 	// UnwatchedInputs are the files whose commits do not make a controller render anew.
 	UnwatchedInputs []UnwatchedInputs
 	// Cascades has an entry for each manifest that can hold a resources finalizer.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -57,8 +58,8 @@ func pullPolicy(image string) string {
 	name, digest, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], "@")
 	_, tag, _ := strings.Cut(name, ":")
 	switch {
-	case variable.MatchString(name):
-		return variable.FindString(name) // as unknown as the tag
+	case unknown.Has(name):
+		return unknown.Any // as unknown as the tag
 	case tag == "latest", tag == "" && digest == "":
 		return "Always"
 	}

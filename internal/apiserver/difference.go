@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -41,7 +42,7 @@ func Difference(a, b *repograph.Manifest) repograph.Path {
 
 func secretValuesDiffer(a, b *repograph.Manifest) bool {
 	isKnown := func(m *repograph.Manifest) bool {
-		return !m.Encrypted && !slices.ContainsFunc(slices.Collect(maps.Values(m.SecretValues)), func(value string) bool { return isUnknown(value) })
+		return !slices.ContainsFunc(slices.Collect(maps.Values(m.SecretValues)), unknown.Has)
 	}
 	return a.SecretDigest != b.SecretDigest && isKnown(a) && isKnown(b)
 }
@@ -60,7 +61,7 @@ func difference(field repograph.Path, a, b any) repograph.Path {
 		return mappingDifference(field, aFields, bFields)
 	case aIsList || bIsList:
 		return listDifference(field, aItems, bItems)
-	case mayBeEqual(text(a), text(b)), isQuantity(field) && compareQuantities(a, b) == 0:
+	case unknown.MayEqual(text(a), text(b)), isQuantity(field) && compareQuantities(a, b) == 0:
 		return ""
 	}
 	return field
@@ -124,35 +125,10 @@ func compareQuantities(a, b any) int {
 	return one.Cmp(other)
 }
 
-var (
-	variable = regexp.MustCompile(`\$\{(?:[^{}]|\{[^{}]*\})*\}`)
-	token    = regexp.MustCompile(`(?s)` + variable.String() + `|.`)
-)
-
-// isUnknown reports whether a value is encrypted, or nothing but a variable whose value is not in git.
+// isUnknown reports whether a value is unknown as a whole, and so may be of any type.
 func isUnknown(value any) bool {
-	s, _ := value.(string)
-	return strings.HasPrefix(s, "ENC[") || strings.HasPrefix(s, "${") && variable.FindString(s) == s
-}
-
-// mayBeEqual reports whether two texts are the same for some values of their variables.
-func mayBeEqual(a, b string) bool {
-	if a == b || !strings.Contains(a+b, "${") {
-		return a == b
-	}
-	one, other := token.FindAllString(a, -1), token.FindAllString(b, -1)
-	for range 2 { // drop what they share at the start, then at the end
-		for len(one) > 0 && len(other) > 0 && one[0] == other[0] {
-			one, other = one[1:], other[1:]
-		}
-		slices.Reverse(one)
-		slices.Reverse(other)
-	}
-	isVariable := func(token string) bool { return strings.HasPrefix(token, "${") }
-	if len(one) == 0 || len(other) == 0 {
-		return !slices.ContainsFunc(slices.Concat(one, other), func(token string) bool { return !isVariable(token) })
-	}
-	return (isVariable(one[0]) || isVariable(other[0])) && (isVariable(one[len(one)-1]) || isVariable(other[len(other)-1]))
+	text, _ := value.(string)
+	return unknown.IsWhole(text)
 }
 
 // ValueAt returns the JSON at a field of an object, or "" if it has none there.

@@ -2,14 +2,20 @@ package apiserver
 
 import (
 	"cmp"
+	"regexp"
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
+// variable is how the tests write an unknown value.
+var variable = regexp.MustCompile(`\$\{\w+\}`)
+
 func object(t *testing.T, kind, body string) *repograph.Object {
 	t.Helper()
+	body = variable.ReplaceAllStringFunc(body, unknown.New)
 	manifests, err := manifest.Parse([]byte("{kind: " + repograph.ParseGroupKind(kind).Kind + ", " + body + "}"))
 	if err != nil {
 		t.Fatal(err)
@@ -34,10 +40,10 @@ func TestImmutableChange(t *testing.T) {
 		"new limit":              {job, container("image: a"), container("image: a, resources: {limits: {cpu: 1}}"), first + ".resources.limits.cpu"},
 		"env is no quantity":     {job, container("env: [{name: A, value: 1Gi}]"), container("env: [{name: A, value: 1024Mi}]"), first + ".env[0].value"},
 		"value becomes variable": {job, container("image: a:1"), container("image: 'a:${TAG}'"), ""},
-		"variable renamed":       {job, container("image: '${A}/a:1'"), container("image: '${B:=${C}}/a:1'"), ""},
+		"variable renamed":       {job, container("image: '${A}/a:1'"), container("image: '${B}/a:1'"), ""},
 		"edit beside variable":   {job, container("image: '${HOST}/a:1'"), container("image: '${HOST}/a:2'"), first + ".image"},
 		"line with variable":     {job, container("args: ['a ${X}; c']"), container("args: ['a ${X}; b ${Y}; c']"), first + ".args[0]"},
-		"encrypted":              {job, container("image: 'ENC[a]'"), container("image: 'ENC[b]'"), ""},
+		"shell variable":         {job, container("args: [$A]"), container("args: [$B]"), first + ".args[0]"},
 		"old account field":      {job, pod("serviceAccount: a"), pod("serviceAccountName: a"), ""},
 		"pod label":              {job, "spec: {}", "spec: {template: {metadata: {labels: {protocol: TCP}}}}", "spec.template.metadata.labels.protocol"},
 		"suspended":              {job, "spec: {suspend: true}", pod("nodeSelector: {a: b}"), ""},
@@ -64,7 +70,7 @@ func TestImmutableChange(t *testing.T) {
 		"frozen with an edit": {"ConfigMap", "data: {a: b}", "immutable: true, data: {a: c}", ""},
 		"frozen secret":       {"Secret", "immutable: true, stringData: {a: b}", "immutable: true, stringData: {a: c}", "stringData"},
 		"secret encoded":      {"Secret", "immutable: true, stringData: {a: b}", "immutable: true, data: {a: Yg==}", ""},
-		"secret re-encrypted": {"Secret", "immutable: true, sops: {mac: a}, data: {a: b}", "immutable: true, sops: {mac: b}, data: {a: c}", ""},
+		"secret re-encrypted": {"Secret", "immutable: true, data: {a: '${A}'}", "immutable: true, data: {a: '${B}'}", ""},
 		"secret type":         {"Secret", "data: {}", "type: kubernetes.io/tls", "type"},
 		"claim template defaults": {
 			"StatefulSet.apps", "spec: {volumeClaimTemplates: [{spec: {}}]}",
@@ -87,7 +93,7 @@ func TestDifference(t *testing.T) {
 		{"Namespace", "metadata: {labels: {app.kubernetes.io/name: a}}", "metadata: {labels: {app.kubernetes.io/name: b}}", ""},
 		{"Namespace", "metadata: {labels: {team: a}}", "metadata: {}", "metadata.labels.team"},
 		{"Secret", "stringData: {a: b}", "stringData: {a: c}", "data"},
-		{"Secret", "sops: {mac: a}, data: {a: b}", "sops: {mac: b}, data: {a: c}", ""},
+		{"Secret", "data: {a: '${A}'}", "data: {a: '${B}'}", ""},
 	} {
 		if got := Difference(object(t, c.kind, c.a).Manifest, object(t, c.kind, c.b).Manifest); string(got) != c.want {
 			t.Errorf("%s against %s: got %q, want %q", c.a, c.b, got, c.want)

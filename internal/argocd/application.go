@@ -3,10 +3,13 @@ package argocd
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/render/plugin"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -16,10 +19,11 @@ func (r *renderer) application() controller.Output {
 	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
 	return controller.Output{
-		Build:     r.sources(spec),
-		Cluster:   r.clusterOf(spec.Destination),
-		Namespace: spec.Destination.Namespace,
-		Handle:    handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}.handle,
+		Build:             r.sources(spec),
+		Cluster:           r.clusterOf(spec.Destination),
+		Namespace:         spec.Destination.Namespace,
+		ReachesAnyCluster: unknown.Has(spec.Destination.Name + spec.Destination.Server),
+		Handle:            handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}.handle,
 	}
 }
 
@@ -37,10 +41,29 @@ func (r *renderer) sources(spec *appSpec) memo.Build {
 	if all.Failure != nil {
 		all.Manifests = nil
 	}
+	for i, m := range all.Manifests {
+		all.Manifests[i] = r.asApplied(m)
+	}
 	all.Manifests, all.Repeated = lastOfEach(all.Manifests, spec.Destination.Namespace)
 	slices.Sort(all.Inputs)
 	all.Inputs = slices.Compact(all.Inputs)
 	return all
+}
+
+// asApplied fills in what only the cluster or an installer knows of a rendered manifest.
+func (r *renderer) asApplied(m *repograph.Manifest) *repograph.Manifest {
+	if recipe, isForVault := plugin.ForVault(m); isForVault {
+		m = recipe.Filter(m, nil)
+	}
+	if r.owner.Assumed {
+		m = controller.AsInstalled(m)
+	}
+	if r.usesRevision && strings.Contains(m.Name, shortStandInRevision) {
+		varying := *m
+		varying.NameVaries = true
+		return &varying
+	}
+	return m
 }
 
 func add(all *memo.Build, part memo.Build) {
@@ -54,7 +77,9 @@ func add(all *memo.Build, part memo.Build) {
 	all.Repeated = append(all.Repeated, part.Repeated...)
 	all.ChartValues = append(all.ChartValues, part.ChartValues...)
 	all.Chart, all.ChartVersion = cmp.Or(all.Chart, part.Chart), cmp.Or(all.ChartVersion, part.ChartVersion)
-	all.Failure = cmp.Or(all.Failure, part.Failure)
+	all.Failure, all.PossibleFailure = cmp.Or(all.Failure, part.Failure), cmp.Or(all.PossibleFailure, part.PossibleFailure)
+	all.UnknownValues = append(all.UnknownValues, part.UnknownValues...)
+	all.MadeUnknown = all.MadeUnknown || part.MadeUnknown
 }
 
 // lastOfEach keeps the last of the manifests that have one identity, and names the owners of which it drops a
@@ -76,7 +101,7 @@ func lastOfEach(manifests []*repograph.Manifest, namespace string) (kept []*repo
 
 // projectReference names the project, unless it is the one that Argo CD makes itself.
 func (r *renderer) projectReference(name string) []repograph.Reference {
-	if name == "" || name == "default" || repograph.HasPlaceholder(name) {
+	if name == "" || name == "default" || unknown.Has(name) {
 		return nil
 	}
 	target := AppProject.Named(r.owner.ID.Cluster, r.owner.ID.Namespace, name)

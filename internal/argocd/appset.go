@@ -16,6 +16,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/render/sandbox"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -46,7 +47,7 @@ func (r *renderer) applicationSet() controller.Output {
 	}
 	slices.Sort(build.Inputs)
 	build.Inputs = slices.Compact(build.Inputs)
-	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, Handle: func(*repograph.Object) repograph.Handling {
+	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, ReachesAnyCluster: true, Handle: func(*repograph.Object) repograph.Handling {
 		return repograph.Handling{Restored: true}
 	}}
 }
@@ -62,7 +63,7 @@ func (r *renderer) applications(spec *setSpec) memo.Build {
 	}
 	settings := setWithoutFiles{Manifest: r.owner.Object.Manifest.JSON, Namespace: r.owner.ID.Namespace, ListsAllClusters: len(r.rev.Clusters) > 0}
 	if hasGenerator(spec.Generators, "clusters") {
-		settings.Clusters = fmt.Sprintf("%q", r.registered())
+		settings.Clusters = fmt.Sprintf("%#v", r.registered())
 	}
 	add(&build, r.rev.Cache.Build(view, settings, func(view *tree.View) memo.Build {
 		return r.expand(spec, func(e expansion) memo.Build { return e.render(view) })
@@ -104,7 +105,7 @@ func (r *renderer) keepDeployed(apps []*repograph.Manifest) {
 // isForAnotherInstance recognises the Application of a listed cluster whose path does not exist.
 // Environments often share one list, of which each registers only some clusters.
 func (r *renderer) isForAnotherInstance(app *repograph.Manifest) bool {
-	return assumptionOf(app) == listed && slices.ContainsFunc(sourceUses(app), func(use controller.SourceUse) bool {
+	return app.Inferred == repograph.ListedCluster && slices.ContainsFunc(sourceUses(app), func(use controller.SourceUse) bool {
 		home := r.locate(use.URL, use.Dir).Revision
 		return home != nil && home.Follows(use.Ref) && !home.View(home.Files).IsDir(use.Dir)
 	})
@@ -129,17 +130,26 @@ func (e expansion) render(*tree.View) memo.Build {
 		template := overlaid(e.Spec.Template, generatorTemplate(e.Spec.Generators[i]))
 		for _, row := range rows {
 			app, field, err := e.application(t, template, row)
+			if row.IsPartial && (err != nil || lacksParameter(app)) {
+				row.Assumed = repograph.StandIn
+				addGap(&build, repograph.Gap{
+					Kind: repograph.GapOutsideGit, Key: "cluster " + row.Cluster,
+					Reason: "its template reads a label or annotation that the config does not give for the cluster " + row.Cluster,
+				})
+				app, field, err = e.application(t, template, row)
+			}
+			build.MadeUnknown = build.MadeUnknown || row.Assumed != repograph.NotInferred
 			switch {
-			case err != nil && (row.Assumed == certain || sandbox.IsLimit(err)):
+			case err != nil && (row.Assumed == repograph.NotInferred || sandbox.IsLimit(err)):
 				return templateTrouble(err, field)
-			case err != nil || row.Assumed != certain && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
+			case err != nil || row.Assumed != repograph.NotInferred && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
 				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source"})
-			case row.Assumed == certain && isRefusedName(app.Name):
+			case row.Assumed == repograph.NotInferred && isRefusedName(app.Name):
 				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
 			case !names[app.Name]:
 				names[app.Name] = true
 				build.Manifests = append(build.Manifests, app)
-			case row.Assumed == certain:
+			case row.Assumed == repograph.NotInferred:
 				build.Repeated = append(build.Repeated, Application.Named("", cmp.Or(app.Namespace, e.Namespace), app.Name))
 				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates Application " + app.Name + " more than once; only the first is checked", Key: "twice " + app.Name})
 			}
@@ -148,9 +158,16 @@ func (e expansion) render(*tree.View) memo.Build {
 	return build
 }
 
+// lacksParameter reports whether an Application holds what a template gives for a cluster's absent label or annotation.
+func lacksParameter(app *repograph.Manifest) bool {
+	return unfilledParameter.Match(app.JSON)
+}
+
+var unfilledParameter = regexp.MustCompile(`\\u003cno value\\u003e|\{\{\s*metadata\.`)
+
 // isRefusedName reports whether no object can have a name. The controller then deletes nothing either.
 func isRefusedName(name string) bool {
-	return len(validation.IsDNS1123Subdomain(placeholder.ReplaceAllString(name, "x"))) > 0
+	return len(validation.IsDNS1123Subdomain(unknown.Replace(name, "x"))) > 0
 }
 
 func addGap(build *memo.Build, gap repograph.Gap) {
@@ -188,8 +205,7 @@ func (e expansion) application(t *templater, template manifest.Fields, row row) 
 	}
 	app["apiVersion"], app["kind"] = group+"/v1alpha1", Application.Kind
 	manifest.Child(app, "metadata")["namespace"] = e.Namespace
-	if row.Assumed != certain {
-		manifest.Child(app, "metadata", "annotations")[assumedAnnotation] = string(row.Assumed)
+	if row.Assumed != repograph.NotInferred {
 		nameStandInCluster(manifest.Child(app, "spec", "destination"), row.Cluster)
 	}
 	m, err := manifest.New(app)
@@ -199,16 +215,14 @@ func (e expansion) application(t *templater, template manifest.Fields, row row) 
 	if m.Name == "" {
 		return nil, templateField + ".metadata", errors.New("its template gives an Application no name")
 	}
-	m.Origin.Field = templateField
+	m.Origin.Field, m.Inferred = templateField, row.Assumed
 	return m, "", nil
 }
-
-var placeholder = regexp.MustCompile(`\$\{[^}]*\}`)
 
 // nameStandInCluster sends to one cluster the Applications whose generators select the same clusters.
 func nameStandInCluster(destination manifest.Fields, name string) {
 	for _, key := range []string{"server", "name"} {
-		if text, _ := destination[key].(string); name != "" && placeholder.MatchString(text) {
+		if text, _ := destination[key].(string); name != "" && unknown.Has(text) {
 			delete(destination, "server")
 			destination["name"] = name
 		}

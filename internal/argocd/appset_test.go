@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 func TestGenerators(t *testing.T) {
@@ -85,7 +86,7 @@ func TestAssumedApplications(t *testing.T) {
 				"set.yaml":   strings.Replace(set, "name: in-cluster, namespace: ns", `server: "{{server}}", namespace: x`, 1),
 				"web/a.yaml": configMap("a"), "broken/kustomization.yaml": "resources: [gone.yaml]",
 			})
-			expect(t, output(ownerNamed(t, graph, "${cluster}")), test.want)
+			expect(t, output(ownerNamed(t, graph, unknown.New("cluster"))), test.want)
 			if slices.Contains(output(ownerNamed(t, graph, "set")), "argocd/lab") {
 				t.Error("a listed cluster whose path does not exist has an Application")
 			}

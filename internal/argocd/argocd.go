@@ -43,10 +43,22 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	}
 	out := render()
 	out.Owner = r.learned
+	if owner.Parent() == nil {
+		out.Owner.Installed = installedWith(owner.ID)
+	}
 	if len(r.probes) == 1 { // with several charts, one may read what another does not
 		out.UnusedValues = r.probes[0]
 	}
 	return out
+}
+
+// installedWith returns what comes with the Argo CD that runs a root: its Namespace, and the Services that people route traffic to.
+func installedWith(root repograph.ID) []repograph.ID {
+	return []repograph.ID{
+		repograph.Namespace.Named(root.Cluster, "", root.Namespace),
+		repograph.Service.Named(root.Cluster, root.Namespace, "argocd-server"),
+		repograph.Service.Named(root.Cluster, root.Namespace, "argocd-applicationset-controller"),
+	}
 }
 
 // renderer is one render of one owner.
@@ -54,6 +66,8 @@ type renderer struct {
 	rev   *controller.Revision
 	live  controller.Live
 	owner *repograph.Owner
+	// usesRevision is set once a tool has been given the commit.
+	usesRevision bool
 	// learned collects what the render finds out about the owner itself.
 	learned repograph.Owner
 	// probes find the unused values of each of its charts.

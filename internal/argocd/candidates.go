@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
+
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
@@ -44,7 +46,7 @@ func (argo) Offer(rev *controller.Revision, declared []controller.DeclaredRoot) 
 	}
 	charts := map[string]bool{}
 	for _, file := range written.Mentions {
-		if dir, isTemplate := chartOf(rev.Files, file); isTemplate && !charts[dir] {
+		if dir := sourcefile.ChartOf(file, rev.Files.Exists); dir != "" && !charts[dir] {
 			charts[dir] = true
 			offer.Candidates = append(offer.Candidates, chartCandidates(rev, dir)...)
 		}
@@ -138,7 +140,7 @@ func renderByHand(rev *controller.Revision, whole controller.Root) ([]controller
 	build := (&renderer{rev: rev, owner: owner}).sources(appOf(&m))
 	var roots []controller.Root
 	var context []*repograph.Manifest
-	for _, rendered := range build.Manifests {
+	for _, rendered := range controller.AllAsInstalled(build.Manifests) {
 		if isWhole(rendered) {
 			roots = append(roots, newRoot(rendered, m.Origin.Path))
 		} else if isContext(rendered) {

@@ -3,23 +3,20 @@ package argocd
 import (
 	"bytes"
 	"maps"
-	"regexp"
 	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-var appsChartKey = regexp.MustCompile(`(?m)^\s*(applications|applicationsets):\s*$`)
-
 // listedInValues returns the owners in a values file of the argocd-apps chart, with which many
 // repositories install their root. The chart itself is remote, and only copies its values.
-func listedInValues(name string, data []byte) []*repograph.Manifest {
-	if !mayListApps(data) {
-		return nil
-	}
-	documents, _ := manifest.Parse(data)
-	if len(documents) != 1 || documents[0].Kind != "" {
+func listedInValues(name string, content *sourcefile.Content) []*repograph.Manifest {
+	documents := content.Documents
+	if len(documents) != 1 || documents[0].Kind != "" || !bytes.Contains(documents[0].JSON, []byte(`"repoURL"`)) {
 		return nil
 	}
 	values := manifest.FieldsOf(documents[0])
@@ -34,15 +31,11 @@ func listedInValues(name string, data []byte) []*repograph.Manifest {
 			}})
 			if err == nil && isWhole(m) {
 				m.Origin.Path = name
-				owners = append(owners, m)
+				owners = append(owners, controller.AsInstalled(m))
 			}
 		}
 	}
 	return owners
-}
-
-func mayListApps(data []byte) bool {
-	return bytes.Contains(data, []byte("repoURL")) && bytes.Contains(data, []byte("application")) && appsChartKey.Match(data)
 }
 
 // namedEntries reads a mapping by name, or the list that earlier versions of the chart took.

@@ -118,8 +118,6 @@ func (c checkout) adopt(m *repograph.Manifest) *repograph.Manifest {
 	adopted := *m
 	if m.Name == "" {
 		adopted.Name, adopted.NameVaries = generateName(m), true
-	} else if strings.Contains(m.Name, standInRevision[:7]) {
-		adopted.NameVaries = true
 	}
 	if c.Pin != "" && m.Origin.Path != "" {
 		adopted.Origin = repograph.Origin{Template: c.Pin + ":" + m.Origin.Path}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -29,14 +30,14 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	registered := g.registered()
 	for _, c := range registered {
 		if spec.Selector.matches(c.labels) {
-			rows = append(rows, g.clusterRow(c, certain))
+			rows = append(rows, g.clusterRow(c, repograph.NotInferred))
 		}
 	}
 	if spec.Selector.isEmpty() && !slices.ContainsFunc(registered, func(c cluster) bool { return c.server == localServer }) {
-		rows = append(rows, g.clusterRow(cluster{name: localName, server: localServer}, standIn))
+		rows = append(rows, g.clusterRow(cluster{name: localName, server: localServer}, repograph.StandIn))
 	}
 	if len(rows) == 0 && !isComplete {
-		r := g.clusterRow(spec.standIn("${cluster}"), standIn)
+		r := g.clusterRow(spec.standIn(unknown.New("cluster")), repograph.StandIn)
 		r.Cluster = "clusters(" + spec.Selector.String() + ")"
 		rows = append(rows, r)
 	}
@@ -53,32 +54,32 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	for _, r := range rows {
 		all = append(all, r.Params)
 	}
-	return []row{{Params: manifest.Fields{"clusters": all}, Assumed: standIn}}, nil
+	return []row{{Params: manifest.Fields{"clusters": all}, Assumed: repograph.StandIn}}, nil
 }
 
 // standIn returns a cluster with the labels that the selector asks for.
 func (spec clusterGenerator) standIn(name string) cluster {
-	c := cluster{name: name, server: "${server}", labels: map[string]string{}}
+	c := cluster{name: name, server: unknown.New("server"), labels: map[string]string{}}
 	for _, r := range spec.Selector.requirements() {
 		if !r.isNegative() {
-			c.labels[r.Key] = append(slices.Clip(r.Values), "${"+r.Key+"}")[0]
+			c.labels[r.Key] = append(slices.Clip(r.Values), unknown.New(r.Key))[0]
 		}
 	}
 	return c
 }
 
-func (g *generation) clusterRow(c cluster, assumed assumption) row {
+func (g *generation) clusterRow(c cluster, assumed repograph.Inference) row {
 	params := manifest.Fields{"name": c.name, "nameNormalized": normalize(c.name), "server": c.server, "project": ""}
 	if g.goTemplate {
 		params["metadata"] = manifest.Fields{"labels": manifest.Fields{}, "annotations": manifest.Fields{}}
 	}
 	params = overlaid(params, g.nested(fieldsOf(c.labels), "metadata", "labels"))
-	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, Cluster: c.name}
+	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, IsPartial: c.isDeclared, Cluster: c.name}
 }
 
 // listedCluster returns the row of a cluster that an override of a merge names and git does not register.
 func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, override row) (row, bool) {
-	if spec == nil || len(g.rev.Clusters) > 0 || override.Assumed != certain {
+	if spec == nil || len(g.rev.Clusters) > 0 || override.Assumed != repograph.NotInferred {
 		return row{}, false
 	}
 	text := func(key string) string {
@@ -93,7 +94,7 @@ func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, o
 	if known || name == "" && server == "" {
 		return row{}, false
 	}
-	c := spec.standIn(cmp.Or(name, "${"+strings.TrimPrefix(server, "https://")+"}"))
-	r, err := g.withValues(g.clusterRow(c, listed), spec.Values, nil)
+	c := spec.standIn(cmp.Or(name, unknown.New(strings.TrimPrefix(server, "https://"))))
+	r, err := g.withValues(g.clusterRow(c, repograph.ListedCluster), spec.Values, nil)
 	return r, err == nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -23,6 +24,8 @@ const (
 type cluster struct {
 	name, server        string
 	labels, annotations map[string]string
+	// isDeclared is set for a cluster of the config.
+	isDeclared bool
 }
 
 func isClusterSecret(m *repograph.Manifest) bool {
@@ -48,7 +51,7 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 		}
 		data := manifest.Decoded[secretData](m)
 		if server := strings.TrimSuffix(data.value("server"), "/"); server != "" {
-			clusters = append(clusters, cluster{cmp.Or(data.value("name"), server), server, m.Labels, m.Annotations})
+			clusters = append(clusters, cluster{name: cmp.Or(data.value("name"), server), server: server, labels: m.Labels, annotations: m.Annotations})
 		}
 	}
 	slices.SortStableFunc(clusters, func(a, b cluster) int { return strings.Compare(a.name, b.name) })
@@ -59,7 +62,10 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 func (r *renderer) registered() []cluster {
 	clusters := clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret))
 	for _, declared := range r.rev.Clusters {
-		c := cluster{declared.Name, cmp.Or(declared.Server, "${"+declared.Name+"}"), map[string]string{secretTypeLabel: "cluster"}, declared.Annotations}
+		c := cluster{
+			name: declared.Name, server: cmp.Or(declared.Server, unknown.New(declared.Name)), isDeclared: true,
+			labels: map[string]string{secretTypeLabel: "cluster"}, annotations: declared.Annotations,
+		}
 		if maps.Copy(c.labels, declared.Labels); c.name == localName && declared.Server == "" {
 			c.server = localServer
 		}
@@ -92,7 +98,7 @@ func (r *renderer) clusterOf(d destination) string {
 	if d.isLocal() {
 		return ""
 	}
-	name := strings.TrimPrefix(cmp.Or(d.Name, d.Server), "https://")
+	name := unknown.Display(strings.TrimPrefix(cmp.Or(d.Name, d.Server), "https://"))
 	if own := r.owner.ID.Cluster; own == name || strings.HasSuffix(own, "/"+name) {
 		return "" // that is the name by which it was sent there
 	}

@@ -160,7 +160,7 @@ func (d decision) underHeadSpec() controller.Verdict {
 		return d.inPlace()
 	case d.changesCluster() || d.leavesProject():
 		return controller.Verdict{}
-	case d.Current == nil || !d.Current.Drops(d.Object.ID) || isSet(d.owner) && assumptionOf(d.Object.Manifest) == listed:
+	case d.Current == nil || !d.Current.Drops(d.Object.ID) || isSet(d.owner) && d.Object.Manifest.Inferred == repograph.ListedCluster:
 		if d.Next != nil && !d.prunes(d.Successor) {
 			return controller.Verdict{}
 		}

@@ -37,8 +37,7 @@ func (d directory) render(view *tree.View) memo.Build {
 		if !d.Options.takes(relative) {
 			continue
 		}
-		data, err := view.ReadFile(name)
-		data = manifest.Text(data)
+		data, err := view.ReadText(name)
 		switch {
 		case errors.Is(err, tree.ErrUnreadable):
 			build.Gaps = append(build.Gaps, memo.Unreadable(view, name, err))

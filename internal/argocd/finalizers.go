@@ -6,6 +6,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -82,7 +83,7 @@ func readFinalizers(names []string, list repograph.Ref, kind repograph.GroupKind
 // resemblesCascade tells an attempt at the resources finalizer from the finalizer of another controller.
 func resemblesCascade(name string) bool {
 	lower := strings.ToLower(name)
-	return !repograph.HasPlaceholder(name) && !slices.Contains(hookFinalizers, name) &&
+	return !unknown.Has(name) && !slices.Contains(hookFinalizers, name) &&
 		(strings.Contains(lower, "resource") && strings.Contains(lower, "argo") || suggest.Nearest(name, cascadeFinalizers) != "")
 }
 

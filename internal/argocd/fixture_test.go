@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -76,7 +77,7 @@ func rooted(f files) files {
 }
 
 func newLoader() *load.Loader {
-	return &load.Loader{Controllers: []controller.Controller{New()}, Repo: &controller.Repo{
+	return &load.Loader{Settings: walk.Settings{Controllers: controller.All{New()}}, Repo: &controller.Repo{
 		URLs: []string{ownURL}, Branch: "main", DefaultBranch: "main", Cache: &memo.Cache{}, Excluded: func(string) bool { return false },
 	}}
 }

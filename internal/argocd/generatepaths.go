@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
+
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -24,7 +26,9 @@ func unwatched(app *repograph.Owner) []string {
 	if len(watched) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(app.Inputs), func(file string) bool { return isProse(file) || watches(watched, file) })
+	return slices.DeleteFunc(slices.Clone(app.Inputs), func(file string) bool {
+		return sourcefile.IsProse(file) || path.Base(file) == ".helmignore" || watches(watched, file)
+	})
 }
 
 func entriesOf(value string) []string {
@@ -67,12 +71,6 @@ func watches(entries []string, file string) bool {
 		matched, _ := path.Match(entry, file) // a malformed glob matches nothing
 		return matched || tree.Within(file, entry)
 	})
-}
-
-// isProse tells the files that are loaded with a chart and do not shape its output.
-func isProse(file string) bool {
-	name := path.Base(file)
-	return path.Ext(name) == ".md" || strings.HasSuffix(name, ".md.gotmpl") || name == ".helmignore" || name == "LICENSE"
 }
 
 // writtenPaths returns the generatePaths of an Application as its author wrote it, and where: in its own

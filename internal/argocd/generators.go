@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -24,7 +25,9 @@ var errFanOut = fmt.Errorf("generates more than %d Applications", maxRows)
 // row is the parameters of one Application. Rows share their parts, so nothing may change one.
 type row struct {
 	Params  manifest.Fields
-	Assumed assumption
+	Assumed repograph.Inference
+	// IsPartial is set for a cluster of the config, which may leave out some of its labels and annotations.
+	IsPartial bool
 	// Cluster names the destination of an assumed row.
 	Cluster string
 }
@@ -131,7 +134,7 @@ func (g *generation) list(elements []manifest.Fields, elementsYAML string) ([]ro
 	}
 	var more []manifest.Fields
 	if yaml.Unmarshal([]byte(elementsYAML), &more) != nil {
-		if placeholder.MatchString(elementsYAML) {
+		if unknown.Has(elementsYAML) {
 			return rows, nil // the stand-in's gap covers it
 		}
 		return nil, errors.New("elementsYaml is not a list of mappings")
@@ -145,7 +148,7 @@ func (g *generation) list(elements []manifest.Fields, elementsYAML string) ([]ro
 // outsideGit returns one row that stands for all those of a generator that asks a server.
 func (g *generation) outsideGit(kind string, values map[string]string, outer *row) ([]row, error) {
 	addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its " + kind + " generator asks a server", Key: kind})
-	standIn, err := g.withValues(row{Params: manifest.Fields{}, Assumed: standIn, Cluster: kind}, values, outer)
+	standIn, err := g.withValues(row{Params: manifest.Fields{}, Assumed: repograph.StandIn, Cluster: kind}, values, outer)
 	return []row{standIn}, err
 }
 
@@ -158,10 +161,10 @@ func (g *generation) withValues(r row, values map[string]string, outer *row) (ro
 	filled := manifest.Fields{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		value, err := g.fill(values[key], scope)
-		if err != nil && scope.Assumed == certain {
+		if err != nil && scope.Assumed == repograph.NotInferred && !scope.IsPartial {
 			return r, err
 		} else if err != nil {
-			value = "${" + key + "}"
+			value = unknown.New(key)
 		}
 		filled[key] = value
 	}
@@ -184,7 +187,10 @@ func (g *generation) nested(params manifest.Fields, keys ...string) manifest.Fie
 }
 
 func joined(under, over row) row {
-	return row{overlaid(under.Params, over.Params), cmp.Or(over.Assumed, under.Assumed), cmp.Or(over.Cluster, under.Cluster)}
+	return row{
+		Params: overlaid(under.Params, over.Params), Assumed: cmp.Or(over.Assumed, under.Assumed),
+		IsPartial: over.IsPartial || under.IsPartial, Cluster: cmp.Or(over.Cluster, under.Cluster),
+	}
 }
 
 func (g *generation) matrix(children []manifest.Fields) ([]row, error) {
@@ -227,7 +233,7 @@ func (g *generation) second(child manifest.Fields, first row) ([]row, error) {
 		delete(early, "values")
 		delete(early, "template")
 		done, err := g.fillAll(early, first)
-		if err != nil && first.Assumed != certain {
+		if err != nil && (first.Assumed != repograph.NotInferred || first.IsPartial) {
 			addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its matrix depends on values that are not in git"})
 			return nil, nil
 		} else if err != nil {
@@ -245,7 +251,7 @@ func clash(a, b row) string {
 			clashing = key
 		}
 	}
-	if a.Assumed != certain || b.Assumed != certain {
+	if a.Assumed != repograph.NotInferred || b.Assumed != repograph.NotInferred {
 		return ""
 	}
 	return clashing
@@ -301,7 +307,7 @@ func (c combination) index(rows []row) (map[string]int, error) {
 	index := map[string]int{}
 	for i, r := range rows {
 		key := c.keyOf(r)
-		if _, twice := index[key]; twice && r.Assumed == certain {
+		if _, twice := index[key]; twice && r.Assumed == repograph.NotInferred {
 			return nil, fmt.Errorf("one generator of its merge gives the key %s twice", key)
 		}
 		index[key] = i

@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -41,7 +42,7 @@ func (e *fileError) Error() string { return e.Message }
 
 func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 	patterns := slices.Concat(spec.Directories, spec.Files)
-	if repograph.HasPlaceholder(spec.RepoURL+spec.Revision) || slices.ContainsFunc(patterns, func(p gitPattern) bool { return placeholder.MatchString(p.Path) }) {
+	if unknown.Has(spec.RepoURL+spec.Revision) || slices.ContainsFunc(patterns, func(p gitPattern) bool { return unknown.Has(p.Path) }) {
 		addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its git generator depends on values that are not in git", Key: "git"})
 		return nil, nil
 	}

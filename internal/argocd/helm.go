@@ -9,8 +9,10 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/render/sops"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -39,7 +41,7 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, SkipSchema: o.SkipSchemaValidation, KubeVersion: cmp.Or(o.KubeVersion, r.rev.KubernetesVersion),
 		APIVersions: o.APIVersions,
 	}}
-	if name := c.Release.Name; len(name) > maxReleaseName && !repograph.HasPlaceholder(name) {
+	if name := c.Release.Name; len(name) > maxReleaseName && !unknown.Has(name) {
 		return c, memo.Failed(repograph.Failure{
 			Message: fmt.Sprintf("Helm refuses a release name of more than %d characters", maxReleaseName),
 			Help:    "set a shorter `helm.releaseName`", Field: "metadata.name",
@@ -48,6 +50,9 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 	if len(o.APIVersions) == 0 && r.live != nil {
 		cluster := cmp.Or(r.clusterOf(appOf(r.owner.Object.Manifest).Destination), r.owner.ID.Cluster)
 		c.Release.APIVersions = controller.ServedAPIs(r.live, cluster, r.askedAPIs(at, dir))
+	}
+	if unknown.Has(c.Release.KubeVersion) {
+		c.Release.KubeVersion = ""
 	}
 	if len(o.ValuesObject) > 0 && string(o.ValuesObject) != "null" {
 		c.Inline, c.InlineField = string(o.ValuesObject), "valuesObject"
@@ -71,33 +76,25 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	}
 	build := memoised(r, at, c, func(view *tree.View) memo.Build { return c.render(view, at) })
 	build.Inputs = slices.Concat(build.Inputs, rest.Inputs)
-	r.learned.HasUnknownValues = r.learned.HasUnknownValues || build.HasUnknownValues || assumptionOf(r.owner.Object.Manifest) != certain
-	r.probes = append(r.probes, func(owner *repograph.Owner) []repograph.Remark { return c.unusedValues(r, at, owner) })
-	if build.Failure != nil && build.Failure.Field == helm.ValuesField {
-		failure := *build.Failure
-		failure.Field, build.Failure = s.field+".helm", &failure
+	if r.owner.Object.Manifest.Inferred != repograph.NotInferred {
+		build.UnknownValues = append(slices.Clip(build.UnknownValues), "any value that git does not hold")
 	}
-	return checkout{}.place(build, s.field)
+	r.probes = append(r.probes, func(owner *repograph.Owner) []repograph.Remark { return c.unusedValues(r, at, owner) })
+	return build
 }
 
 // render returns the objects that don't depend on what an encrypted value is.
 func (c chart) render(view *tree.View, at checkout) memo.Build {
 	secrets := &encryptedValues{guess: true}
 	build := c.renderWith(view, at, secrets)
-	if !secrets.found {
-		return build
-	}
-	if failure := build.Failure; failure != nil && failure.Missing == "" {
-		return memo.Unknown(repograph.GapEncrypted, "with placeholders for its encrypted values, %s", failure.Message)
-	}
-	if secrets.hasBoolean {
+	if secrets.hasBoolean && build.Failure == nil && build.PossibleFailure == nil {
 		other := c.renderWith(view, at, &encryptedValues{})
-		other.Gaps = nil
+		other.Gaps, other.Failure = nil, cmp.Or(other.Failure, other.PossibleFailure)
 		onlyInOther := helm.Certain(other, build, repograph.GapEncrypted).Gaps
 		build = helm.Certain(build, other, repograph.GapEncrypted)
 		build.Gaps = append(build.Gaps, onlyInOther...)
 	}
-	build.HasUnknownValues = true
+	build.MadeUnknown = secrets.found
 	return build
 }
 
@@ -109,17 +106,36 @@ type encryptedValues struct {
 }
 
 func (c chart) renderWith(view *tree.View, at checkout, secrets *encryptedValues) memo.Build {
-	files := at.open(view)
-	release := c.Release
+	files, release := at.open(view), c.Release
 	var failure *repograph.Failure
 	if release.Values, failure = c.values(view, files, secrets); failure != nil {
-		secrets.found = false // the failure is certain
-		return memo.Failed(*failure)
+		return c.placed(memo.Failed(*failure))
 	}
+	var build memo.Build
 	if files == nil {
-		return c.withValuesFiles(view, helm.RenderRemote(view, *at.Remote, release))
+		build = helm.RenderRemote(view, *at.Remote, release)
+	} else {
+		build = helm.Render(files, c.Dir, release)
 	}
-	return c.withValuesFiles(view, helm.Render(files, c.Dir, release))
+	build = c.placed(c.withValuesFiles(view, build))
+	build.UnknownValues = manifest.UnknownFields(release)
+	switch {
+	case build.Failure != nil && build.Failure.Missing != "":
+		return build
+	case secrets.found:
+		return build.Doubted(repograph.GapEncrypted, "without its encrypted values")
+	case len(build.UnknownValues) > 0:
+		return build.Doubted(repograph.GapOutsideGit, "without the values that are not in git")
+	}
+	return build
+}
+
+// placed points a failure that no file causes at the source.
+func (c chart) placed(build memo.Build) memo.Build {
+	if build.Failure != nil && build.Failure.Field == helm.ValuesField {
+		build.Failure.Field = c.Field + ".helm"
+	}
+	return checkout{}.place(build, c.Field)
 }
 
 // withValuesFiles tells which files the charts among a build's gaps get, unless one that can't be seen may override them.

@@ -1,11 +1,12 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 	"strings"
+
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
 
 	"github.com/itchyny/gojq"
 	"sigs.k8s.io/yaml"
@@ -28,13 +29,16 @@ const ignoreSetting = "resource.customizations.ignoreDifferences."
 
 // systemIgnoreRules finds the rules that argocd-cm holds for every Application. That ConfigMap mostly
 // comes from a remote chart or base, so they are read wherever they are written: values, patches or itself.
-func systemIgnoreRules(data []byte) []ignoreRule {
-	if !bytes.Contains(data, []byte(ignoreSetting)) {
-		return nil
-	}
+func systemIgnoreRules(content *sourcefile.Content) []ignoreRule {
 	search := ignoreSearch{seen: map[[2]string]bool{}}
-	search.visit("", string(data))
+	search.visitContent(content)
 	return search.rules
+}
+
+func (s *ignoreSearch) visitContent(content *sourcefile.Content) {
+	for document := range content.Mentioning(ignoreSetting) {
+		s.visit("", document)
+	}
 }
 
 type ignoreSearch struct {
@@ -61,10 +65,7 @@ func (s *ignoreSearch) visit(key string, value any) {
 		if subject, isSetting := strings.CutPrefix(key, ignoreSetting); isSetting {
 			s.rules = append(s.rules, systemIgnoreRule(subject, value))
 		} else if strings.Contains(value, ignoreSetting) { // inline values and patches are YAML in a string
-			documents, _ := manifest.Parse([]byte(value))
-			for _, document := range documents {
-				s.visit("", manifest.FieldsOf(document))
-			}
+			s.visitContent(sourcefile.Parse([]byte(value)))
 		}
 	}
 }

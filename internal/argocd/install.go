@@ -11,6 +11,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -27,7 +28,7 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 	whole := appliedByHand(file, dir, source{Helm: releaseOptions(dir, nil, valueFiles...)})
 	roots, build := renderByHand(rev, whole)
 	if build.Failure != nil {
-		whole.Manifest = assume(whole.Manifest, unknownValues)
+		whole.Manifest = inferred(whole.Manifest)
 		return []controller.Root{whole}, nil
 	}
 	// A chart for general use makes Applications of made-up paths with its default values.
@@ -39,17 +40,17 @@ func installChart(rev *controller.Revision, file, dir string, valueFiles []strin
 		for i, root := range roots {
 			isSame := func(other controller.Root) bool { return other.Manifest.Equal(root.Manifest) }
 			if build.Failure == nil && !slices.ContainsFunc(filled, isSame) {
-				roots[i].Manifest = assume(root.Manifest, unknownValues)
+				roots[i].Manifest = inferred(root.Manifest)
 			}
 		}
 	}
 	if unset := unsetValues(rev, dir, valueFiles); len(unset) > 0 {
 		filled, build := renderByHand(rev, appliedByHand(file, dir, source{Helm: releaseOptions(dir, unset, valueFiles...)}))
 		for i := 0; build.Failure == nil && len(filled) == len(roots) && i < len(roots); i++ {
-			if repograph.HasPlaceholder(string(filled[i].Manifest.JSON)) && !filled[i].Manifest.Equal(roots[i].Manifest) {
-				roots[i].Manifest = assume(filled[i].Manifest, unknownValues)
+			if unknown.In(filled[i].Manifest.JSON) && !filled[i].Manifest.Equal(roots[i].Manifest) {
+				roots[i].Manifest = inferred(filled[i].Manifest)
 				roots[i].Assumptions = append(roots[i].Assumptions, repograph.Assumption{
-					Kind: repograph.AssumedSetting, Subject: dir,
+					Kind: repograph.AssumedSetting, Subject: dir, Answer: repograph.Yes,
 					Message:  "whatever installs " + dir + " gives it " + strings.Join(slices.Sorted(maps.Keys(unset)), ", "),
 					Evidence: "its templates print these values, and git does not set them",
 					Config:   "roots: [{engine: argo, path: " + dir + ", values: {KEY: VALUE}}]",
@@ -88,7 +89,7 @@ func unsetValues(rev *controller.Revision, dir string, valueFiles []string) helm
 	unset := helm.Values{}
 	for key, isPrinted := range isOnlyPrinted {
 		if isPrinted {
-			unset[key] = "${" + key + "}"
+			unset[key] = unknown.New(key)
 		}
 	}
 	return unset
@@ -121,4 +122,11 @@ func fillBlanks(values helm.Values) helm.Values {
 		}
 	}
 	return filled
+}
+
+// inferred marks an owner that a chart may make otherwise with the values that its installer gives it.
+func inferred(m *repograph.Manifest) *repograph.Manifest {
+	marked := *m
+	marked.Inferred = repograph.InstalledWithValues
+	return &marked
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -18,23 +19,23 @@ func (r *renderer) kustomization(at checkout, spec kustomize.Spec) memo.Build {
 	spec.RunsPlugins = true
 	return memoised(r, at, spec, func(view *tree.View) memo.Build {
 		view = at.open(view)
-		return withOrigins(view, kustomize.Build(view, spec))
+		return withOrigins(view, kustomize.Build(view, spec), func(file string) facts { return factsIn(r.rev, file) })
 	})
 }
 
 // withOrigins tells each owner of a build which file holds it, since a policy can go by path.
-func withOrigins(view *tree.View, build memo.Build) memo.Build {
+func withOrigins(view *tree.View, build memo.Build, written func(file string) facts) memo.Build {
 	if !slices.ContainsFunc(build.Manifests, isOwnerManifest) {
 		return build
 	}
 	files := map[repograph.ID][]string{}
 	for _, name := range view.Inputs() {
-		data, _ := view.ReadFile(name) // the build has read it
-		if !slices.Contains(build.PatchFiles, name) {
-			for _, m := range factsOf(name, data).Owners {
-				id := repograph.ID{Kind: m.Kind, Name: m.Name}
-				files[id] = append(files[id], name)
-			}
+		if slices.Contains(build.PatchFiles, name) || !manifest.HasExtension(name) {
+			continue
+		}
+		for _, m := range written(name).Owners {
+			id := repograph.ID{Kind: m.Kind, Name: m.Name}
+			files[id] = append(files[id], name)
 		}
 	}
 	for _, m := range build.Manifests {
@@ -90,7 +91,11 @@ func parseImage(text string) types.Image {
 }
 
 // standInRevision stands for the commit, so that a render does not differ for its sake alone.
-const standInRevision = "c0ffee0c0ffee0c0ffee0c0ffee0c0ffee0c0ffe"
+// It has the form of one, since charts cut it and put it into names and labels.
+const (
+	shortStandInRevision = "c0ffee0"
+	standInRevision      = shortStandInRevision + "c0ffee0c0ffee0c0ffee0c0ffee0c0ffe"
+)
 
 // buildVariables returns Argo CD's build environment.
 func (r *renderer) buildVariables(s source) map[string]string {
@@ -101,7 +106,7 @@ func (r *renderer) buildVariables(s source) map[string]string {
 		"ARGOCD_APP_NAMESPACE":              spec.Destination.Namespace,
 		"ARGOCD_APP_PROJECT_NAME":           spec.Project,
 		"ARGOCD_APP_REVISION":               standInRevision,
-		"ARGOCD_APP_REVISION_SHORT":         standInRevision[:7],
+		"ARGOCD_APP_REVISION_SHORT":         shortStandInRevision,
 		"ARGOCD_APP_REVISION_SHORT_8":       standInRevision[:8],
 		"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
 		"ARGOCD_APP_SOURCE_PATH":            s.Path,
@@ -111,13 +116,11 @@ func (r *renderer) buildVariables(s source) map[string]string {
 
 // environment returns the function that fills in the build variables. Other variables are empty.
 func (r *renderer) environment(s source) func(string) string {
-	keepsPlaceholders := r.mayHoldPlaceholders()
 	return func(text string) string {
 		return os.Expand(text, func(name string) string {
-			if value := r.buildVariables(s)[name]; value != "" || !keepsPlaceholders {
-				return value
-			}
-			return "${" + name + "}"
+			value := r.buildVariables(s)[name]
+			r.usesRevision = r.usesRevision || strings.HasPrefix(value, shortStandInRevision)
+			return value
 		})
 	}
 }

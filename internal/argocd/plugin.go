@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/render/plugin"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -37,30 +38,23 @@ func (r *renderer) definedPlugins() []plugin.Definition {
 		return len(slices.DeleteFunc(tree.DirsAbove(d.File), func(dir string) bool { return !tree.Within(root, dir) }))
 	}
 	slices.SortStableFunc(defined, func(a, b plugin.Definition) int {
-		return cmp.Or(nearness(b)-nearness(a), strings.Compare(a.Name, b.Name))
+		return cmp.Or(nearness(b)-nearness(a), strings.Compare(a.Socket(), b.Socket()))
 	})
 	return defined
 }
 
-// discoveredPlugin returns the plugin whose discover rule takes a directory.
-func (r *renderer) discoveredPlugin(view *tree.View, dir string, s source) (plugin.Definition, bool) {
-	for _, d := range r.definedPlugins() {
-		if d.Discovers(view, dir, r.pluginVariables(s)) {
-			return d, true
-		}
+// namedPlugin returns the plugin of a name, which is empty but for that name if git does not define it.
+func (r *renderer) namedPlugin(name string) plugin.Definition {
+	defined := r.definedPlugins()
+	if i := slices.IndexFunc(defined, func(d plugin.Definition) bool { return d.IsNamed(name) }); i >= 0 {
+		return defined[i]
 	}
-	return plugin.Definition{}, false
+	return plugin.Definition{Name: name}
 }
 
-// findPlugin returns the plugin that renders a source, and why it is taken to be so.
-func (r *renderer) findPlugin(view *tree.View, dir string, s source) (d plugin.Definition, evidence string) {
-	defined, name := r.definedPlugins(), cmp.Or(s.Plugin, &pluginOptions{}).Name
-	if name == "" {
-		d, _ = r.discoveredPlugin(view, dir, s)
-	} else if i := slices.IndexFunc(defined, func(d plugin.Definition) bool { return d.IsNamed(name) }); i >= 0 {
-		d = defined[i]
-	}
-	name = cmp.Or(name, d.Name)
+// settled returns what is known of a plugin's commands, and why they are taken to be so.
+func (r *renderer) settled(d plugin.Definition, askedFor string) (_ plugin.Definition, evidence string) {
+	name := cmp.Or(askedFor, d.Name)
 	if kind := r.rev.Plugins[name]; kind != "" {
 		return plugin.Like(name, string(kind)), ""
 	}
@@ -72,12 +66,13 @@ func (r *renderer) findPlugin(view *tree.View, dir string, s source) (d plugin.D
 }
 
 // plugin renders a source as its plugin would, if that can be told from git.
-func (r *renderer) plugin(at checkout, view *tree.View, dir string, s source, all []source) memo.Build {
-	d, evidence := r.findPlugin(view, dir, s)
+func (r *renderer) plugin(d plugin.Definition, at checkout, view *tree.View, dir string, s source, all []source) memo.Build {
+	d, evidence := r.settled(d, cmp.Or(s.Plugin, &pluginOptions{}).Name)
 	if d.Generate == "" {
 		return pluginGap(at, view, dir, d.Name, "git does not define it")
 	}
 	variables := r.pluginVariables(s)
+	r.usesRevision = true
 	recipe, err := plugin.Read(d, view, dir, variables)
 	if err != nil {
 		return pluginGap(at, view, dir, d.Name, err.Error())
@@ -88,9 +83,9 @@ func (r *renderer) plugin(at checkout, view *tree.View, dir string, s source, al
 		build.Manifests[i] = recipe.Filter(m, variables)
 	}
 	if evidence != "" {
-		r.learned.Assumptions = append(r.learned.Assumptions, repograph.Assumption{
+		build.Assumptions = append(slices.Clip(build.Assumptions), repograph.Assumption{
 			Kind: repograph.AssumedPlugin, Subject: d.Name, Message: fmt.Sprintf("the plugin %s renders as %s", d.Name, recipe),
-			Evidence: evidence, Config: pluginConfig(view, dir, d.Name), Weak: d.File == "",
+			Evidence: evidence, Config: pluginConfig(view, dir, d.Name), Answer: repograph.YesIf(d.File != ""),
 		})
 	}
 	return build
@@ -142,7 +137,7 @@ func (r *renderer) pluginVariables(s source) map[string]string {
 	options := cmp.Or(s.Plugin, &pluginOptions{})
 	variables, expand := r.buildVariables(s), r.environment(s)
 	// Argo CD always sets these, so they are never empty words.
-	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = cmp.Or(r.rev.KubernetesVersion, "${KUBE_VERSION}"), "${KUBE_API_VERSIONS}"
+	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = cmp.Or(r.rev.KubernetesVersion, unknown.New("KUBE_VERSION")), unknown.New("KUBE_API_VERSIONS")
 	for _, entry := range options.Env {
 		variables["ARGOCD_ENV_"+entry.Name] = expand(entry.Value)
 		variables[entry.Name] = variables["ARGOCD_ENV_"+entry.Name] // as before Argo CD 2.4, and as scripts often arrange

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -91,7 +92,7 @@ func (p *projects) violations(app *repograph.Owner) []violation {
 }
 
 func (p *projects) permissionOf(app *repograph.Owner) (check permission, isKnown bool) {
-	if app.ID.GroupKind() != Application || app.Assumed || assumptionOf(app.Object.Manifest) != certain {
+	if app.ID.GroupKind() != Application || app.Assumed || app.Object.Manifest.Inferred != repograph.NotInferred {
 		return check, false
 	}
 	id := AppProject.Named(app.ID.Cluster, app.ID.Namespace, appOf(app.Object.Manifest).Project)
@@ -125,7 +126,7 @@ func (p permission) violation(what string, at repograph.Ref, list, verb string) 
 func (p permission) sources() []violation {
 	var found []violation
 	for _, s := range appOf(p.app.Object.Manifest).sources() {
-		if !p.hasScopedRepos && !repograph.HasPlaceholder(s.RepoURL) && !p.spec.permitsRepo(s.RepoURL) {
+		if !p.hasScopedRepos && !unknown.Has(s.RepoURL) && !p.spec.permitsRepo(s.RepoURL) {
 			found = append(found, p.violation("repository "+tree.WithoutCredentials(s.RepoURL), p.app.Ref(s.field+".repoURL"), "sourceRepos", "allow it, in this spelling, in"))
 		}
 	}
@@ -144,7 +145,7 @@ func (s *projectSpec) permitsRepo(url string) bool {
 	permitted := false
 	for _, written := range s.SourceRepos {
 		pattern, denies := strings.CutPrefix(written, "!")
-		matched := written == "*" || repograph.HasPlaceholder(pattern) || globMatches(comparableURL(pattern), comparableURL(url), '/')
+		matched := written == "*" || unknown.Has(pattern) || globMatches(comparableURL(pattern), comparableURL(url), '/')
 		if denies && matched {
 			return false
 		}
@@ -168,12 +169,12 @@ func (p permission) destination() []violation {
 
 // permitsDestination accepts a cluster whose name or server git does not tell.
 func (p permission) permitsDestination(d destination) bool {
-	if p.hasScopedClusters || repograph.HasPlaceholder(d.Name+d.Server+d.Namespace) {
+	if p.hasScopedClusters || unknown.Has(d.Name+d.Server+d.Namespace) {
 		return true
 	}
 	matches := func(pattern, text string) bool {
 		pattern, denies := strings.CutPrefix(pattern, "!")
-		return repograph.HasPlaceholder(pattern) || globMatches(pattern, text) != denies
+		return unknown.Has(pattern) || globMatches(pattern, text) != denies
 	}
 	denies := func(pattern, text string) bool {
 		return text != "" && strings.HasPrefix(pattern, "!") && !matches(pattern, text)

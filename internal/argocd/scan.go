@@ -1,14 +1,13 @@
 package argocd
 
 import (
-	"bytes"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
+
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/plugin"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -20,7 +19,7 @@ type facts struct {
 	Owners []*repograph.Manifest
 	// Context holds AppProjects and the Secrets that register clusters.
 	Context []*repograph.Manifest
-	// Mentions are the files that have the kind of an owner on some line, templates included.
+	// Mentions are the files that hold an owner, templates and broken files included.
 	Mentions []string
 	// Broken are those of them that are no templates, and can't be parsed.
 	Broken []string
@@ -29,31 +28,35 @@ type facts struct {
 	Plugins []plugin.Definition
 }
 
-var ownerKind = regexp.MustCompile(`\bkind"?:\s*["']?Application(Set)?\b`)
-
-func factsOf(name string, data []byte) facts {
-	found := facts{Owners: listedInValues(name, data), Ignores: systemIgnoreRules(data), Plugins: plugin.Definitions(name, data)}
-	if !bytes.Contains(data, []byte(group)) {
-		return found
-	}
-	if ownerKind.Match(data) {
+func factsOf(name string, content *sourcefile.Content) facts {
+	found := facts{Owners: listedInValues(name, content), Ignores: systemIgnoreRules(content), Plugins: plugin.Definitions(name, content)}
+	if slices.ContainsFunc(content.Types, isOwnerType) {
 		found.Mentions = []string{name}
-	} else if !bytes.Contains(data, []byte(AppProject.Kind)) && !bytes.Contains(data, []byte(secretTypeLabel)) {
-		return found
 	}
-	manifests, err := manifest.Parse(data)
-	if err != nil && !repograph.HasPlaceholder(string(data)) {
+	if content.Err != nil && !content.IsTemplated {
 		found.Broken = found.Mentions
 	}
-	for _, m := range manifest.RedactAll(manifests) {
-		m.Origin.Path = name
-		if isWhole(m) {
+	for _, m := range content.Documents {
+		if !isOwnerManifest(m) && !isContext(m) || manifest.IsDump(m) {
+			continue
+		}
+		if m = controller.AsInstalled(sourcefile.Written(m, name)); isWhole(m) {
 			found.Owners = append(found.Owners, m)
 		} else if isContext(m) {
 			found.Context = append(found.Context, m)
 		}
 	}
 	return found
+}
+
+// factsIn returns the facts of one file, by the model's name for it.
+func factsIn(rev *controller.Revision, file string) facts {
+	_, name := repograph.SplitRepository(file)
+	return sourcefile.FactsOf(rev.Sources.Holding(file).Index(), name, factsOf)
+}
+
+func isOwnerType(t sourcefile.Type) bool {
+	return isOwner(repograph.GroupKind{Group: group, Kind: t.Kind}) && (t.APIVersion == "" || manifest.Group(t.APIVersion) == group)
 }
 
 func isOwnerManifest(m *repograph.Manifest) bool { return isOwner(manifest.GroupKind(m)) }
@@ -64,7 +67,7 @@ func isContext(m *repograph.Manifest) bool {
 
 // isWhole reports whether a manifest is an owner that could be applied as it is.
 func isWhole(m *repograph.Manifest) bool {
-	if !isOwnerManifest(m) || m.Name == "" || strings.ContainsAny(m.Name, "${<[ ") {
+	if !isOwnerManifest(m) || m.Name == "" || unknown.Has(m.Name) || strings.ContainsAny(m.Name, "${<[ ") {
 		return false
 	}
 	if m.Kind == ApplicationSet.Kind {
@@ -79,25 +82,15 @@ func scan(rev *controller.Revision) *facts {
 	type key struct{}
 	return controller.Once(rev, key{}, func() *facts {
 		all := &facts{}
-		for name, found := range controller.Survey(rev, factsOf) {
+		for name, found := range sourcefile.Survey(rev.Index(), factsOf) {
 			all.Mentions, all.Broken = append(all.Mentions, found.Mentions...), append(all.Broken, found.Broken...)
 			if len(found.Ignores)+len(found.Plugins) > 0 && !rev.Skips(name) {
 				all.Ignores, all.Plugins = append(all.Ignores, found.Ignores...), append(all.Plugins, found.Plugins...)
 			}
-			if _, isTemplate := chartOf(rev.Files, name); !isTemplate {
+			if sourcefile.ChartOf(name, rev.Files.Exists) == "" {
 				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)
 			}
 		}
 		return all
 	})
-}
-
-// chartOf returns the chart whose template a file is.
-func chartOf(files *tree.Tree, name string) (string, bool) {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if path.Base(dir) == "templates" && files.Exists(path.Join(dir, "..", chartFile)) {
-			return path.Dir(dir), true
-		}
-	}
-	return "", false
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -30,7 +31,7 @@ const (
 // source renders one source. The others may lend it values files.
 func (r *renderer) source(s source, all []source) memo.Build {
 	if s.unresolved() && !isSet(r.owner.Parent()) {
-		return memo.Unknown(repograph.GapOutsideGit, "%s holds a placeholder that is filled in outside git", s.field)
+		return memo.Unknown(repograph.GapOutsideGit, "%s holds a value that is filled in outside git", s.field)
 	}
 	if s.isChart() {
 		return r.gapIfGuessed(r.chart(r.chartCheckout(s), ".", s, all), helmTool)
@@ -84,22 +85,16 @@ func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) 
 			Help:    "keep one of them", Field: s.field + "." + string(tools[1]),
 		}), ""
 	}
-	if len(tools) == 0 {
-		if _, isTaken := r.discoveredPlugin(view, dir, s); isTaken {
-			tools = []tool{pluginTool}
-		}
+	f := sourceFolder{renderer: r, at: at, view: view, dir: dir, source: s, all: all}
+	switch {
+	case s.Plugin != nil && s.Plugin.Name != "":
+		return f.withPlugin(r.namedPlugin(s.Plugin.Name)), pluginTool
+	case len(tools) == 1 && tools[0] != pluginTool:
+		return f.withTool(tools[0]), tools[0]
+	case s.RepoURL == thisRepository: // what a person applies goes through no plugin
+		return f.withTool(detectTool(view, dir)), detectTool(view, dir)
 	}
-	used := append(tools, detectTool(view, dir))[0]
-	switch used {
-	case pluginTool:
-		return r.plugin(at, view, dir, s, all), used
-	case helmTool:
-		return r.chart(at, dir, s, all), used
-	case kustomizeTool:
-		return r.kustomization(at, r.kustomizeSpec(dir, s)), used
-	default:
-		return r.directory(at, directory{dir, s.Directory.expanded(r.environment(s))}), used
-	}
+	return f.discovered()
 }
 
 func sourceDir(view *tree.View, s source) (string, *repograph.Failure) {
@@ -180,22 +175,29 @@ func detectTool(view *tree.View, dir string) tool {
 	return directoryTool
 }
 
-// gapIfGuessed turns a failure into a gap where a guess of ours may be its cause. A kustomization that is
-// broken is broken for everyone, and so are a template that can't be parsed and a source that no parameter shapes.
+// gapIfGuessed turns a failure into a gap where a guess of ours, or an unknown part of a path, may be its cause.
 func (r *renderer) gapIfGuessed(build memo.Build, used tool) memo.Build {
-	failure := build.Failure
-	if failure == nil || assumptionOf(r.owner.Object.Manifest) == certain || failure.WithAnyValues || used == kustomizeTool && failure.Path != "" {
+	if build.Failure == nil || !r.mayFailByGuess(build.Failure, used) {
 		return build
 	}
-	if set := r.owner.Parent(); isSet(set) && hasLiteralSources(set.Object.Manifest) {
-		return build
+	build = build.Doubted(repograph.GapOutsideGit, "with the settings that git holds")
+	if paths := r.learned.Paths; r.owner.Assumed && len(paths) > 0 && build.Failure == nil {
+		build.Gaps[0].Config = fmt.Sprintf("roots: [{engine: argo, path: %s, name: NAME, values: {KEY: VALUE}}]", paths[0])
 	}
-	gap := memo.Unknown(repograph.GapOutsideGit, "with the settings that git holds, %s", failure.Message)
-	gap.Inputs = build.Inputs
-	if paths := r.learned.Paths; r.owner.Assumed && len(paths) > 0 {
-		gap.Gaps[0].Config = fmt.Sprintf("roots: [{engine: argo, path: %s, name: NAME, values: {KEY: VALUE}}]", paths[0])
+	return build
+}
+
+func (r *renderer) mayFailByGuess(failure *repograph.Failure, used tool) bool {
+	switch set := r.owner.Parent(); {
+	case unknown.Has(failure.Missing):
+		return true
+	case r.owner.Object.Manifest.Inferred == repograph.NotInferred:
+		return false
+	case used == kustomizeTool && failure.Path != "":
+		return false // a kustomization that is broken is broken for everyone
+	default:
+		return !isSet(set) || !hasLiteralSources(set.Object.Manifest)
 	}
-	return gap
 }
 
 func hasLiteralSources(set *repograph.Manifest) bool {

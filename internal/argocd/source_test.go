@@ -39,7 +39,7 @@ func TestSources(t *testing.T) {
 		{"a plugin", "path: web, plugin: {name: cue}", "", plain, lines("gap: the plugin cue renders web: git does not define it")},
 		{"a file for a path", "path: web/a.yaml", "", plain, lines("fails: path web/a.yaml is a file")},
 		{"a path outside", "path: ../web", "", plain, lines("fails: path ../web is outside the repository")},
-		{"a placeholder", `path: "web/${ENV}"`, "", plain, lines("gap: spec.source holds a placeholder...")},
+		{"a variable that nothing fills in", `path: "web/${ENV}"`, "", plain, lines("fails: path web/${ENV} does not exist")},
 
 		{"empty options decide nothing", "path: web, helm: {}, directory: {recurse: false}", "", overlay, lines("ns/own-a")},
 		{"directory options turn kustomize off", "path: web, directory: {recurse: true}", "", overlay, lines("ns/a", "ns/b")},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/jsonnet"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -131,6 +132,11 @@ func (s *appSpec) sources() []source {
 }
 
 func (s source) isChart() bool { return s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") }
+
+// unresolved reports whether it is unknown where a source points.
+func (s source) unresolved() bool {
+	return unknown.Has(s.RepoURL+s.Path+s.Chart) || !s.isChart() && unknown.Has(s.TargetRevision)
+}
 
 func (s source) onlyLendsFiles() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -51,7 +52,7 @@ type speller struct {
 }
 
 func (s *speller) report(field, word, consequence, help string) {
-	if !repograph.HasPlaceholder(word) {
+	if !unknown.Has(word) {
 		s.found = append(s.found, repograph.Mistake{At: s.object.Ref(field).Narrow(word), Message: consequence, Help: help})
 	}
 }

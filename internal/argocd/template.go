@@ -12,6 +12,8 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/sandbox"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // templater fills parameters into the strings of one set, in either of Argo CD's two modes.
@@ -76,8 +78,8 @@ func (t *templater) fill(text string, r row) (string, error) {
 		if value, known := r.Params[name].(string); known {
 			return value
 		}
-		if r.Assumed != certain {
-			return "${" + name + "}"
+		if r.Assumed != repograph.NotInferred {
+			return unknown.New(name)
 		}
 		return tag
 	}), nil
@@ -94,7 +96,7 @@ func (t *templater) execute(text string, r row) (string, error) {
 		t.sandbox = sandbox.New(setFunctions)
 	}
 	params, missingKey := r.Params, t.missingKey
-	if r.Assumed != certain {
+	if r.Assumed != repograph.NotInferred {
 		params, missingKey = overlaid(placeholders(text), params), "missingkey=default"
 	}
 	if mutates.MatchString(text) {
@@ -104,8 +106,8 @@ func (t *templater) execute(text string, r row) (string, error) {
 	if err != nil && !sandbox.IsLimit(err) {
 		return "", errors.New("its template fails: " + templatePosition.ReplaceAllString(err.Error(), ""))
 	}
-	if r.Assumed != certain {
-		filled = strings.ReplaceAll(filled, "<no value>", "${unknown}")
+	if r.Assumed != repograph.NotInferred {
+		filled = strings.ReplaceAll(filled, "<no value>", unknown.New("unknown"))
 	}
 	return filled, err
 }
@@ -117,10 +119,10 @@ var mutates = regexp.MustCompile(`\b(set|unset|[mM]erge\w*|mustMerge\w*)\s`)
 func placeholders(text string) manifest.Fields {
 	params := manifest.Fields{}
 	for _, field := range topLevelField.FindAllStringSubmatch(text, -1) {
-		params[field[1]] = "${" + field[1] + "}"
+		params[field[1]] = unknown.New(field[1])
 	}
 	for _, entry := range indexedMetadata.FindAllStringSubmatch(text, -1) {
-		manifest.Child(params, "metadata", entry[1])[entry[2]] = "${" + entry[2] + "}"
+		manifest.Child(params, "metadata", entry[1])[entry[2]] = unknown.New(entry[2])
 	}
 	return params
 }
@@ -151,7 +153,7 @@ var (
 // normalize makes a DNS name of some text. A placeholder stays one.
 func normalize(text string) string {
 	const maxLength = 253
-	if placeholder.MatchString(text) {
+	if unknown.Has(text) {
 		return text
 	}
 	text = notInName.ReplaceAllString(strings.ToLower(text), "-")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -28,6 +29,11 @@ func sourceUses(m *repograph.Manifest) []controller.SourceUse {
 			continue
 		}
 		uses = append(uses, controller.SourceUse{URL: s.RepoURL, Ref: s.TargetRevision, Dir: controller.LiteralDir(s.Path)})
+	}
+	for i, use := range uses {
+		if m.Kind == ApplicationSet.Kind && strings.Contains(use.Ref, "{{") {
+			uses[i].Ref = unknown.Any // the set fills it in
+		}
 	}
 	for _, lender := range spec.Sources {
 		for _, s := range spec.Sources {

@@ -115,7 +115,7 @@ func (v *valuesFinder) find(written string, file valuesFile) []valuesFile {
 			return nil
 		}
 		dir, written, file.InChart = ".", rest, false
-	} else if strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !repograph.HasPlaceholder(first) && len(v.sources) > 1 {
+	} else if strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") && !strings.HasPrefix(first, "${") && len(v.sources) > 1 {
 		v.fail(file, "no source has ref: "+first[1:])
 		return nil
 	}

@@ -8,8 +8,24 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// weaken keeps a diagnostic from blocking if it rests on a weak guess, and says which one.
+// weaken keeps a diagnostic from blocking if it rests on a question that git leaves open, and names the question.
 func (c *checker) weaken(d lint.Diagnostic) lint.Diagnostic {
+	guess, isOpen := c.openAssumption(d)
+	if !isOpen {
+		return d
+	}
+	c.relied[guess] = true
+	if d.Severity == lint.Error {
+		d.Severity = lint.Warning
+		d.Message += "; that is, if " + guess.Message
+	}
+	return d
+}
+
+func (c *checker) openAssumption(d lint.Diagnostic) (repograph.Assumption, bool) {
+	if d.RestsOn.Message != "" && d.RestsOn.Answer == repograph.Open {
+		return d.RestsOn, true
+	}
 	objects := []*repograph.Object{d.At.Object}
 	for _, evidence := range d.Related {
 		objects = append(objects, evidence.At.Object)
@@ -25,13 +41,11 @@ func (c *checker) weaken(d lint.Diagnostic) lint.Diagnostic {
 		if object.Revision == repograph.Base {
 			graph = c.Change.Base
 		}
-		if guess, found := graph.WeakAssumption(object); found {
-			c.relied[guess] = true
-			d.Severity = min(d.Severity, lint.Warning)
-			return d
+		if guess, found := graph.OpenAssumption(object); found {
+			return guess, true
 		}
 	}
-	return d
+	return repograph.Assumption{}, false
 }
 
 // assumptions lists the guesses of head, merged across clusters.
@@ -64,8 +78,11 @@ func (c *checker) assumptions() []Assumption {
 	for _, guess := range c.Change.Head.Assumptions {
 		add(guess, guess.Object.Cluster, guess.Kind == repograph.AssumedCluster) // a cluster is retired by this change
 	}
+	for guess := range c.relied {
+		add(guess, "", true)
+	}
 	slices.SortStableFunc(list, func(a, b Assumption) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject))
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Message, b.Message))
 	})
 	return list
 }

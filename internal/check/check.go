@@ -80,10 +80,9 @@ type checker struct {
 	name    func(repograph.ID) string
 	waived  []Waived
 	used    map[Waiver]bool
-	hidden  map[*repograph.Owner]bool
 	// err holds the failures of the rules.
 	err error
-	// relied has the weak guesses that a finding rests on.
+	// relied has the open questions that a finding rests on.
 	relied map[repograph.Assumption]bool
 	masker func() *mask.Masker
 	// effects tells how the change touches each owner.
@@ -93,7 +92,7 @@ type checker struct {
 func newChecker(in Input) *checker {
 	return &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
-		used: map[Waiver]bool{}, hidden: map[*repograph.Owner]bool{}, relied: map[repograph.Assumption]bool{},
+		used: map[Waiver]bool{}, relied: map[repograph.Assumption]bool{},
 		masker:  sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
 		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}

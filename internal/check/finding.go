@@ -6,6 +6,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -67,7 +68,7 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 		Severity:     first.Severity,
 		Message:      first.Message,
 		Help:         first.Help,
-		Fingerprint:  tree.Digest([]byte(rule.Name + "\n" + first.Cause)),
+		Fingerprint:  tree.Digest([]byte(rule.Name + "\n" + unknown.Display(first.Cause))),
 		Clusters:     []string{},
 		Guardable:    len(first.Guards) > 0,
 		FixOnRequest: rule.FixOnRequest,
@@ -105,7 +106,7 @@ func clustersOf(d lint.Diagnostic) []string {
 func (c *checker) names(subjects []subject) []string {
 	names := make([]string, len(subjects))
 	for i, s := range subjects {
-		if names[i] = s.path; s.path == "" {
+		if names[i] = unknown.Display(s.path); s.path == "" {
 			names[i] = c.name(s.id)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -25,10 +26,10 @@ func (c *checker) introduced(rule *lint.Analyzer) []lint.Diagnostic {
 		if !old.isWorse(d) {
 			continue
 		}
-		switch owner := c.ownerIfLatent(d); {
-		case owner == nil:
+		switch isOld, byRepair := c.comesToLight(d); {
+		case !isOld:
 			kept = append(kept, d)
-		case d.Severity == lint.Error && c.failedAtBase(owner):
+		case d.Severity == lint.Error && byRepair:
 			// Whoever repairs a build wants to know that the sync still fails, but is not to blame.
 			d.Severity = lint.Warning
 			d.Message += "; the failed build at base hid this"
@@ -125,36 +126,36 @@ func (c *checker) failedAtBase(owner *repograph.Owner) bool {
 	return before != nil && before.Failure != nil
 }
 
-// ownerIfLatent returns the owner of a fault that only comes to light: base could not render its object, and the
-// change leaves its file alone. For any other fault it returns nil.
-func (c *checker) ownerIfLatent(d lint.Diagnostic) *repograph.Owner {
+// comesToLight reports whether a fault is old, and only seen now: base could not render its object, and the
+// change leaves its file alone. It also reports whether that is because a build failed at base.
+func (c *checker) comesToLight(d lint.Diagnostic) (isOld, byRepair bool) {
 	object := d.At.Object
 	if object == nil && len(d.Subjects) > 0 {
 		object = c.Change.Head.Object(d.Subjects[0])
 	}
-	if object == nil || object.Owner == nil || c.Change.Base.Object(object.ID) != nil {
-		return nil
+	switch {
+	case object == nil || c.Change.Base.Object(object.ID) != nil || c.Change.Touches(c.locator.Find(d.At).Path):
+		return false, false
+	case object.Owner == nil:
+		byRepair = c.wasInFailedOverlay(object)
+		return byRepair, byRepair
 	}
-	if !c.wasHidden(object.Owner) || c.Change.Touches(c.locator.Find(d.At).Path) {
-		return nil
-	}
-	return object.Owner
+	return c.Change.Base.MayHide(object) || c.isNewlyFound(object.Owner.Root()), c.failedAtBase(object.Owner)
 }
 
-// wasHidden reports whether base could not show what an owner applies.
-func (c *checker) wasHidden(owner *repograph.Owner) bool {
-	hidden, known := c.hidden[owner]
-	if known {
-		return hidden
+// wasInFailedOverlay reports whether a root's file is part of an overlay or chart that did not build at base.
+func (c *checker) wasInFailedOverlay(root *repograph.Object) bool {
+	file := root.Manifest.Origin.Path
+	return slices.ContainsFunc(c.Change.Base.Owners, func(owner *repograph.Owner) bool {
+		holdsFile := slices.Contains(owner.Inputs, file) || slices.ContainsFunc(owner.Paths, func(dir string) bool { return tree.Within(file, dir) })
+		return owner.Assumed && owner.Failure != nil && holdsFile
+	})
+}
+
+// isNewlyFound reports whether a root was there all along, and is only now recognised.
+func (c *checker) isNewlyFound(root *repograph.Owner) bool {
+	if c.Change.Base.Owner(root.ID) != nil || c.Change.Touches(root.Object.Manifest.Origin.Path) {
+		return false
 	}
-	switch before := c.Change.Base.Owner(owner.ID); {
-	case before != nil:
-		hidden = before.Failure != nil || len(before.Gaps) > len(owner.Gaps)
-	case owner.Parent() != nil:
-		hidden = c.wasHidden(owner.Parent())
-	default: // a root that was there all along, and is only now recognised
-		hidden = !slices.ContainsFunc(owner.Inputs, c.Change.Touches) && !c.Change.Touches(owner.Object.Manifest.Origin.Path)
-	}
-	c.hidden[owner] = hidden
-	return hidden
+	return !slices.ContainsFunc(root.Inputs, c.Change.Touches)
 }

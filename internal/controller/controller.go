@@ -27,11 +27,26 @@ type Controller interface {
 	Review(g *repograph.Graph, review *repograph.Review, deletion func(*repograph.Object) repograph.Fates)
 }
 
+// All is the controllers of a run.
+type All []Controller
+
+// For returns the controller of a type of owner, or nil for any other type.
+func (all All) For(kind repograph.GroupKind) Controller {
+	for _, c := range all {
+		if c.Owns(kind) {
+			return c
+		}
+	}
+	return nil
+}
+
 // Live finds the objects that a render would read from the cluster. The loader repeats a
 // walk until the answers no longer change, so they don't depend on the order of the walk.
 type Live interface {
 	Find(repograph.ID) *repograph.Manifest
 	OfKind(cluster string, kind repograph.GroupKind) []*repograph.Manifest
+	// IsPruned reports whether the change itself deletes an object, which is then absent and not just unseen.
+	IsPruned(repograph.ID) bool
 	// Deployed returns base and its objects, for a render of head that builds on what is deployed. Otherwise both are nil.
 	Deployed() (*Revision, Live)
 }
@@ -44,6 +59,8 @@ type Output struct {
 	Owner repograph.Owner
 	// Cluster is where the objects go. Empty means the owner's own cluster.
 	Cluster string
+	// ReachesAnyCluster is set where what can't be rendered may end up in any cluster.
+	ReachesAnyCluster bool
 	// Namespace is given to namespaced objects that have none.
 	Namespace string
 	// Handle says how the controller treats one object. The loader calls it for each, once the
@@ -76,55 +93,6 @@ type Handover struct {
 
 // Stays reports whether the same owner renders the object at head.
 func (h Handover) Stays() bool { return h.Next != nil && h.Next.Owner == h.Successor }
-
-// Rendering is an owner's objects, indexed.
-type Rendering struct {
-	Owner   *repograph.Owner
-	objects map[repograph.ID]*repograph.Object
-	certain bool
-	// newKinds holds the kinds of the objects that base lacked, and newKindsWithUnknownName those whose name is not known.
-	newKinds, newKindsWithUnknownName map[repograph.GroupKind]bool
-	// MayHide, if it is set, reports whether an object may have moved into a gap that base had too.
-	MayHide func(repograph.ID) bool
-}
-
-// NewRendering indexes a later rendering of a base owner.
-func NewRendering(base, later *repograph.Owner) *Rendering {
-	r := &Rendering{Owner: later, objects: map[repograph.ID]*repograph.Object{}, certain: later.Failure == nil}
-	r.newKinds, r.newKindsWithUnknownName = map[repograph.GroupKind]bool{}, map[repograph.GroupKind]bool{}
-	had := make(map[repograph.ID]bool, len(base.Objects))
-	for _, object := range base.Objects {
-		had[object.ID] = true
-	}
-	for _, object := range later.Objects {
-		r.objects[object.ID] = object
-		if kind := object.ID.GroupKind(); !had[object.ID] {
-			r.newKinds[kind], r.newKindsWithUnknownName[kind] = true, r.newKindsWithUnknownName[kind] || object.ID.Unresolved()
-		}
-	}
-	known := map[string]bool{}
-	for _, gap := range base.Gaps {
-		known[gap.Key] = true
-	}
-	for _, gap := range later.Gaps {
-		r.certain = r.certain && gap.Key != "" && known[gap.Key]
-	}
-	return r
-}
-
-// Block records that the render can't be applied, so that its owner prunes nothing.
-func (r *Rendering) Block() { r.certain = false }
-
-// Object finds an object, or gives nil.
-func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects[id] }
-
-// Drops reports whether the render succeeds and certainly lacks an object. A name that
-// holds a variable of unknown value may be another spelling of the same object.
-func (r *Rendering) Drops(id repograph.ID) bool {
-	kind := id.GroupKind()
-	mayBeRespelt := r.newKindsWithUnknownName[kind] || id.Unresolved() && r.newKinds[kind]
-	return r.certain && r.objects[id] == nil && !mayBeRespelt && (r.MayHide == nil || !r.MayHide(id))
-}
 
 // Action is what an owner does to a live object.
 type Action int
@@ -167,6 +135,21 @@ type Hang struct {
 // EditReviewer is a Controller that can tell which edits it will not bring to the cluster.
 type EditReviewer interface {
 	IneffectiveEdits(*repograph.Change) []repograph.Remark
+}
+
+// Historian is a Controller whose cluster can hold what base no longer shows.
+type Historian interface {
+	// Recall corrects the fates of a change by what earlier commits left behind.
+	Recall(change *repograph.Change, past Past)
+}
+
+// Past renders the revisions before the last few commits that replaced or deleted a matching file, the newest first.
+type Past func(matches func(path string, isDeleted bool) bool) []Earlier
+
+// Earlier is the revision just before a commit.
+type Earlier struct {
+	Graph  *repograph.Graph
+	Commit repograph.Commit
 }
 
 // Hanger is a Controller whose owners can hang while they are deleted.

@@ -1,13 +1,12 @@
 package controller
 
 import (
-	"iter"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -63,21 +62,14 @@ func Once[Key comparable, Value any](rev *Revision, key Key, compute func() Valu
 	return memo.Value(&rev.shared, key, compute)
 }
 
-// Survey yields the path and the facts of each YAML or JSON file that is not excluded. The interpreter
-// gets the text as UTF-8. See memo.FileFacts.
-func Survey[Facts any](rev *Revision, interpret func(name string, text []byte) Facts) iter.Seq2[string, Facts] {
-	decoded := func(name string, data []byte) Facts { return interpret(name, manifest.Text(data)) }
-	return func(yield func(string, Facts) bool) {
-		for _, file := range rev.Files.Files() {
-			if !manifest.HasExtension(file.Path) || file.Symlink || rev.Excluded(file.Path) {
-				continue
-			}
-			if !yield(file.Path, memo.FileFacts(rev.Cache, rev.Files, file, decoded)) {
-				return
-			}
-		}
-	}
+// Index tells what the files of the revision are.
+func (rev *Revision) Index() *source.Index {
+	type key struct{}
+	return Once(rev, key{}, func() *source.Index { return source.NewIndex(rev.Files, rev.Cache, rev.Excluded, rev.Skips) })
 }
+
+// Overlays tells which kustomization files list which files and directories.
+func (rev *Revision) Overlays() *source.Overlays { return rev.Index().Overlays() }
 
 // Path returns the model's name for a path of this repository.
 func (r *Repo) Path(name string) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -46,6 +47,7 @@ func (l Location) Path(dir string) string { return l.Revision.Path(path.Join(l.T
 
 // LiteralDir returns the part of a path that comes before any glob or placeholder.
 func LiteralDir(written string) string {
+	written = unknown.Display(written)
 	if i := strings.IndexAny(written, "*?[{$<"); i >= 0 {
 		written = path.Dir(written[:i] + "x")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -45,7 +46,7 @@ func (f *finder) nameClusters() {
 
 func (e *entry) assumeCluster(evidence string) {
 	e.assumptions = append(e.assumptions, repograph.Assumption{
-		Kind: repograph.AssumedCluster, Subject: e.cluster, Evidence: evidence,
+		Kind: repograph.AssumedCluster, Subject: e.cluster, Evidence: evidence, Answer: repograph.Yes,
 		Message: fmt.Sprintf("%s is applied in the cluster %s", e.rev.Path(e.Path), e.cluster),
 		Config:  strings.Replace(e.configLine(), "}", ", name: "+e.cluster+"}", 1),
 	})
@@ -142,7 +143,7 @@ func distinguishing(file, other string) string {
 }
 
 // addContext gives each Argo CD cluster the projects and cluster Secrets that no owner applies or leaves out.
-func (f *finder) addContext(layout *Layout) {
+func (f *finder) addContext(layout *walk.Layout) {
 	besideRoot, firstRoot := map[string]bool{}, map[string]int{}
 	for i, root := range slices.Backward(layout.Roots) {
 		if manifest.GroupKind(root.Manifest).Group == repograph.Application.Group {
@@ -164,7 +165,7 @@ func (f *finder) addContext(layout *Layout) {
 			root.Context = append(slices.Clip(root.Context), placed)
 			id := idOf(placed, root.Cluster)
 			layout.Assumptions = append(layout.Assumptions, repograph.Assumption{
-				Kind: repograph.AssumedObject, Subject: file, Object: id, Weak: !besideRoot[path.Dir(file)],
+				Kind: repograph.AssumedObject, Subject: file, Object: id, Answer: repograph.YesIf(besideRoot[path.Dir(file)]),
 				Message: id.Title() + " is in the cluster as " + file + " has it", Evidence: "no owner applies that file",
 				Config: fmt.Sprintf("roots: [{engine: argo, path: %s}]", file),
 			})

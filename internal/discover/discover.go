@@ -1,47 +1,38 @@
-// Package discover is the only stage that guesses. From the files of a revision and the config it works out the
-// roots, their clusters and which sources are this repository, and records each guess with its evidence.
+// Package discover works out, from the files of a revision and the config, the roots, their clusters and which
+// sources are this repository. It records each guess with its evidence, and with whether that settles it.
 // docs/discovery.md explains the steps.
 package discover
 
 import (
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // Input is one revision, and what is needed to search it.
 type Input struct {
-	Revision    *controller.Revision
-	Controllers []controller.Controller
-	Declared    []controller.DeclaredRoot
-	// Walk renders all below some roots. It is called from several goroutines.
-	Walk func(roots []controller.Root) *repograph.Graph
-}
-
-// Layout is where the walk of one revision starts.
-type Layout struct {
-	Roots []controller.Root
-	// Assumptions are the guesses that belong to no root, such as what was skipped.
-	Assumptions []repograph.Assumption
-	// Inputs are the files of the overlays and charts from which the roots were made.
-	Inputs []string
+	Revision *controller.Revision
+	Declared []controller.DeclaredRoot
+	walk.Settings
 }
 
 // Find returns the layout of one revision. Others are the clones of further repositories.
-func Find(in Input, others []*controller.Revision) Layout {
+func Find(ctx context.Context, in Input, others []*controller.Revision) walk.Layout {
 	locateSources(in.Controllers, []*controller.Revision{in.Revision}, others)
-	return search(in, others).layout()
+	return search(ctx, in, others).layout()
 }
 
 // FindPair returns the layouts of base and head, which agree on their sources and on the names of their clusters.
-func FindPair(base, head Input, others []*controller.Revision) (Layout, Layout) {
+func FindPair(ctx context.Context, base, head Input, others []*controller.Revision) (walk.Layout, walk.Layout) {
 	locateSources(head.Controllers, []*controller.Revision{base.Revision, head.Revision}, others)
 	var before, after *finder
 	var group sync.WaitGroup
-	group.Go(func() { before = search(base, others) })
-	after = search(head, others)
+	group.Go(func() { before = search(ctx, base, others) })
+	after = search(ctx, head, others)
 	group.Wait()
 	pair(before, after)
 	return before.layout(), after.layout()
@@ -50,6 +41,8 @@ func FindPair(base, head Input, others []*controller.Revision) (Layout, Layout) 
 // finder is the search of one revision.
 type finder struct {
 	Input
+	// render renders all below some roots, as if they were alone. It is called from several goroutines.
+	render func([]controller.Root) *repograph.Graph
 	// kept holds the entries that are roots.
 	kept    []*entry
 	reached reachIndex
@@ -62,8 +55,11 @@ type finder struct {
 	setAside []*entry
 }
 
-func search(in Input, others []*controller.Revision) *finder {
+func search(ctx context.Context, in Input, others []*controller.Revision) *finder {
 	f := &finder{Input: in, reached: newReachIndex()}
+	f.render = func(roots []controller.Root) *repograph.Graph {
+		return walk.Run(ctx, in.Settings, in.Revision, repograph.Head, walk.Layout{Roots: roots}).Graph()
+	}
 	var entries []*entry
 	for _, rev := range slices.Concat([]*controller.Revision{in.Revision}, others) {
 		entries = append(entries, f.gather(rev)...)
@@ -97,8 +93,8 @@ func (f *finder) gather(rev *controller.Revision) []*entry {
 	return entries
 }
 
-func (f *finder) layout() Layout {
-	layout := Layout{Assumptions: f.assumptions}
+func (f *finder) layout() walk.Layout {
+	layout := walk.Layout{Assumptions: f.assumptions}
 	taken := map[repograph.ID]bool{}
 	for _, e := range f.kept {
 		layout.Inputs = append(layout.Inputs, e.inputs...)
@@ -112,5 +108,6 @@ func (f *finder) layout() Layout {
 		}
 	}
 	f.addContext(&layout)
+	f.addHelmfiles(&layout)
 	return layout
 }

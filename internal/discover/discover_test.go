@@ -13,6 +13,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 )
 
 const url, settings = "https://git.example.com/acme/cluster.git", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}"
@@ -56,8 +57,8 @@ func TestRootsAndGuesses(t *testing.T) {
 		},
 	} {
 		loader := &load.Loader{
-			Controllers: []controller.Controller{flux.New(), argocd.New()},
-			Repo:        &controller.Repo{URLs: []string{url}, Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
+			Settings: walk.Settings{Controllers: controller.All{flux.New(), argocd.New()}},
+			Repo:     &controller.Repo{URLs: []string{url}, Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
 		}
 		graph := loader.Graph(t.Context(), tree.FromMap(test.files))
 		var got []string
@@ -66,7 +67,7 @@ func TestRootsAndGuesses(t *testing.T) {
 				continue
 			}
 			text := owner.ID.Cluster + ": " + owner.ID.Name
-			if _, isWeak := graph.WeakAssumption(owner.Object); isWeak {
+			if _, isWeak := graph.OpenAssumption(owner.Object); isWeak {
 				text += ", weakly guessed"
 			} else if len(owner.Assumptions) > 0 && owner.Assumptions[0].Kind == "root" {
 				text += ", guessed"

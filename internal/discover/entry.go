@@ -44,7 +44,7 @@ func newEntry(rev *controller.Revision, engine repograph.Engine, candidate contr
 }
 
 // walk renders the entry as if it were alone in its cluster. A root that applies itself is then taken as it is applied.
-func (e *entry) walk(walk func([]controller.Root) *repograph.Graph) {
+func (e *entry) walk(render func([]controller.Root) *repograph.Graph) {
 	e.roots, e.inputs = e.Open()
 	for i := range e.roots {
 		root := &e.roots[i]
@@ -54,7 +54,7 @@ func (e *entry) walk(walk func([]controller.Root) *repograph.Graph) {
 			root.Context[j] = inRepository(e.rev, m)
 		}
 	}
-	e.graph = walk(e.roots)
+	e.graph = render(e.roots)
 	var owners []*repograph.Object
 	for object := range e.graph.Objects() {
 		if object.Owns != nil {
@@ -121,8 +121,9 @@ func (e *entry) explain() {
 		Message: "something outside git applies " + e.rev.Path(e.Path), Evidence: e.Evidence,
 	}
 	if dir := experimentalDirectory(e.File); dir != "" {
-		assumption.Weak = true
 		assumption.Evidence += ", but it lies under " + dir
+	} else {
+		assumption.Answer = repograph.Yes
 	}
 	e.assumptions = append(e.assumptions, assumption)
 }

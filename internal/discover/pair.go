@@ -15,7 +15,7 @@ func pair(base, head *finder) {
 	keepFluxRoots(base, head)
 	for _, cluster := range base.clustersMissingFrom(head) {
 		head.assumptions = append(head.assumptions, repograph.Assumption{
-			Kind: repograph.AssumedCluster, Subject: cluster,
+			Kind: repograph.AssumedCluster, Subject: cluster, Answer: repograph.Yes,
 			Message:  "the cluster " + cluster + " is retired, so nothing is deleted in it",
 			Evidence: "the change removes every root that it has",
 		})

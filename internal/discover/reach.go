@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -57,7 +57,7 @@ func (r reachIndex) add(e *entry) {
 			if dir := path.Dir(input); isParent {
 				addTo(r.subtree, dir, e)
 				addTo(r.siblingDirs, path.Dir(dir), e)
-			} else if kustomize.IsFile(input) {
+			} else if source.IsKustomization(input) {
 				addTo(r.sameDir, dir, e)
 			}
 		}
@@ -94,7 +94,7 @@ func (r reachIndex) possibleParents(e *entry) []entrySet {
 	}
 	dir := path.Dir(e.file)
 	var sets []entrySet
-	if !kustomize.IsFile(e.file) {
+	if !source.IsKustomization(e.file) {
 		sets = append(sets, r.sameDir[dir])
 	}
 	isLeaf := e.chart == "" && !e.hasChildren

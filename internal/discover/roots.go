@@ -35,7 +35,7 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 		}
 		if dir := SkippedDirectory(e.File); dir != "" && !e.isProven() && !appliesOwnSkippedDir(e) {
 			f.skip(e, "it lies under "+dir)
-			f.assumptions[len(f.assumptions)-1].Weak = e.namesLiveDirectory()
+			f.assumptions[len(f.assumptions)-1].Answer = repograph.YesIf(!e.namesLiveDirectory())
 			e.Evidence, e.Reads = "it lies under "+dir, slices.DeleteFunc(slices.Clone(e.Reads), func(dir string) bool { return dir == "." })
 			f.setAside = append(f.setAside, e)
 		} else {
@@ -69,7 +69,8 @@ func (f *finder) notePossibleParents() {
 		if i >= 0 && !e.isProven() {
 			parent := f.setAside[i]
 			e.assumptions = append(e.assumptions, repograph.Assumption{
-				Kind: repograph.AssumedSkipped, Subject: parent.file, Message: "nothing applies " + parent.file, Evidence: parent.Evidence, Config: parent.configLine(),
+				Kind: repograph.AssumedSkipped, Subject: parent.file, Answer: repograph.Yes,
+				Message: "nothing applies " + parent.file, Evidence: parent.Evidence, Config: parent.configLine(),
 			})
 		}
 	}
@@ -88,7 +89,7 @@ func (e *entry) namesLiveDirectory() bool {
 func (f *finder) skip(e *entry, evidence string) {
 	e.rev.Cache.Logger().Info("skipped a possible root", "file", e.file, "evidence", evidence)
 	f.assumptions = append(f.assumptions, repograph.Assumption{
-		Kind: repograph.AssumedSkipped, Subject: e.file, Config: e.configLine(),
+		Kind: repograph.AssumedSkipped, Subject: e.file, Config: e.configLine(), Answer: repograph.Yes,
 		Message: "nothing applies " + e.rev.Path(e.Path), Evidence: evidence,
 	})
 }
@@ -122,7 +123,7 @@ func (f *finder) walkUnread(entries []*entry) {
 	for _, e := range entries {
 		if len(f.reached.readers[e.file]) == 0 || e.Basis == controller.Declared {
 			group.Go(func() error {
-				e.walk(f.Walk)
+				e.walk(f.render)
 				return nil
 			})
 		}

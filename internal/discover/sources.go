@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -28,7 +28,7 @@ type repository struct {
 
 // verdict says whether a source is a repository, and at which directory its paths start.
 type verdict struct {
-	isOurs        bool
+	isOurs        repograph.Answer
 	top, evidence string
 }
 
@@ -85,7 +85,7 @@ func (r *repository) judge(uses []controller.SourceUse) verdict {
 	for _, use := range uses {
 		top := r.topOf(use)
 		if use.IsBootstrap && top != "" && (use.Dir != "." || !use.IsArchive) {
-			return verdict{true, top, ""}
+			return verdict{repograph.Yes, top, ""}
 		}
 		if _, seen := found[use.Dir]; seen || use.Dir == "." {
 			continue
@@ -106,30 +106,50 @@ func (r *repository) judge(uses []controller.SourceUse) verdict {
 		}
 	}
 	if r.hasURL(uses[0]) {
-		return verdict{true, top, ""}
+		return verdict{repograph.Yes, top, ""}
 	}
-	isOurs := count > 0 && 2*count >= len(found) && (!r.hasKnownSource || uses[0].IsArchive && hasDeepPath || r.mayBeAnotherName(uses[0], ownPaths))
-	return verdict{isOurs, top, fmt.Sprintf("%d of the %d paths that are read from it are here", count, len(found))}
+	v := verdict{repograph.Yes, top, fmt.Sprintf("%d of the %d paths that are read from it are here", count, len(found))}
+	switch {
+	case count == 0 || 2*count < len(found):
+		v.isOurs = repograph.No
+	case r.hasKnownSource && (!uses[0].IsArchive || !hasDeepPath):
+		v.isOurs = r.isAnotherName(uses, ownPaths)
+	}
+	return v
 }
 
-// mayBeAnotherName reports whether a source can be this repository although another source certainly is. A stranger's
+// isAnotherName tells whether a source is this repository although another source certainly is. A stranger's
 // repository may well have a deploy directory too, and a tenant's or a private twin may have the same layout.
-func (r *repository) mayBeAnotherName(use controller.SourceUse, pathsFound int) bool {
-	url := controller.NormalURL(use.URL)
-	if url == "" {
-		return !use.IsArchive
+func (r *repository) isAnotherName(uses []controller.SourceUse, pathsFound int) repograph.Answer {
+	url := controller.NormalURL(uses[0].URL)
+	switch {
+	case url == "" && uses[0].IsArchive:
+		return repograph.No
+	case url == "":
+		return repograph.Yes
 	}
 	host, _, _ := strings.Cut(url, "/")
-	isNamesake, sharesHost, sharesOwner := false, false, false
+	sharesHost, sharesOwner := false, false
 	for _, own := range r.urls {
-		isNamesake = isNamesake || path.Base(own) == path.Base(url)
+		if path.Base(own) == path.Base(url) {
+			return repograph.Yes // a mirror, or the repository before it was handed to another owner
+		}
 		sharesHost = sharesHost || strings.HasPrefix(own, host+"/")
 		sharesOwner = sharesOwner || path.Dir(own) == path.Dir(url)
 	}
-	return isNamesake || pathsFound > 1 && (!sharesHost || sharesOwner) && !privateTwin.MatchString(path.Base(url))
+	if pathsFound <= 1 || sharesHost && !sharesOwner || slices.ContainsFunc(uses, r.isReadThroughOwnURL) {
+		return repograph.No
+	}
+	return repograph.Open // it may be an earlier name
 }
 
-var privateTwin = regexp.MustCompile(`\b(private|internal|secrets?)\b`)
+// isReadThroughOwnURL reports whether some owner reads the same directory from this repository.
+// Nobody applies one directory twice, so the other source must hold something else there.
+func (r *repository) isReadThroughOwnURL(use controller.SourceUse) bool {
+	return use.Dir != "." && slices.ContainsFunc(r.urls, func(own string) bool {
+		return slices.ContainsFunc(r.uses[own], func(other controller.SourceUse) bool { return other.Dir == use.Dir })
+	})
+}
 
 // locator is the controller.Sources of one revision.
 type locator struct {
@@ -172,22 +192,24 @@ func (l locator) Locate(use controller.SourceUse, related func() []controller.So
 		judged, _ := r.verdicts.LoadOrStore(key, sync.OnceValue(func() verdict { return r.judge(written) }))
 		v = judged.(func() verdict)()
 		// A patch or a replacement may be what writes the real path.
-		if !v.isOurs && use.URL == "" && !slices.ContainsFunc(written, func(w controller.SourceUse) bool { return w.Dir == use.Dir }) {
+		if v.isOurs == repograph.No && use.URL == "" && !slices.ContainsFunc(written, func(w controller.SourceUse) bool { return w.Dir == use.Dir }) {
 			v = r.judge([]controller.SourceUse{use})
 		}
 	} else if r.hasURL(use) && !use.IsArchive {
-		v = verdict{isOurs: true, top: "."}
+		v = verdict{isOurs: repograph.Yes, top: "."}
 	} else {
 		uses := slices.DeleteFunc(related(), func(other controller.SourceUse) bool { return keyOf(other) != key })
 		v = r.judge(append(uses, use))
 	}
-	if !v.isOurs {
+	if v.isOurs == repograph.No {
 		return controller.Location{}
 	}
 	location := controller.Location{Revision: l.revisions[i], Top: v.top}
 	if v.evidence != "" {
 		name := cmp.Or(tree.WithoutCredentials(use.URL), use.Name)
-		assumption := repograph.Assumption{Kind: repograph.AssumedSource, Subject: name, Message: name + " is this repository", Evidence: v.evidence}
+		assumption := repograph.Assumption{
+			Kind: repograph.AssumedSource, Subject: name, Message: name + " is this repository", Evidence: v.evidence, Answer: v.isOurs,
+		}
 		if use.URL != "" {
 			assumption.Config = fmt.Sprintf("repos: [%q]", name)
 		}
@@ -200,11 +222,11 @@ func (l locator) Locate(use controller.SourceUse, related func() []controller.So
 func FollowedRefs(controllers []controller.Controller, rev *controller.Revision) []string {
 	r, refs := newRepository(controllers, rev), map[string]bool{}
 	for _, uses := range r.uses {
-		if uses[0].IsArchive || !r.judge(uses).isOurs {
+		if uses[0].IsArchive || r.judge(uses).isOurs == repograph.No {
 			continue
 		}
 		for _, use := range uses {
-			if !repograph.HasPlaceholder(use.Ref) {
+			if !unknown.Has(use.Ref) {
 				refs[strings.TrimPrefix(strings.TrimPrefix(use.Ref, "refs/heads/"), "HEAD")] = true
 			}
 		}

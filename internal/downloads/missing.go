@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -86,7 +86,7 @@ func title(source repograph.Remote) string {
 // placeOfVersion finds where a version is written: in a Chart.yaml or kustomization file, the owner's source, or the owner.
 func placeOfVersion(graph *repograph.Graph, files *tree.Tree, owner *repograph.Owner, version string) repograph.Ref {
 	for _, name := range owner.Inputs {
-		if path.Base(name) != "Chart.yaml" && !kustomize.IsFile(name) {
+		if path.Base(name) != "Chart.yaml" && !source.IsKustomization(name) {
 			continue
 		}
 		data, _ := files.ReadFile(name) // one of another repository is not searched

@@ -44,7 +44,7 @@ func ignoreRules(cache *memo.Cache, files *tree.Tree, inline string) func(string
 	for _, file := range ignoreFiles(files) {
 		data, _ := files.ReadFile(file) // one that the clone lacks ignores nothing
 		domain := strings.Split(file, "/")
-		data = bytes.TrimPrefix(data, []byte("\ufeff"))
+		data = tree.Text(data)
 		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(data), domain[:len(domain)-1])...)
 		written.WriteString("\x00" + file + "\x00" + string(data))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -57,9 +58,7 @@ func (s *survey) bootstrapped() []controller.Candidate {
 			continue
 		}
 		root := controller.Root{Dir: dir, Manifest: manifest.InNamespace(k.Manifest, systemName)}
-		for _, source := range s.sourcesIn[file] {
-			root.Context = append(root.Context, manifest.InNamespace(source, systemName))
-		}
+		root.Context = s.appliedWith(file)
 		if dir != "" {
 			starters = append(starters, s.candidate(root, controller.Bootstrapped, "its Kustomization applies its own directory"))
 		}
@@ -68,12 +67,25 @@ func (s *survey) bootstrapped() []controller.Candidate {
 	return append(candidates, starters...)
 }
 
+// appliedWith returns what flux bootstrap applies with the root in a file: the sources there, and the controller beside it.
+func (s *survey) appliedWith(file string) []*repograph.Manifest {
+	var manifests []*repograph.Manifest
+	for _, m := range s.sourcesIn[file] {
+		manifests = append(manifests, manifest.InNamespace(m, systemName))
+	}
+	for _, m := range s.controllers {
+		if path.Dir(m.Origin.Path) == path.Dir(file) && m.Namespace != "" {
+			manifests = append(manifests, m)
+		}
+	}
+	return manifests
+}
+
 // bootstrapDir returns the directory that a bootstrap file names, or "" if the file is a template or a copy that was put aside.
 func (s *survey) bootstrapDir(file, written, url string) string {
 	dir := s.resolve(file, written)
-	isOwn := slices.ContainsFunc(s.rev.URLs, func(own string) bool { return controller.NormalURL(own) == controller.NormalURL(url) })
 	fromTop, _ := tree.Join(".", path.Clean("/"+written))
-	if dir == "" && !repograph.HasPlaceholder(written) && (isOwn || fromTop == "." && path.Base(file) == syncFile) {
+	if dir == "" && !unknown.Has(written) && (s.isOwnURL(url) || fromTop == "." && path.Base(file) == syncFile) {
 		dir = fromTop // it is the top, or its build will say that it is missing
 	}
 	// Evidence beats a folder's name only if the path, as it is written, leads into that folder.
@@ -83,13 +95,21 @@ func (s *survey) bootstrapDir(file, written, url string) string {
 	return dir
 }
 
+func (s *survey) isOwnURL(url string) bool {
+	return slices.ContainsFunc(s.rev.URLs, func(own string) bool { return controller.NormalURL(own) == controller.NormalURL(url) })
+}
+
 // isEntryPoint tells the root of a cluster from an app whose Kustomization merely lies in its own directory.
 func (s *survey) isEntryPoint(k writtenKustomization) bool {
 	if k.dir == "" || !tree.Within(k.Origin.Path, k.dir) || k.SourceRef.Name == "" || s.bootstrapDir(k.Origin.Path, k.Path, "") == "" {
 		return false
 	}
-	if k.SourceRef.Kind != gitRepository && k.SourceRef.Name != systemName && !strings.Contains(path.Clean(k.Path), "/") {
-		return false // a path of one word in another's artifact, which is also the name of the app's folder here
+	// A path that leads here only from some folder above the file may as well be one of another repository.
+	isFromTop := k.dir == path.Clean(strings.TrimLeft(k.Path, "/"))
+	isForeign := k.SourceRef.Kind == gitRepository && s.sourceOf(k).URL != "" && !s.isOwnURL(s.sourceOf(k).URL)
+	isOneWord := k.SourceRef.Kind != gitRepository && !strings.Contains(path.Clean(k.Path), "/")
+	if k.SourceRef.Name != systemName && (isForeign && !isFromTop || isOneWord) {
+		return false
 	}
 	return k.Name == systemName || slices.ContainsFunc(s.under(k.dir), func(other writtenKustomization) bool {
 		return !tree.Within(other.dir, k.dir)

@@ -62,7 +62,7 @@ func (s releaseSpec) digestAssumptions(
 		return nil
 	}
 	return []repograph.Assumption{{
-		Kind: repograph.AssumedSetting, Subject: "DisableChartDigestTracking", Weak: true,
+		Kind: repograph.AssumedSetting, Subject: "DisableChartDigestTracking",
 		Message:  "helm-controller adds +DIGEST to the version of a chart that chartRef names",
 		Evidence: "that is its default, and its flags are not in git",
 	}}

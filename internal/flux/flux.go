@@ -76,6 +76,17 @@ func (*Flux) IsController(object *repograph.Object) bool {
 	return object.ID.GroupKind() == instanceKind
 }
 
+// installedWith returns what comes with the Flux that runs a root: its Namespace, the Secret with the key
+// to git, and the Services that people route traffic to.
+func installedWith(root repograph.ID) []repograph.ID {
+	return []repograph.ID{
+		repograph.Namespace.Named(root.Cluster, "", root.Namespace),
+		repograph.Secret.Named(root.Cluster, root.Namespace, root.Name),
+		repograph.Service.Named(root.Cluster, root.Namespace, "webhook-receiver"),
+		repograph.Service.Named(root.Cluster, root.Namespace, "notification-controller"),
+	}
+}
+
 // objectRef is how one Flux object names another.
 type objectRef struct {
 	APIVersion string `json:"apiVersion"`

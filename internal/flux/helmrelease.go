@@ -90,9 +90,14 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 		out.Owner.Downloads = []repograph.Remote{*r.Chart.Remote}
 	}
 	if unusable != nil {
-		out.Build = *unusable
+		values := r.Release.Values
+		if values == nil {
+			values = inlineValues(owner.Object.Manifest)
+		}
+		out.Build, out.Owner.Scope = *unusable, helm.ScopeOf(out.Namespace, values)
 		return out
 	}
+	out.Owner.Scope = repograph.Scope{Kinds: repograph.ChartKinds, Namespaces: []string{out.Namespace}}
 	if spec.Upgrade.PreserveValues {
 		r.preserveValues(live, owner)
 	}
@@ -102,7 +107,6 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	r.Release.VersionMetadata = spec.versionMetadata(live, owner)
 	out.Build = source.qualify(rev.Cache.Build(view(), r, r.render))
 	out.Owner.Assumptions = slices.Concat(out.Owner.Assumptions, spec.digestAssumptions(live, owner, out.Manifests))
-	out.Owner.HasUnknownValues = r.holdsUnknown()
 	chart := spec.Chart.Spec
 	out.Owner.WaitsForVersion = chart.Chart != "" && chart.ReconcileStrategy != "Revision" && len(chart.ValuesFiles) == 0 &&
 		slices.ContainsFunc(out.Inputs, isChartFile)
@@ -125,19 +129,13 @@ func (s releaseSpec) recipe(rev *controller.Revision, live controller.Live, owne
 	if source.files == nil {
 		return r, source, source.whyMissing()
 	}
-	// Most charts are not downloaded, and then only the faults of valuesFrom matter.
-	absent := location.absence(rev.Remotes)
-	var inline helm.Values
-	if absent == nil {
-		inline = inlineValues(owner.Object.Manifest)
-	}
-	values, unusable := s.values(live, owner, inline)
+	values, unusable := s.values(live, owner, inlineValues(owner.Object.Manifest))
 	target := s.target(owner.ID)
 	r.Release = helm.Release{
 		Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true, KubeVersion: rev.KubernetesVersion,
 		SkipCRDs: s.Install.SkipCRDs || s.Install.CRDs == "Skip", SkipSchema: s.Install.DisableSchemaValidation || s.Upgrade.DisableSchemaValidation,
 	}
-	return r, source, cmp.Or(unusable, absent)
+	return r, source, cmp.Or(unusable, location.absence(rev.Remotes))
 }
 
 // preserveValues lays the new values over those of the deployed release, whose chart's defaults stay in force too.
@@ -187,21 +185,16 @@ func (r releaseRecipe) render(view *tree.View) memo.Build {
 	if build.Failure == nil && len(build.Manifests) > 0 {
 		build = r.postRender(r.withoutGuesses(view, build))
 	}
-	if cmp.Or(build.InstallFailure, build.UpgradeFailure) != nil && r.holdsUnknown() {
-		build.InstallFailure, build.UpgradeFailure = nil, nil
+	if failure := build.Failure; failure != nil && failure.Field == helm.ValuesField {
+		failure.Field = "spec.values"
+	} else if failure != nil && failure.Path == "" {
+		failure.Field = cmp.Or(failure.Field, r.Chart.Field)
 	}
-	if build.Failure == nil {
+	if build.UnknownValues = manifest.UnknownFields(r); len(build.UnknownValues) == 0 {
 		return build
 	}
-	if r.holdsUnknown() {
-		return memo.Unknown(repograph.GapOutsideGit, "its chart does not render without the values that are not in git")
-	}
-	if build.Failure.Field == helm.ValuesField {
-		build.Failure.Field = "spec.values"
-	} else if build.Failure.Path == "" {
-		build.Failure.Field = cmp.Or(build.Failure.Field, r.Chart.Field)
-	}
-	return build
+	build.PossibleFailure, build.InstallFailure, build.UpgradeFailure = build.UpgradeFailure, nil, nil
+	return build.Doubted(repograph.GapOutsideGit, "without the values that are not in git")
 }
 
 // postRender applies the post-renderers and the common metadata, which the files of crds/ bypass.

@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -79,7 +80,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 	switch {
 	case id.Name == "":
 		return location, noArtifact("its chart is not in git")
-	case repograph.HasPlaceholder(chart.Chart):
+	case unknown.Has(chart.Chart):
 		return location, noArtifact("its chart %s holds a variable whose value is not in git", chart.Chart)
 	case id.Kind != helmRepository && id.Kind != ociRepository:
 		location.Path, _ = tree.Join(".", path.Clean("/"+chart.Chart))
@@ -103,7 +104,7 @@ func (s releaseSpec) findChart(rev *controller.Revision, live controller.Live, o
 			Message: id.Title() + " has an oci:// URL without `type: oci`, which source-controller refuses",
 			Help:    "set `spec.type: oci` on " + id.Title(), Field: location.Field,
 		}}
-	case repograph.HasPlaceholder(remote.URL + remote.Version):
+	case unknown.Has(remote.URL + remote.Version):
 		return location, noArtifact("the address or version of its chart holds a variable whose value is not in git")
 	case ref.SemverFilter != "" && ref.Digest == "":
 		return location, noArtifact("%s chooses its tag with semverFilter", id.Title())

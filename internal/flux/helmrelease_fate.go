@@ -11,6 +11,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -126,7 +127,7 @@ func (s releaseSpec) target(id repograph.ID) releaseTarget {
 	if s.TargetNamespace != "" {
 		name = s.TargetNamespace + "-" + name
 	}
-	if name = cmp.Or(s.ReleaseName, name); len(name) > longest && !repograph.HasPlaceholder(name) {
+	if name = cmp.Or(s.ReleaseName, name); len(name) > longest && !unknown.Has(name) {
 		name = fmt.Sprintf("%s-%x", name[:longest-hashed-1], sha256.Sum256([]byte(name)))[:longest]
 	}
 	return releaseTarget{name, cmp.Or(s.TargetNamespace, id.Namespace), cmp.Or(s.StorageNamespace, id.Namespace)}
@@ -164,7 +165,7 @@ func findReinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Rein
 		}
 	}
 	for _, change := range changes {
-		if change.From != change.To && change.From != "" && change.To != "" && !repograph.HasPlaceholder(change.From+change.To) {
+		if change.From != change.To && change.From != "" && change.To != "" && !unknown.Has(change.From+change.To) {
 			change.Certain = change.Certain && !is.Suspend
 			return change, true
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -36,9 +37,9 @@ spec:
 func compareReleases(t *testing.T, base, head *tree.Tree) (*repograph.Change, *repograph.Owner) {
 	t.Helper()
 	loader := &load.Loader{
-		Controllers: []controller.Controller{New()},
-		Repo:        &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
-		Declared:    []controller.DeclaredRoot{{Engine: repograph.Flux, Path: "clusters/prod"}},
+		Settings: walk.Settings{Controllers: controller.All{New()}},
+		Repo:     &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
+		Declared: []controller.DeclaredRoot{{Engine: repograph.Flux, Path: "clusters/prod"}},
 	}
 	change := loader.Compare(context.Background(), base, head)
 	release := change.Head.Owner(repograph.HelmRelease.Named("clusters/prod", "db", "db"))
@@ -70,7 +71,7 @@ func TestReleaseValues(t *testing.T) {
 		";valuesFrom: [{kind: Secret, name: secret, targetPath: password}]":            "db/db.chart.chart.chart",
 		";valuesFrom: [{kind: Secret, name: secret, targetPath: extra}]":               "db/db.chart.chart.chart gap: a value that is not in git decides whether its chart gives ConfigMap extra",
 		";values: {a: '${A}'}":     "gap: a value that is not in git decides",
-		";values: {count: '${N}'}": "gap: its chart does not render without the values",
+		";values: {count: '${N}'}": "gap: without the values that are not in git, chart/templates/t.yaml",
 		";values: {count: many}":   "fails: chart/templates/t.yaml",
 		`;postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, patch: "- {op: replace, path: /metadata/name, value: patched}"}]}}]`: "db/patched",
 		`;postRenderers: [{kustomize: {patches: [{target: {kind: ConfigMap}, patch: "- {op: remove, path: /no/such}"}]}}]`:                        "fails: its post-renderer fails",

@@ -2,7 +2,6 @@ package flux
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -24,7 +24,7 @@ type valuesSource struct {
 }
 
 // values merges valuesFrom and the inline values as helm-controller does. A single value that
-// is not in git stands for itself, as ${NAME}. A whole file of them could change anything, so
+// is not in git is unknown. A whole file of them could change anything, so
 // then, as on a failure, it gives the build instead.
 func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline helm.Values) (helm.Values, *memo.Build) {
 	if owner.Object.Manifest.Encrypted {
@@ -38,13 +38,17 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 				Message: fmt.Sprintf("key %s of %s %s", key, id.Title(), problem), Field: fmt.Sprintf("spec.valuesFrom[%d].name", i),
 			}))
 		}
-		data, known := readableData(live.Find(id))
+		source := live.Find(id)
+		if source == nil && from.Optional && live.IsPruned(id) {
+			continue
+		}
+		data, known := readableData(source)
 		text, present := data[key]
 		switch {
 		case !known && from.TargetPath == "":
 			return nil, new(memo.Unknown(repograph.GapOutsideGit, "its values come from %s, whose content is secret or not in git", id.Title()))
 		case !known:
-			text, from.Literal = scalar(placeholder(id.Name+"."+key)), true
+			text, from.Literal = scalar(unknown.New(id.Name+"."+key)), true
 		case !present && from.Optional:
 			continue
 		case !present:
@@ -59,7 +63,7 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 			continue
 		}
 		more, err := helm.ParseValues([]byte(text))
-		if err != nil && anyUnknown.MatchString(string(text)) {
+		if err != nil && unknown.Has(string(text)) {
 			return nil, new(memo.Unknown(repograph.GapOutsideGit, "the values in %s hold a variable whose value is not in git", id.Title()))
 		} else if err != nil {
 			return failed(fmt.Sprintf("can't be read at line %d: %s", err.Line, err.Message))
@@ -91,24 +95,12 @@ func (v valuesSource) set(values helm.Values, text string) error {
 	return helm.Set(values, v.TargetPath+"="+text)
 }
 
-var (
-	setSyntax = regexp.MustCompile(`[\\,{}]`)
-	// wholeUnknown matches, in JSON, a value that is one variable and nothing else.
-	wholeUnknown = regexp.MustCompile(`([:,\[])"\$\{[^"{}]*\}"([,\]}])`)
-	anyUnknown   = regexp.MustCompile(`\$\{[A-Za-z_][\w.-]*\}`)
-)
-
-func (r releaseRecipe) holdsUnknown() bool {
-	settings, _ := json.Marshal(r) // it was decoded from JSON
-	return anyUnknown.Match(settings)
-}
+var setSyntax = regexp.MustCompile(`[\\,{}]`)
 
 // withoutGuesses turns the objects that exist only if an unknown value is set into a gap.
 func (r releaseRecipe) withoutGuesses(view *tree.View, build memo.Build) memo.Build {
-	written, _ := json.Marshal(r.Release.Values) // as above
-	unset := r.Release
-	unset.Values = nil
-	if !wholeUnknown.Match(written) || json.Unmarshal(wholeUnknown.ReplaceAll(written, []byte(`$1""$2`)), &unset.Values) != nil {
+	unset, hasUnknown := r.Release, false
+	if unset.Values, hasUnknown = helm.WithUnknownUnset(r.Release.Values); !hasUnknown {
 		return build
 	}
 	return helm.Certain(build, r.Chart.render(view, unset), repograph.GapOutsideGit)

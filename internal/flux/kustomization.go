@@ -15,7 +15,9 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/render/sops"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -64,7 +66,7 @@ func (k *kubeConfig) cluster(owner repograph.ID) string {
 	if k == nil {
 		return ""
 	}
-	return path.Join(owner.Cluster, owner.Namespace, k.SecretRef.Name+k.ConfigMapRef.Name)
+	return unknown.Display(path.Join(owner.Cluster, owner.Namespace, k.SecretRef.Name+k.ConfigMapRef.Name))
 }
 
 type commonMetadata struct {
@@ -105,18 +107,27 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker, Manual: spec.Suspend,
 		References: spec.references(live, owner, out.Cluster),
 	}
+	if spec.TargetNamespace != "" {
+		out.Owner.Scope.Namespaces = []string{spec.TargetNamespace}
+	}
+	if owner.Parent() == nil {
+		out.Owner.Installed = installedWith(owner.ID)
+	}
 	source := findArtifact(rev, live, owner, spec.SourceRef, spec.Path)
 	dir, _ := tree.Join(".", path.Clean("/"+spec.Path))
 	source.describe(&out.Owner, dir)
 	switch {
 	case source.files == nil:
 		out.Build = *source.whyMissing()
-	case repograph.HasPlaceholder(spec.Path):
+	case unknown.Has(spec.Path):
 		out.Build = memo.Unknown(repograph.GapOutsideGit, "its path %s holds a variable whose value is not in git", spec.Path)
 	default:
 		r := recipe{spec.build(dir), spec.PostBuild.resolve(rev, live, owner), spec.CommonMetadata}
 		r.Kustomize.CompleteImages = len(spec.Images) > 0 && !versionOf(rev, live, owner.ID.Cluster).isBefore29
 		out.Build = source.qualify(r.build(rev.Cache, rev.View(source.files)))
+	}
+	if owner.Assumed {
+		out.Manifests = controller.AllAsInstalled(out.Manifests)
 	}
 	return out
 }
@@ -140,7 +151,7 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		return memo.Failed(missingPath(view, dir))
 	}
 	built := cache.Step(view, r.Kustomize, func(view *tree.View) memo.Build { return kustomize.Build(view, r.Kustomize) })
-	if built.Failure != nil && repograph.HasPlaceholder(built.Failure.Missing) {
+	if built.Failure != nil && unknown.Has(built.Failure.Missing) {
 		return memo.Unknown(repograph.GapOutsideGit, "%s holds a variable whose value is not in git", built.Failure.Missing)
 	}
 	if name := r.Variables.invalidName(); name != "" && len(built.Manifests) > 0 {
@@ -150,12 +161,13 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 		})
 	}
 	out := built
+	out.MadeUnknown = r.Variables.Runs || r.Variables.MayRun // the step above has escaped what the files hold
 	out.Manifests = make([]*repograph.Manifest, 0, len(built.Manifests))
 	for _, m := range built.Manifests {
 		if manifest.Group(m.APIVersion) == "kustomize.config.k8s.io" {
 			continue
 		}
-		if m.Encrypted && strings.HasPrefix(m.Kind, "ENC[") { // Flux decrypts after the build, so this works
+		if m.Encrypted && sops.IsCiphertext(m.Kind) { // Flux decrypts after the build, so this works
 			out.Gaps = append(slices.Clip(out.Gaps), repograph.Gap{
 				Kind: repograph.GapEncrypted, Reason: "it has a SOPS document whose kind and name are encrypted", Key: tree.Digest(m.JSON),
 			})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -74,7 +75,7 @@ func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 		}
 		return mistakes
 	}
-	if value, field := written(m, guardMarker.Key); exposed && !strings.EqualFold(value, "enabled") && !repograph.HasPlaceholder(value) {
+	if value, field := written(m, guardMarker.Key); exposed && !strings.EqualFold(value, "enabled") && !unknown.Has(value) {
 		if skip := neverApplied(m); skip != "" && marked(m, guardMarker) != "" {
 			add(skip, fmt.Sprintf("the guard on %s can't go live: this marker stops Flux from applying it", title),
 				"merge the guard first, and add this marker once it has reconciled")

@@ -11,6 +11,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -71,7 +72,7 @@ func (s resourceSetSpec) inputs(live controller.Live, set repograph.ID) ([]manif
 	add := func(provider repograph.ID, values manifest.Fields) {
 		// The operator adds these two; the id is a hash that it computes.
 		input := manifest.Fields{
-			"id":       placeholder(fmt.Sprint("input_", len(inputs))),
+			"id":       unknown.New(fmt.Sprint("input_", len(inputs))),
 			"provider": manifest.Fields{"apiVersion": operatorGroup + "/v1", "kind": provider.Kind, "name": provider.Name, "namespace": provider.Namespace},
 		}
 		maps.Copy(input, values)

@@ -89,7 +89,7 @@ func unsubstituted(change *repograph.Change, owner *repograph.Owner) []repograph
 		}
 		defined := definedFor(change.Head, owner, substitutes)
 		for _, use := range unescapedUse.FindAllSubmatch(object.Manifest.JSON, -1) {
-			name, text := string(use[1]), placeholder(string(use[1]))
+			name, text := string(use[1]), "${"+string(use[1])+"}"
 			if !defined[name] || before != nil && bytes.Contains(before.Manifest.JSON, []byte(text)) {
 				continue
 			}

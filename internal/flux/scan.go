@@ -1,12 +1,12 @@
 package flux
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -18,26 +18,25 @@ import (
 type facts struct {
 	Kustomizations, Sources []*repograph.Manifest
 	Instances               []instance
+	// Controllers are the Deployments of kustomize-controller, which tell the version of Flux.
+	Controllers []*repograph.Manifest
 }
 
-func factsOf(name string, data []byte) (found facts) {
-	holds := func(text string) bool { return bytes.Contains(data, []byte(text)) }
-	syncs := holds("sync") && holds("url")
-	if !syncs && !holds(kustomizeGroup+"/v") && (!holds(gitRepository) || !holds(sourceGroup)) {
-		return found
-	}
-	manifests, _ := manifest.Parse(data) // its build reports what follows a syntax error
-	for _, m := range manifests {
-		m.Origin.Path = name
+func factsOf(name string, content *source.Content) (found facts) {
+	for _, m := range content.Documents {
+		if manifest.IsDump(m) {
+			continue
+		}
+		written := func() *repograph.Manifest { return controller.AsInstalled(source.Written(m, name)) }
 		switch kind := manifest.GroupKind(m); {
 		case kind == kustomizationKind:
-			found.Kustomizations = append(found.Kustomizations, m)
+			found.Kustomizations = append(found.Kustomizations, written())
 		case kind.Group == sourceGroup:
-			found.Sources = append(found.Sources, m)
-		case syncs:
-			if i := instanceIn(m); i.URL != "" {
-				found.Instances = append(found.Instances, i)
-			}
+			found.Sources = append(found.Sources, written())
+		case kind == deploymentKind && m.Name == kustomizeController:
+			found.Controllers = append(found.Controllers, source.Written(m, name))
+		case instanceIn(m).URL != "":
+			found.Instances = append(found.Instances, instanceIn(written()))
 		}
 	}
 	return found
@@ -45,8 +44,9 @@ func factsOf(name string, data []byte) (found facts) {
 
 // survey is what all the files of a revision hold of Flux.
 type survey struct {
-	rev       *controller.Revision
-	instances []instance
+	rev         *controller.Revision
+	instances   []instance
+	controllers []*repograph.Manifest
 	// kustomizations are sorted by their files.
 	kustomizations []writtenKustomization
 	// appliers has the Kustomizations that name each directory.
@@ -69,8 +69,8 @@ func scan(rev *controller.Revision) *survey {
 			rev: rev, appliers: map[string][]writtenKustomization{},
 			sourcesIn: map[string][]*repograph.Manifest{}, sourcesNamed: map[string][]*repograph.Manifest{},
 		}
-		for file, found := range controller.Survey(rev, factsOf) {
-			s.instances = append(s.instances, found.Instances...)
+		for file, found := range source.Survey(rev.Index(), factsOf) {
+			s.instances, s.controllers = append(s.instances, found.Instances...), append(s.controllers, found.Controllers...)
 			for _, m := range found.Sources {
 				s.sourcesIn[file] = append(s.sourcesIn[file], m)
 				s.sourcesNamed[m.Kind+" "+m.Name] = append(s.sourcesNamed[m.Kind+" "+m.Name], m)

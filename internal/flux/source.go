@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -33,7 +34,7 @@ type gitRef struct {
 
 // String returns the field that wins. A ref that is not in git is taken for the default branch.
 func (r gitRef) String() string {
-	if ref := cmp.Or(r.Commit, r.Name, r.SemVer, r.Tag, r.Branch); !repograph.HasPlaceholder(ref) {
+	if ref := cmp.Or(r.Commit, r.Name, r.SemVer, r.Tag, r.Branch); !unknown.Has(ref) {
 		return strings.TrimPrefix(ref, "refs/heads/")
 	}
 	return ""
@@ -121,7 +122,7 @@ func findArtifact(rev *controller.Revision, live controller.Live, owner *repogra
 		return a
 	case m == nil:
 		return noArtifact("its source %s is not in git, and %s is not in this repository", id.Title(), cmp.Or(wanted, "its path"))
-	case id.Kind == gitRepository && !repograph.HasPlaceholder(spec.URL):
+	case id.Kind == gitRepository && !unknown.Has(spec.URL):
 		return remoteArtifact(rev, spec)
 	}
 	return noArtifact("its source %s is not built from this repository", id.Title())

@@ -17,6 +17,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -48,7 +49,7 @@ func (v variableSource) id(holder repograph.ID) repograph.ID {
 	return objectRef{Kind: v.Kind, Name: v.Name}.from(holder, "")
 }
 
-// variables are those of one Kustomization. One whose value is not in git stands for itself, as ${NAME}.
+// variables are those of one Kustomization. One whose value is not in git has an unknown value.
 type variables struct {
 	Values map[string]string
 	// Runs is set when substitution runs, and MayRun when that depends on an optional source outside git.
@@ -71,16 +72,12 @@ var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 // invalidName returns a name that is no shell identifier, or "". Flux refuses one even if nothing uses it.
 func (v variables) invalidName() string {
 	for _, name := range sortedKeys(v.Values) {
-		if !variableName.MatchString(name) && !repograph.HasPlaceholder(name) {
+		if !variableName.MatchString(name) && !unknown.Has(name) {
 			return name
 		}
 	}
 	return ""
 }
-
-var variableUse = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
-
-func placeholder(name string) string { return "${" + name + "}" }
 
 func (p postBuild) isSet() bool { return len(p.Substitute)+len(p.SubstituteFrom) > 0 }
 
@@ -88,6 +85,9 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 	v := variables{Values: map[string]string{}, Open: owner.Assumed}
 	for _, from := range p.SubstituteFrom {
 		source := live.Find(from.id(owner.ID))
+		if source == nil && from.Optional && live.IsPruned(from.id(owner.ID)) {
+			continue
+		}
 		if source == nil {
 			v.Open, v.MayRun, v.Runs = true, true, v.Runs || !from.Optional
 			continue
@@ -96,11 +96,11 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 		// A source that git creates once, or creates empty, is filled by something else.
 		v.Open = v.Open || skipMarker(source) != "" || len(document.Data)+len(document.StringData) == 0
 		for name := range document.StringData {
-			v.Values[name] = placeholder(name)
+			v.Values[name] = unknown.New(name)
 		}
 		for name, value := range document.Data {
-			if v.Values[name] = string(value); source.Kind == "Secret" || strings.HasPrefix(string(value), "ENC[") {
-				v.Values[name] = placeholder(name)
+			if v.Values[name] = string(value); source.Kind == "Secret" {
+				v.Values[name] = unknown.New(name)
 			}
 		}
 	}
@@ -112,14 +112,9 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 		strict, known := versionOf(rev, live, owner.ID.Cluster).isStrict()
 		v.Lenient, v.VersionKnown = !strict, known
 	}
-	if parent := owner.Parent(); parent != nil && parent.ID.GroupKind() == kustomizationKind && !parent.Assumed && !specOf(parent.Object.Manifest).PostBuild.isSet() {
-		return v
-	}
-	// What the parent could not fill in reaches the output through the patches and names of the spec.
-	for _, use := range variableUse.FindAllSubmatch(owner.Object.Manifest.JSON, -1) {
-		if name := string(use[1]); v.Values[name] == "" {
-			v.Values[name] = placeholder(name)
-		}
+	// Whatever really applies a guessed root may fill in the variables of this Kustomization's patches first.
+	if parent := owner.Parent(); parent == nil || parent.Assumed {
+		v.Open = v.Open || bytes.Contains(owner.Object.Manifest.JSON, []byte("${"))
 	}
 	return v
 }
@@ -162,7 +157,7 @@ func (v variables) substitute(m *repograph.Manifest) (out *repograph.Manifest, u
 		out, err = reread(text)
 	}
 	switch {
-	case err != nil && (!v.Runs || strings.Contains(text, "${")):
+	case err != nil && (!v.Runs || unknown.Has(text)):
 		return m, nil, nil
 	case err != nil:
 		return nil, nil, err
@@ -186,7 +181,7 @@ func (v variables) expand(m *repograph.Manifest) (text string, unset []string, e
 				if v.Lenient && !v.Open {
 					return "", true
 				}
-				return placeholder(name), true
+				return unknown.New(name), true
 			}
 			value, set := v.Values[name]
 			return strings.ReplaceAll(value, "\n", ""), set

@@ -13,8 +13,9 @@ import (
 
 const (
 	// firstStrictMinor is that of Flux 2.9 and kustomize-controller 1.9, which fail on an undefined variable.
-	firstStrictMinor = 9
-	strictGate       = "StrictPostBuildSubstitutions="
+	firstStrictMinor    = 9
+	kustomizeController = "kustomize-controller"
+	strictGate          = "StrictPostBuildSubstitutions="
 )
 
 var (
@@ -57,7 +58,7 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 			} `json:"values"`
 		}](m).Values.Instance.describe()
 	}
-	if m := live.Find(deploymentKind.Named(cluster, systemName, "kustomize-controller")); m != nil && minor == "" {
+	if m := live.Find(deploymentKind.Named(cluster, systemName, kustomizeController)); m != nil && minor == "" {
 		for _, container := range manifest.Spec[podTemplate](m).Template.Spec.Containers {
 			if found := controllerVersion.FindStringSubmatch(container.Image); found != nil {
 				minor, flags = map[string]string{"0": "0", "1": found[2]}[found[1]], container.Args

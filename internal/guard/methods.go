@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/fix"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
@@ -65,7 +66,7 @@ func patchOwner(change *repograph.Change, files *tree.Tree, needs repograph.Fate
 		switch {
 		case isExact && owner.ID.GroupKind() == repograph.Kustomization:
 			return spanOf(place), []string{"spec", "patches"}
-		case isExact && slices.ContainsFunc(owner.Inputs, kustomize.IsFile):
+		case isExact && slices.ContainsFunc(owner.Inputs, source.IsKustomization):
 			return spanOf(place), []string{"spec", "source", "kustomize", "patches"}
 		}
 		return check.Span{}, nil

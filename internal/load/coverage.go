@@ -2,12 +2,11 @@ package load
 
 import (
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -143,8 +142,7 @@ func (a *auditor) auditRepaired() {
 		if root.Parent() != nil || a.change.Base.Owner(root.ID) != nil || a.named[file] || !a.change.Touches(file) || root.Assumed {
 			continue
 		}
-		data, _ := a.base.Files.ReadFile(file) // a new file has no fault
-		if _, err := manifest.Parse(manifest.Text(data)); err != nil && !repograph.HasPlaceholder(string(data)) {
+		if content := a.base.Index().Content(file); content.Err != nil && !content.IsTemplated {
 			a.add(repograph.Unchecked{
 				Owner: root, Paths: []string{file}, Reason: "its file can't be parsed at base, so what is in the cluster is unknown",
 				Remedy: "fix the file in a change of its own, or pass --base with the last commit in which it was whole",
@@ -173,7 +171,7 @@ var gapRemedies = map[repograph.GapKind]string{
 func (a *auditor) changedFilesOf(sides []*repograph.Owner) (read, nearby []string) {
 	for _, file := range a.change.Files {
 		switch {
-		case a.head.Excluded(file.Path) || isProse(file.Path):
+		case a.head.Excluded(file.Path) || source.IsProse(file.Path):
 		case slices.ContainsFunc(sides, func(owner *repograph.Owner) bool { return reads(owner, file.Path) }):
 			read = append(read, file.Path)
 		case !a.read[file.Path] && slices.ContainsFunc(sides, func(owner *repograph.Owner) bool { return namesDirectoryOf(owner, file.Path) }):
@@ -191,8 +189,6 @@ func reads(owner *repograph.Owner, file string) bool {
 func namesDirectoryOf(owner *repograph.Owner, file string) bool {
 	return slices.ContainsFunc(owner.Paths, func(dir string) bool { return dir != "." && tree.Within(file, dir) })
 }
-
-func isProse(file string) bool { return path.Ext(file) == ".md" || path.Base(file) == "OWNERS" }
 
 // auditFailure is for an owner that fails at base. The cluster keeps what it last applied, which is in neither revision.
 func (a *auditor) auditFailure(before, after *repograph.Owner, files []string) {

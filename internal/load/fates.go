@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -16,9 +15,8 @@ import (
 // depends on the object is decided again.
 type decider struct {
 	*Loader
-	change               *repograph.Change
-	baseFiles, headFiles *tree.Tree
-	fates                map[repograph.ID]*repograph.Fate
+	change *repograph.Change
+	fates  map[repograph.ID]*repograph.Fate
 	// order has every fate ever recorded, so causes come before their effects.
 	order   repograph.Fates
 	pending []*repograph.Owner
@@ -31,14 +29,14 @@ type decider struct {
 	renderAtHead func(*repograph.Owner) *repograph.Owner
 }
 
-func decideFates(ctx context.Context, change *repograph.Change, baseFiles *tree.Tree, head *walker) {
+func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, head *side) {
 	d := &decider{
-		Loader: head.Loader, change: change, baseFiles: baseFiles, headFiles: head.rev.Files, pending: slices.Clone(change.Base.Owners),
+		Loader: l, change: change, pending: slices.Clone(change.Base.Owners),
 		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
 		members:      sync.OnceValue(func() map[repograph.ID][]*repograph.Object { return byNamespace(change.Base) }),
 		headClusters: map[string]bool{},
 		renderAtHead: func(owner *repograph.Owner) *repograph.Owner {
-			return head.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, cluster{current: change.Base}).owner
+			return head.RenderStale(ctx, owner, change.Base)
 		},
 	}
 	for _, root := range head.layout.Roots {
@@ -117,7 +115,7 @@ func (d *decider) ask(question controller.Handover) controller.Verdict {
 	if !d.headClusters[owner.Root().ID.Cluster] {
 		return controller.Verdict{} // a cluster that leaves git is taken to be retired with it
 	}
-	return d.controllerOf(owner.ID.GroupKind()).Decide(question)
+	return d.Controllers.For(owner.ID.GroupKind()).Decide(question)
 }
 
 // next finds an object at head, under the same owner if possible.
@@ -223,7 +221,6 @@ func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
 
 func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering {
 	r := controller.NewRendering(base, later)
-	r.MayHide = func(id repograph.ID) bool { return d.mayMoveIntoChart(id, base, later) }
 	if d.cannotApply(later) && !d.cannotApply(base) {
 		r.Block()
 	}
@@ -232,60 +229,4 @@ func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering 
 
 func (d *decider) cannotApply(owner *repograph.Owner) bool {
 	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
-}
-
-// markStuck finds the deletions that hang. What such an owner would have deleted keeps its fate,
-// as the controller's verdict on it already allows for the hang.
-func (d *decider) markStuck() {
-	hangs := map[*repograph.Fate]*controller.Hang{}
-	for _, fate := range d.change.Fates {
-		owner := d.change.Base.Owner(fate.Object.ID)
-		if owner == nil || !fate.Outcome.Lost() {
-			continue
-		}
-		if hanger, ok := d.controllerOf(owner.ID.GroupKind()).(controller.Hanger); ok {
-			hangs[fate] = hanger.Hangs(d.change, owner, d.staleOf(owner))
-		}
-	}
-	for fate, hang := range hangs {
-		if hang != nil {
-			fate.Outcome, fate.Why, fate.Remedy, fate.MayEnd = repograph.Stuck, hang.Why, hang.Remedy, hang.MayEnd
-		}
-	}
-}
-
-func (d *decider) markControllers() {
-	for _, c := range d.Controllers {
-		self, ok := c.(controller.SelfManaged)
-		if !ok {
-			continue
-		}
-		for _, fate := range d.change.Fates {
-			if fate.Outcome.Lost() && self.IsController(fate.Object) {
-				fate.Controller = fate.Next != nil || !d.installedAnew(self, fate.Object.ID.Cluster)
-			}
-		}
-	}
-}
-
-// installedAnew reports whether head installs the controller in a way that base did not.
-func (d *decider) installedAnew(self controller.SelfManaged, cluster string) bool {
-	for object := range d.change.Head.Objects() {
-		if object.ID.Cluster == cluster && self.IsController(object) && d.change.Base.Object(object.ID) == nil {
-			return true
-		}
-	}
-	return false
-}
-
-func (l *Loader) findReinstalls(change *repograph.Change) map[repograph.ID]repograph.Reinstall {
-	found := map[repograph.ID]repograph.Reinstall{}
-	for _, owner := range change.Head.Owners {
-		if c, ok := l.controllerOf(owner.ID.GroupKind()).(controller.Reinstaller); ok {
-			if reinstall, happens := c.Reinstall(change.Base, change.Head, owner.ID); happens {
-				found[owner.ID] = reinstall
-			}
-		}
-	}
-	return found
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -43,11 +44,11 @@ func findUnlisted(change *repograph.Change, base *tree.Tree, head *controller.Re
 			continue
 		}
 		list, beside := kustomize.File(view, path.Dir(file.Path))
-		if _, used := read()[file.Path]; !beside || kustomize.IsFile(file.Path) || used || !read()[list] {
+		if _, used := read()[file.Path]; !beside || source.IsKustomization(file.Path) || used || !read()[list] {
 			continue
 		}
 		listText, _ := view.ReadFile(list)
-		holdsObjects, _ := holdsManifests(view, file.Path) // the coverage names a file that can't be read
+		holdsObjects, _ := holdsManifests(head, file.Path) // the coverage names a file that can't be read
 		commentedOut := bytes.Contains(listText, []byte(path.Base(file.Path)))
 		if !commentedOut && holdsObjects && !wasUnlisted(change, readAtBase(), file.Path) {
 			unlisted = append(unlisted, repograph.UnlistedFile{Path: file.Path, Kustomization: list})

@@ -1,72 +1,91 @@
-// Package load turns two revisions into a change: it walks the owners from their roots, and asks
-// each controller what becomes of every object.
+// Package load turns two revisions into a finished change. It finds the roots, walks each revision, and asks
+// the controllers what becomes of every object.
 package load
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/discover"
+	"github.com/gitopsvet/gitopsvet/internal/downloads"
+	"github.com/gitopsvet/gitopsvet/internal/input/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/remote"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/mention"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // Loader renders the revisions of one repository.
 type Loader struct {
-	Controllers []controller.Controller
-	Repo        *controller.Repo
-	Declared    []controller.DeclaredRoot
-	// Stateful adds kinds to those that are known to hold data.
-	Stateful []repograph.GroupKind
-	// Provided holds globs of the objects that are made outside git.
-	Provided []string
+	walk.Settings
+	Repo     *controller.Repo
+	Declared []controller.DeclaredRoot
 	// Schemas holds folders of the repository, and URL templates of catalogs.
 	Schemas []string
-	// All also searches the releases that the change leaves alone for unused values.
+	// All also searches what the change leaves alone for unused values and stale mentions.
 	All bool
 	// Others are the clones of further repositories. They are the same in base and head.
 	Others []*controller.Revision
+	// Downloads is what fetch has brought, or nil.
+	Downloads *remote.Store
+	// Git and BaseCommit give the history that leads up to base. Both may be empty.
+	Git        *git.Repo
+	BaseCommit string
+	// Mentions lets several changes share what they read of the scripts. It may be nil.
+	Mentions *mention.Cache
+}
+
+// side is one revision of a change.
+type side struct {
+	rev    *controller.Revision
+	layout walk.Layout
+	*walk.Walker
 }
 
 // Graph renders one revision, as head.
 func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
 	rev := l.revision(files)
-	w := l.newWalker(rev, repograph.Head)
-	w.load(ctx, discover.Find(l.discovery(ctx, rev), l.Others))
-	w.review()
-	return w.graph
+	layout := discover.Find(ctx, l.discovery(rev), l.Others)
+	g := walk.Run(ctx, l.Settings, rev, repograph.Head, layout).Graph()
+	l.review(g, rev)
+	return g
 }
 
-// Compare renders both revisions, and works out what the controllers do between them.
+// Compare renders both revisions, and works out what the controllers do between them. Nothing alters the result afterwards.
 func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *repograph.Change {
-	base, head := l.newWalker(l.revision(baseFiles), repograph.Base), l.newWalker(l.revision(headFiles), repograph.Head)
-	baseLayout, headLayout := discover.FindPair(l.discovery(ctx, base.rev), l.discovery(ctx, head.rev), l.Others)
+	base, head := &side{rev: l.revision(baseFiles)}, &side{rev: l.revision(headFiles)}
+	base.layout, head.layout = discover.FindPair(ctx, l.discovery(base.rev), l.discovery(head.rev), l.Others)
 	var group sync.WaitGroup
-	group.Go(func() { base.load(ctx, baseLayout) })
-	head.load(ctx, headLayout)
+	group.Go(func() { base.Walker = walk.Run(ctx, l.Settings, base.rev, repograph.Base, base.layout) })
+	head.Walker = walk.Run(ctx, l.Settings, head.rev, repograph.Head, head.layout)
 	group.Wait()
-	files := diff(baseFiles, headFiles)
-	head.buildOn(ctx, base)
-	// An object must have one identity on both sides, even if only one of them has its CRD.
-	scopes := maps.Clone(base.scopes)
-	maps.Copy(scopes, head.scopes)
-	for _, w := range []*walker{base, head} {
-		if w.learn(scopes) {
-			w.settle(ctx)
-		}
-	}
-	group.Go(base.review)
-	head.review()
+	head.BuildOn(ctx, base.Walker)
+
+	change := &repograph.Change{Base: base.Graph(), Head: head.Graph(), Files: diff(baseFiles, headFiles)}
+	confirmFailures(change)
+	group.Go(func() { l.review(change.Base, base.rev) })
+	l.review(change.Head, head.rev)
 	group.Wait()
-	change := &repograph.Change{Base: base.graph, Head: head.graph, Files: files}
-	decideFates(ctx, change, baseFiles, head)
-	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
+
+	change.Base.Review.RepeatedKeys = repeatedKeys(change.Base, base.rev.Index(), change.Touches)
+	change.Head.Review.RepeatedKeys = repeatedKeys(change.Head, head.rev.Index(), change.Touches)
+
+	l.decideFates(ctx, change, head)
+	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
+	l.recall(ctx, change)
+	change.Reverts = l.findReverts(ctx, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
+	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
 	change.Coverage = findCoverage(change, base.rev, head.rev)
-	change.Ineffective = l.findIneffective(change, baseFiles, headFiles)
+	change.Ineffective = l.findIneffective(change)
 	l.findUnusedValues(change, base, head)
+	change.Mentions = mention.Find(mention.Input{
+		Change: change, Base: baseFiles, Head: headFiles, All: l.All, Excluded: l.Repo.Excluded,
+		Git: l.Git, BaseCommit: l.BaseCommit, Cache: cmp.Or(l.Mentions, &mention.Cache{}),
+	})
 	return change
 }
 
@@ -78,20 +97,6 @@ func (l *Loader) revision(files *tree.Tree) *controller.Revision {
 	return &controller.Revision{Files: files, Repo: l.Repo}
 }
 
-func (l *Loader) discovery(ctx context.Context, rev *controller.Revision) discover.Input {
-	walk := func(roots []controller.Root) *repograph.Graph {
-		w := l.newWalker(rev, repograph.Head)
-		w.load(ctx, discover.Layout{Roots: roots})
-		return w.graph
-	}
-	return discover.Input{Revision: rev, Controllers: l.Controllers, Declared: l.Declared, Walk: walk}
-}
-
-func (l *Loader) controllerOf(kind repograph.GroupKind) controller.Controller {
-	for _, c := range l.Controllers {
-		if c.Owns(kind) {
-			return c
-		}
-	}
-	return nil
+func (l *Loader) discovery(rev *controller.Revision) discover.Input {
+	return discover.Input{Revision: rev, Declared: l.Declared, Settings: l.Settings}
 }

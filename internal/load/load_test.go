@@ -12,6 +12,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -36,8 +37,8 @@ func compare(t *testing.T, base, edits files) *repograph.Change {
 	maps.Copy(head, edits)
 	maps.DeleteFunc(head, func(_, text string) bool { return text == "" })
 	loader := &load.Loader{
-		Controllers: []controller.Controller{flux.New()},
-		Repo:        &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
+		Settings: walk.Settings{Controllers: controller.All{flux.New()}},
+		Repo:     &controller.Repo{Excluded: func(string) bool { return false }, Cache: &memo.Cache{}},
 	}
 	return loader.Compare(t.Context(), tree.FromMap(base), tree.FromMap(head))
 }

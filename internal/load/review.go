@@ -5,23 +5,23 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/schema"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // review asks each controller about the settings of a finished graph.
-func (w *walker) review() {
-	g := w.graph
-	deletion := w.Deletions(g)
-	for _, c := range w.Controllers {
+func (l *Loader) review(g *repograph.Graph, rev *controller.Revision) {
+	deletion := l.Deletions(g)
+	for _, c := range l.Controllers {
 		c.Review(g, &g.Review, deletion)
 	}
-	if flux, ok := w.controllerOf(repograph.Kustomization).(controller.Versioned); ok {
+	if flux, ok := l.Controllers.For(repograph.Kustomization).(controller.Versioned); ok {
 		g.FluxVersions = map[string]string{}
 		for _, name := range g.Clusters() {
-			g.FluxVersions[name] = flux.Version(w.rev, &lookups{cluster: cluster{current: g}}, name)
+			g.FluxVersions[name] = flux.Version(rev, walk.LiveIn(g), name)
 		}
 	}
-	g.Schemas = schema.Find(g, w.rev.View(w.rev.Files), w.Schemas)
+	g.Schemas = schema.Find(g, rev.View(rev.Files), l.Schemas)
 }
 
 // Deletions returns a function that tells what the deletion of an object would take with it, the object first.

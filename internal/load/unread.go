@@ -1,16 +1,16 @@
 package load
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/discover"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -45,14 +45,14 @@ func (a *auditor) auditUnread() {
 
 // Unreached returns the manifests of a revision that no owner reads, apart from archives and examples.
 func (l *Loader) Unreached(g *repograph.Graph, files *tree.Tree) []string {
-	read, view := filesRead(g), l.Repo.View(files)
+	read, rev := filesRead(g), l.revision(files)
 	var unreached []string
 	for _, file := range files.Files() {
 		isHidden := func(owner *repograph.Owner) bool { return !owner.Complete() && namesDirectoryOf(owner, file.Path) }
 		if read[file.Path] || l.Repo.Excluded(file.Path) || discover.Skips(file.Path) {
 			continue
 		}
-		if holds, _ := holdsManifests(view, file.Path); holds && !slices.ContainsFunc(g.Owners, isHidden) {
+		if holds, _ := holdsManifests(rev, file.Path); holds && !slices.ContainsFunc(g.Owners, isHidden) {
 			unreached = append(unreached, file.Path)
 		}
 	}
@@ -76,9 +76,9 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 	view := rev.View(rev.Files)
 	skipped, isSkippedRoot := a.skippedRoot(file.Path)
 	chart := chartAbove(view, file.Path)
-	holdsObjects, err := holdsManifests(view, file.Path)
+	holdsObjects, err := holdsManifests(rev, file.Path)
 	if !holdsObjects && !file.Added && !file.Deleted {
-		holdsObjects, _ = holdsManifests(a.base.View(a.base.Files), file.Path) // the edit may be what breaks it
+		holdsObjects, _ = holdsManifests(a.base, file.Path) // the edit may be what breaks it
 	}
 	holdsObjects = holdsObjects || a.mayBreakHiddenOwner(view, file.Path)
 	switch {
@@ -88,7 +88,7 @@ func (a *auditor) explainUnread(file repograph.FileChange) (u repograph.Unchecke
 		return u, false
 	case isSkippedRoot:
 		remedy := "if something does apply it, add `" + skipped.Config + "` to .gitopsvet.yaml"
-		return repograph.Unchecked{Reason: "it is taken for unused, as " + skipped.Evidence, Remedy: remedy, LikelyUnused: !skipped.Weak || file.Deleted}, true
+		return repograph.Unchecked{Reason: "it is taken for unused, as " + skipped.Evidence, Remedy: remedy, LikelyUnused: skipped.Answer == repograph.Yes || file.Deleted}, true
 	}
 	u = repograph.Unchecked{Reason: "no owner that could be found reads it", Remedy: declareRoot, LikelyUnused: true}
 	if dir := discover.SkippedDirectory(file.Path); dir != "" && dir != path.Join(path.Dir(chart), "templates") {
@@ -125,8 +125,8 @@ func (a *auditor) mayBreakHiddenOwner(view *tree.View, file string) bool {
 	if path.Ext(file) != ".json" {
 		return strings.Contains(file, "values") && !isForInstaller(file)
 	}
-	data, _ := view.ReadFile(file) // the caller has read it
-	return !json.Valid(manifest.Text(data))
+	text, _ := view.ReadText(file) // the caller has read it
+	return !json.Valid(text)
 }
 
 // isOnlyMoved reports whether a new file has the content of one that the change deletes, and that nothing read either.
@@ -180,26 +180,20 @@ var toolGroup = regexp.MustCompile(`(^|\.)(config\.k8s\.io|kind\.x-k8s\.io|kubea
 	`backstage\.io|kuttl\.dev|chainsaw\.kyverno\.io|cli\.kyverno\.io|audit\.k8s\.io|kpt\.dev|tanka\.dev)$|^skaffold$`)
 
 // holdsManifests reports whether a file is a kustomization or holds objects for a cluster. The error is for one that can't be read.
-func holdsManifests(view *tree.View, file string) (bool, error) {
-	isHidden := slices.ContainsFunc(strings.Split(file, "/"), func(name string) bool { return name[0] == '.' })
-	if !manifest.HasExtension(file) || isHidden {
+func holdsManifests(rev *controller.Revision, name string) (bool, error) {
+	isHidden := slices.ContainsFunc(strings.Split(name, "/"), func(name string) bool { return name[0] == '.' })
+	if !manifest.HasExtension(name) || isHidden {
 		return false, nil
 	}
-	data, err := view.ReadFile(file)
-	if errors.Is(err, tree.ErrUnreadable) {
-		return false, err
+	file := rev.Index().File(name)
+	if file.Unreadable != nil || file.Role == source.Kustomization {
+		return file.Unreadable == nil, file.Unreadable
 	}
-	if data = manifest.Text(data); kustomize.IsFile(file) || !bytes.Contains(data, []byte("apiVersion")) {
-		return kustomize.IsFile(file), nil
+	isForCluster := func(t source.Type) bool {
+		return (t.APIVersion == "v1" || strings.Contains(t.APIVersion, "/")) && !toolGroup.MatchString(manifest.Group(t.APIVersion))
 	}
-	manifests, syntaxErr := manifest.Parse(data)
-	if syntaxErr != nil && !bytes.Contains(data, []byte("{{")) && bytes.Contains(data, []byte("\nmetadata:")) {
-		return true, nil
-	}
-	return slices.ContainsFunc(manifests, func(m *repograph.Manifest) bool {
-		hasAPI := m.APIVersion == "v1" || strings.Contains(m.APIVersion, "/")
-		return hasAPI && m.Kind != "" && m.Name != "" && !toolGroup.MatchString(manifest.Group(m.APIVersion))
-	}), nil
+	isNamed := file.Err != nil || slices.ContainsFunc(file.Documents, func(m *repograph.Manifest) bool { return m.Name != "" })
+	return file.Role != source.Template && isNamed && slices.ContainsFunc(file.Types, isForCluster), nil
 }
 
 // chartAbove returns the Chart.yaml of the chart that holds a file, or "".

@@ -1,13 +1,11 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -33,19 +31,16 @@ func whyUnreadable(rev *controller.Revision, file string) error {
 	if !manifest.HasExtension(file) {
 		return nil
 	}
-	if _, err := rev.View(rev.Files).ReadFile(file); errors.Is(err, tree.ErrUnreadable) {
-		return err
-	}
-	return nil
+	return rev.Index().Content(file).Unreadable
 }
 
 // losesDocuments reports whether kustomize gets a file of several documents in UTF-16, of which it drops all but the first.
 func losesDocuments(rev *controller.Revision, g *repograph.Graph, file string) bool {
 	data, _ := rev.Files.ReadFile(file) // one that is gone has no documents
-	if !manifest.HasExtension(file) || !bytes.ContainsRune(data, 0) {
+	if !manifest.HasExtension(file) || utf8.Valid(data) {
 		return false
 	}
-	documents, _ := manifest.Parse(manifest.Text(data)) // the build reports a fault
+	documents := rev.Index().Content(file).Documents
 	isFluxBuild := func(owner *repograph.Owner) bool {
 		return owner.ID.GroupKind() == repograph.Kustomization && reads(owner, file)
 	}

@@ -1,12 +1,12 @@
 package mask
 
 import (
-	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -62,7 +62,7 @@ func IsChecksum(key, value string) bool {
 
 func decode(manifest *repograph.Manifest) map[string]any {
 	fields := map[string]any{}
-	decoder := json.NewDecoder(bytes.NewReader(manifest.JSON))
+	decoder := json.NewDecoder(strings.NewReader(unknown.Display(string(manifest.JSON))))
 	decoder.UseNumber()
 	_ = decoder.Decode(&fields) // a manifest is always valid JSON
 	return fields

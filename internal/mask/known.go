@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -78,6 +79,7 @@ var addressKeys = wordSet("name url server project type namespaces")
 func (m *Masker) learnSecret(secret *repograph.Object) {
 	registers := secret.Manifest.Labels["argocd.argoproj.io/secret-type"] != ""
 	for key, value := range secret.Manifest.SecretValues {
+		value = unknown.Display(value)
 		if registers && addressKeys[key] {
 			continue
 		}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 // Placeholder is printed in place of a credential.
@@ -25,6 +27,7 @@ func Message(text string) string { return new(Masker).Message(text) }
 
 // Message masks a sentence, such as an error or a finding.
 func (m *Masker) Message(text string) string {
+	text = unknown.Display(text)
 	return replace(text, append(findInline(text), m.findKnown(text)...), hide)
 }
 

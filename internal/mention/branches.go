@@ -28,7 +28,7 @@ func (sh *shell) binary(cmd *syntax.BinaryCmd) {
 		sh.subshell(func() { sh.statement(cmd.X) })
 		sh.input = text{}
 		sh.subshell(func() { sh.statement(cmd.Y) })
-		sh.output = made(unknown)
+		sh.output = made(anyText)
 	}
 }
 
@@ -87,7 +87,7 @@ func (sh *shell) branch(condition, then, otherwise []*syntax.Stmt) {
 		sh.statements(otherwise)
 	default:
 		sh.either(func() { sh.statements(then) }, func() { sh.statements(otherwise) })
-		sh.output = made(unknown)
+		sh.output = made(anyText)
 	}
 }
 
@@ -218,7 +218,7 @@ func (sh *shell) caseClause(clause *syntax.CaseClause) {
 			for _, word := range item.Patterns {
 				glob := sh.word(word)
 				sure := glob.s == "*" || subject.known() && matches(glob.s, subject.s)
-				reached[i] = reached[i] || sure || strings.Contains(subject.s+glob.s, unknown)
+				reached[i] = reached[i] || sure || strings.Contains(subject.s+glob.s, anyText)
 				if sure {
 					return
 				}
@@ -236,5 +236,5 @@ func (sh *shell) caseClause(clause *syntax.CaseClause) {
 		}
 	}
 	sh.either(branches...)
-	sh.output = made(unknown)
+	sh.output = made(anyText)
 }

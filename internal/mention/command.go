@@ -118,7 +118,7 @@ func (sh *shell) builtin(program string, args []text) bool {
 		sh.read(args)
 	case "readarray", "mapfile", "getopts", "unset":
 		for _, name := range args {
-			sh.set(name.s, scalar(made(unknown)))
+			sh.set(name.s, scalar(made(anyText)))
 		}
 	case "test", "[":
 		sh.test(withoutBracket(args))
@@ -139,7 +139,7 @@ func (sh *shell) read(args []text) {
 	for i, name := range names {
 		var values []value
 		for _, line := range sh.input.fields("\n") {
-			field := made(unknown)
+			field := made(anyText)
 			if fields := line.fields(separators); plain && line.known() && i < len(fields) && (i < len(names)-1 || len(fields) == len(names)) {
 				field = fields[i]
 			}
@@ -148,7 +148,7 @@ func (sh *shell) read(args []text) {
 				values = append(values, scalar(field)...)
 			}
 		}
-		sh.set(name.s, append(values, scalar(made(unknown))...))
+		sh.set(name.s, append(values, scalar(made(anyText))...))
 	}
 }
 
@@ -162,7 +162,7 @@ func (sh *shell) shift(args []text) {
 		if n > 0 && (n < len(v.items) || n == len(v.items) && v.items[n-1].known()) {
 			shifted = append(shifted, value{items: v.items[n:]})
 		} else {
-			shifted = append(shifted, scalar(made(unknown))...)
+			shifted = append(shifted, scalar(made(anyText))...)
 		}
 	}
 	sh.set("@", shifted)
@@ -171,8 +171,8 @@ func (sh *shell) shift(args []text) {
 func (sh *shell) changeDir(args []text) {
 	dir := scalar(made(elsewhere))
 	if n := len(args); n > 0 && args[n-1].s == "-" {
-		dir = slices.Concat(sh.vars["OLDPWD"], scalar(made(unknown)))[:1]
-		sh.setAll(variables{"OLDPWD": scalar(made(unknown)), "PWD": dir})
+		dir = slices.Concat(sh.vars["OLDPWD"], scalar(made(anyText)))[:1]
+		sh.setAll(variables{"OLDPWD": scalar(made(anyText)), "PWD": dir})
 		return
 	} else if n > 0 {
 		sh.usePath(args[n-1], needed)

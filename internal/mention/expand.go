@@ -47,7 +47,7 @@ func (sh *shell) lookup(name string) value {
 	if name == "*" {
 		return sh.lookup("@")
 	}
-	guess := unknown
+	guess := anyText
 	switch n, err := strconv.Atoi(name); {
 	case err == nil && n > 0:
 		arguments := sh.lookup("@").items
@@ -160,7 +160,7 @@ func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
 			e.substitute(part.Stmts)
 			e.pieces = append(e.pieces, made(elsewhere))
 		default:
-			e.pieces = append(e.pieces, made(unknown))
+			e.pieces = append(e.pieces, made(anyText))
 		}
 	}
 }
@@ -171,7 +171,7 @@ func (e *expansion) add(items []text, quoted bool) {
 			e.endField()
 		}
 		if !e.spend(len(item.s)+statementCost) || len(item.s) > maxValue {
-			e.pieces = append(e.pieces, made(unknown))
+			e.pieces = append(e.pieces, made(anyText))
 			return
 		}
 		if quoted {
@@ -197,7 +197,7 @@ func (sh *shell) index(index syntax.ArithmExpr) text {
 
 func (sh *shell) parameter(p *syntax.ParamExp) []text {
 	if p.Param == nil || p.Length || p.Slice != nil || p.Repl != nil || p.Excl && p.Index == nil || sh.depth > maxDepth {
-		return []text{made(unknown)}
+		return []text{made(anyText)}
 	}
 	sh.depth++
 	defer func() { sh.depth-- }()
@@ -205,7 +205,7 @@ func (sh *shell) parameter(p *syntax.ParamExp) []text {
 	items := v.items
 	switch {
 	case p.Excl && len(v.keys) == 0:
-		return []text{made(unknown)}
+		return []text{made(anyText)}
 	case p.Excl:
 		return v.keys
 	case p.Index != nil:
@@ -228,8 +228,8 @@ func (sh *shell) element(v value, index string) []text {
 	if i >= 0 && i < len(v.items) {
 		return v.items[i : i+1]
 	}
-	values := scalar(made(unknown))
-	if !strings.Contains(index, unknown) {
+	values := scalar(made(anyText))
+	if !strings.Contains(index, anyText) {
 		return values[0].items
 	}
 	for _, item := range v.items[:min(len(v.items), maxAlternatives)] {
@@ -244,8 +244,8 @@ func (sh *shell) operate(p *syntax.ParamExp, t text) text {
 		values := scalar(t)
 		if t.s == "" {
 			values = scalar(sh.word(p.Exp.Word))
-		} else if t.s == unknown || len(sh.vars[p.Param.Value]) == 0 && t.start() == 0 {
-			values = append(scalar(sh.word(p.Exp.Word)), scalar(made(unknown))...)
+		} else if t.s == anyText || len(sh.vars[p.Param.Value]) == 0 && t.start() == 0 {
+			values = append(scalar(sh.word(p.Exp.Word)), scalar(made(anyText))...)
 		}
 		if op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull {
 			sh.set(p.Param.Value, values)
@@ -258,7 +258,7 @@ func (sh *shell) operate(p *syntax.ParamExp, t text) text {
 			return remove(t, glob.s, op)
 		}
 	}
-	return made(unknown)
+	return made(anyText)
 }
 
 // remove is ${t#glob} and its three relatives.
@@ -287,7 +287,7 @@ func matches(glob, s string) bool {
 // substitute follows a command substitution, and gives its output if that is a path that a script can compute.
 func (sh *shell) substitute(stmts []*syntax.Stmt) text {
 	outer := sh.output
-	sh.output = made(unknown)
+	sh.output = made(anyText)
 	sh.subshell(func() { sh.statements(stmts) })
 	output := sh.output
 	sh.output = outer
@@ -305,7 +305,7 @@ func (sh *shell) outputOf(program string, args []text) text {
 	case program == "git" && hasWord(args, "--show-toplevel"):
 		return made(top)
 	case len(operands) != 1:
-		return made(unknown)
+		return made(anyText)
 	}
 	operand := operands[0].trimRight("/")
 	slash := strings.LastIndexByte(operand.s, '/')
@@ -319,7 +319,7 @@ func (sh *shell) outputOf(program string, args []text) text {
 	case program == "basename":
 		return operand.from(slash + 1)
 	}
-	return made(unknown)
+	return made(anyText)
 }
 
 func hasWord(args []text, words ...string) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -169,7 +170,7 @@ func TestGapsHideNames(t *testing.T) {
 		"a new chart is remote": {func(head *repograph.Owner) {
 			addOwner(head, repograph.HelmRelease, "web", "web").Gaps = []repograph.Gap{{Reason: "not downloaded"}}
 		}, "1 old-db!"},
-		"a variable can give the name": {func(head *repograph.Owner) { addOwner(head, kustomization, "flux-system", "${AGE}-db") }, ""},
+		"a variable can give the name": {func(head *repograph.Owner) { addOwner(head, kustomization, "flux-system", unknown.New("AGE")+"-db") }, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := unchanged(contents{"a.sh": "flux reconcile ks old-db"})

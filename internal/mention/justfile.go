@@ -57,7 +57,7 @@ func (s *scanner) justfile() {
 
 func (sh *shell) justRecipe(recipe *justRecipeText) {
 	for _, groups := range justParameter.FindAllStringSubmatchIndex(recipe.parameters.s, -1) {
-		values := scalar(made(unknown))
+		values := scalar(made(anyText))
 		if groups[4] >= 0 {
 			values = union(sh.evaluate(justExpression(recipe.parameters.slice(groups[4], groups[5]))), values...)
 		}
@@ -96,7 +96,7 @@ func justExpression(t text) text {
 		}
 	}
 	if rest := t.trimLeft(blanks); rest.s != "" && rest.s[0] != '#' {
-		return made(unknown)
+		return made(anyText)
 	}
 	return concat(parts...)
 }

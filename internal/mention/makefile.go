@@ -123,7 +123,7 @@ func makeToShell(t text, depth int) text {
 		if !found || after.s == "" {
 			return concat(parts...)
 		}
-		part, end := made(unknown), 0
+		part, end := made(anyText), 0
 		switch after.s[0] {
 		case '$':
 			part = after.slice(0, 1)
@@ -151,7 +151,7 @@ func makeReferenceToShell(inner text, depth int) text {
 		name, arguments, _ := makeToShell(operand, depth).cut(",")
 		return concat(made(variableName(name.s)+` "`), join(arguments.split(","), `" "`), made(`"`))
 	}
-	return made(unknown)
+	return made(anyText)
 }
 
 // closing finds the bracket that closes the one that s starts with, or gives -1.

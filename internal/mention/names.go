@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -22,7 +23,7 @@ func (f *finder) staleNames(s *scan) (stale []repograph.Mention, missing []missi
 		// Whoever writes a line that deletes a name, or asks whether it is there, knows that it may be gone.
 		added := f.isAdded(s, use.name.start())
 		lost := slices.DeleteFunc(slices.Clone(f.lostOwners[use.kind.Named("", "", use.name.s)]), func(owner *repograph.Owner) bool {
-			return use.namespace != "" && owner.ID.Namespace != "" && !canBe(owner.ID.Namespace, use.namespace)
+			return use.namespace != "" && owner.ID.Namespace != "" && !unknown.MayEqual(owner.ID.Namespace, use.namespace)
 		})
 		switch {
 		case len(lost) > 0:

@@ -3,16 +3,14 @@ package mention
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
-
-var unresolvedVariable = regexp.MustCompile(`\$\{[^}]*\}+`)
 
 func (f *finder) findLostOwners() {
 	f.lostOwners = map[repograph.ID][]*repograph.Owner{}
@@ -41,13 +39,8 @@ func (f *finder) headHas(kind repograph.GroupKind, namespace, name string) bool 
 		}
 	}
 	return slices.ContainsFunc(f.headOwners[kind], func(id repograph.ID) bool {
-		return canBe(id.Name, name) && (namespace == "" || id.Namespace == "" || canBe(id.Namespace, namespace))
+		return unknown.MayEqual(id.Name, name) && (namespace == "" || id.Namespace == "" || unknown.MayEqual(id.Namespace, namespace))
 	})
-}
-
-// canBe reports whether a rendered name, whose variables may have no value in git, can be a given one.
-func canBe(rendered, name string) bool {
-	return rendered == name || strings.Contains(rendered, "${") && matches(unresolvedVariable.ReplaceAllString(rendered, "*"), name)
 }
 
 // isDropped reports whether the nearest ancestor that survives certainly renders an owner no more.

@@ -58,7 +58,7 @@ func endsIn(name, segments string) bool { return strings.HasSuffix("/"+name, "/"
 
 // lastSegments returns a path that may be only the end of one, or "".
 func (use pathUse) lastSegments() string {
-	segments, open := strings.CutPrefix(use.path.s, unknown+"/")
+	segments, open := strings.CutPrefix(use.path.s, anyText+"/")
 	if segments = path.Clean(segments); !open && !use.prose || segments[0] == '/' || strings.HasPrefix(segments, "../") {
 		return ""
 	}
@@ -174,7 +174,7 @@ func (f *finder) pathMention(s *scan, stale staleUse) (m repograph.Mention, mean
 	}
 	m = mentionAt(s, piece, stale.command)
 	m.Path, m.DeletedBy = stale.name, stale.deletedBy
-	m.Breaks = stale.need == needed && strongest != optional && !strings.HasPrefix(stale.path.s, unknown)
+	m.Breaks = stale.need == needed && strongest != optional && !strings.HasPrefix(stale.path.s, anyText)
 	next := f.renameOf(stale.name)
 	if m.Successor = next.to; next.certain && !isShared(s, stale.pathUse, from) {
 		m.Replacement = respell(stale, from, to, next.to, holder.path)

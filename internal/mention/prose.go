@@ -26,7 +26,7 @@ func (s *scanner) prose(t text) {
 		}
 		word = word.trimLeft("*@>“‘（")
 		if variable := leadingVariable.FindString(word.s); variable != "" {
-			word = concat(made(unknown+"/"), word.from(len(variable)))
+			word = concat(made(anyText+"/"), word.from(len(variable)))
 		}
 		word = word.slice(0, pathEnd(word.s))
 		if word = word.trimRight(".:!?*>"); strings.Contains(word.s, "/") || hasExtension(word.s) {
@@ -97,7 +97,7 @@ func (s *scanner) exampleShell() *shell {
 
 // example follows commands that are written for a reader to run.
 func (s *scanner) example(sh *shell, t text) {
-	lines := t.replace(placeholder.FindAllStringIndex(t.s, -1), func(text) text { return made(unknown) }).split("\n")
+	lines := t.replace(placeholder.FindAllStringIndex(t.s, -1), func(text) text { return made(anyText) }).split("\n")
 	for i, line := range lines {
 		line = line.trimLeft(blanks)
 		for _, prompt := range []string{"$ ", "% ", "> ", "❯ "} {

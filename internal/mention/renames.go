@@ -170,8 +170,8 @@ func respell(stale staleUse, from, to int, next, file string) string {
 	if !keepsRest || prefix != "" && !strings.HasSuffix(prefix, "/") || rest != "" && rest[0] != '/' {
 		return ""
 	}
-	dir, _ := tree.Join(stale.dir, strings.TrimPrefix(strings.TrimPrefix(prefix, top), unknown))
-	if !tree.Within(next, dir) && (dir != path.Dir(file) || strings.HasPrefix(prefix, unknown)) && !strings.HasPrefix(piece, "../") {
+	dir, _ := tree.Join(stale.dir, strings.TrimPrefix(strings.TrimPrefix(prefix, top), anyText))
+	if !tree.Within(next, dir) && (dir != path.Dir(file) || strings.HasPrefix(prefix, anyText)) && !strings.HasPrefix(piece, "../") {
 		if prefix != "" || !stale.prose {
 			return ""
 		}

@@ -208,12 +208,12 @@ func literalPart(t text) text {
 	switch {
 	case strings.HasPrefix(t.s, top+"/"):
 		head = len(top) + 1
-	case strings.HasPrefix(t.s, unknown+"/"):
-		head = len(unknown) + 1
+	case strings.HasPrefix(t.s, anyText+"/"):
+		head = len(anyText) + 1
 	case strings.IndexAny(t.s, "/~-") == 0:
 		return text{}
 	}
-	if i := strings.IndexAny(t.s[head:], unknown+"*?[{<$%"); i >= 0 {
+	if i := strings.IndexAny(t.s[head:], anyText+"*?[{<$%"); i >= 0 {
 		t = t.slice(0, strings.LastIndexByte(t.s[:head+i], '/')+1)
 	}
 	if strings.Trim(t.s[head:], "./") == "" {
@@ -235,7 +235,7 @@ func readings(written, file string) []reading {
 	}
 	if rest, certain := strings.CutPrefix(written, top); certain {
 		add(".", rest)
-	} else if written != "" && written[0] != '/' && !strings.Contains(written, unknown) {
+	} else if written != "" && written[0] != '/' && !strings.Contains(written, anyText) {
 		add(".", written)
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 			if add(dir, written); strings.HasPrefix(written, "../") {
@@ -251,7 +251,7 @@ func dirOf(file string) text { return made(path.Dir(top + "/" + file)) }
 
 // within resolves a path against a working directory.
 func within(dir, t text) text {
-	if dir.s == "." || strings.IndexAny(t.s, "/~-"+unknown) == 0 || t.s == "" {
+	if dir.s == "." || strings.IndexAny(t.s, "/~-"+anyText) == 0 || t.s == "" {
 		return t
 	}
 	return concat(dir, made("/"), t)

@@ -225,7 +225,7 @@ func (sh *shell) redirect(redirect *syntax.Redirect) {
 
 // hereDocument takes a manifest that a script holds for one that it applies.
 func (sh *shell) hereDocument(body text) {
-	for _, id := range declaredOwners(strings.ReplaceAll(body.s, unknown, "x")) {
+	for _, id := range declaredOwners(strings.ReplaceAll(body.s, anyText, "x")) {
 		sh.names = append(sh.names, nameUse{kind: id.GroupKind(), name: made(id.Name), need: created, runs: sh.runs})
 	}
 	if sh.runs {

@@ -64,7 +64,7 @@ func (t tasks) define(scope *yaml.Node) {
 			case node.Kind == yaml.ScalarNode:
 				t.set(name, t.evaluate(t.text(node)))
 			default:
-				t.set(name, scalar(made(unknown)))
+				t.set(name, scalar(made(anyText)))
 			}
 		}
 	}

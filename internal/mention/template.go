@@ -32,7 +32,7 @@ func expandTemplates(t text) text {
 		}
 		groups := templateVariable.FindStringSubmatchIndex(expression.s)
 		if groups == nil || templateKeyword[expression.s] {
-			return made(unknown)
+			return made(anyText)
 		}
 		name := variableName(expression.s[groups[2]:groups[3]])
 		if groups[4] < 0 {
@@ -43,14 +43,14 @@ func expandTemplates(t text) text {
 }
 
 func withoutTemplates(t text) text {
-	return t.replace(template.FindAllStringIndex(t.s, -1), func(text) text { return made(unknown) })
+	return t.replace(template.FindAllStringIndex(t.s, -1), func(text) text { return made(anyText) })
 }
 
 // evaluate returns the values of some text in which only variables and command substitutions are special.
 func (sh *shell) evaluate(t text) []value {
 	word, err := syntax.NewParser().Document(shallowReader{strings.NewReader(t.s)})
 	if err != nil || !sh.spend(len(t.s)+parseCost) {
-		return scalar(made(unknown))
+		return scalar(made(anyText))
 	}
 	outer := sh.script
 	sh.script = t

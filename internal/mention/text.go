@@ -9,7 +9,7 @@ import (
 // Two control bytes stand for what a script only learns when it runs.
 const (
 	// unknown is any text at all.
-	unknown = "\x01"
+	anyText = "\x01"
 	// top is the absolute path of the repository.
 	top = "/\x02"
 )
@@ -38,7 +38,7 @@ func written(s string, start position) text {
 
 func (t text) slice(from, to int) text { return text{t.s[from:to], t.at[from:to]} }
 func (t text) from(i int) text         { return t.slice(i, len(t.s)) }
-func (t text) known() bool             { return !strings.Contains(t.s, unknown) }
+func (t text) known() bool             { return !strings.Contains(t.s, anyText) }
 func (t text) clone() text             { return text{strings.Clone(t.s), slices.Clone(t.at)} }
 
 func concat(parts ...text) text { return join(parts, "") }

@@ -37,14 +37,14 @@ var (
 		--auth-token --grpc-web-root-path --port-forward-namespace --kube-context --argocd-context --config --header -H
 		--repo --dest-server --dest-namespace --dest-name --helm-set --kustomize-image --retry-limit --propagation-policy
 		--resource-name --group`)
-	fluxVerbs    = set("reconcile suspend resume get delete export tree trace debug diff build " + unknown)
-	kubectlVerbs = set("get describe wait annotate label patch delete edit " + unknown)
+	fluxVerbs    = set("reconcile suspend resume get delete export tree trace debug diff build " + anyText)
+	kubectlVerbs = set("get describe wait annotate label patch delete edit " + anyText)
 	// argocdVerbs act on a live Application. Those that are true take several.
 	argocdVerbs = map[string]bool{
 		"sync": true, "wait": true, "delete": true, "get": false, "diff": false, "set": false, "unset": false,
 		"history": false, "rollback": false, "manifests": false, "resources": false, "logs": false, "patch": false,
 		"edit": false, "terminate-op": false, "patch-resource": false, "delete-resource": false, "get-resource": false,
-		"add-source": false, "remove-source": false, "confirm-deletion": false, unknown: false,
+		"add-source": false, "remove-source": false, "confirm-deletion": false, anyText: false,
 	}
 )
 
@@ -71,7 +71,7 @@ func parseArguments(args []text) arguments {
 		}
 	}
 	// A variable before the verb holds flags, unless it is the verb.
-	for len(a.words) > 1 && a.words[0].s == unknown && resourceKind(a.words[1].s) == (repograph.GroupKind{}) {
+	for len(a.words) > 1 && a.words[0].s == anyText && resourceKind(a.words[1].s) == (repograph.GroupKind{}) {
 		a.words, a.flags["-A"] = a.words[1:], text{}
 	}
 	return a
@@ -107,7 +107,7 @@ func (a arguments) namespace(fallback string, flags ...string) string {
 		return namespace.s
 	case given || a.has("-A", "--all-namespaces"):
 		return ""
-	case len(a.words) > 2 && a.words[len(a.words)-1].s == unknown:
+	case len(a.words) > 2 && a.words[len(a.words)-1].s == anyText:
 		return "" // it may hold flags
 	}
 	return fallback

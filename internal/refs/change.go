@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -118,7 +119,7 @@ func (c *Change) usesOfAltered(before *repograph.Object) []Use {
 	}
 	for _, p := range c.Base.Provisions(before) {
 		switch {
-		case slices.ContainsFunc(kept, p.isKeptBy) || isUnknown(p.ID.Name):
+		case slices.ContainsFunc(kept, p.isKeptBy) || unknown.Has(p.ID.Name):
 		case p.reaches != nil:
 			uses = append(uses, c.Head.usersOfName(p.ID)...)
 		case after != nil || targetKinds[p.ID.GroupKind()]:

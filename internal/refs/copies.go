@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -55,7 +56,7 @@ func (n namespace) meets(key, operator string, values []string) bool {
 	}
 	switch operator {
 	case "In":
-		return has && (isUnknown(value) || slices.ContainsFunc(values, func(v string) bool { return CanBe(v, value) }))
+		return has && (unknown.Has(value) || slices.ContainsFunc(values, func(v string) bool { return unknown.MayEqual(v, value) }))
 	case "NotIn":
 		return !has || !slices.Contains(values, value)
 	case "DoesNotExist":
@@ -74,7 +75,7 @@ func (n namespace) maySatisfyText(selector string) bool {
 func (n namespace) mayMatch(patterns string) bool {
 	return slices.ContainsFunc(strings.Split(patterns, ","), func(pattern string) bool {
 		matched, err := regexp.MatchString("^(?:"+strings.TrimSpace(pattern)+")$", n.name)
-		return matched || err != nil || isUnknown(pattern)
+		return matched || err != nil || unknown.Has(pattern)
 	})
 }
 
@@ -134,8 +135,8 @@ func stubSource(stub *repograph.Object) repograph.ID {
 func ofKyvernoPolicy(s *supplier) {
 	spec := s.document().at("spec")
 	for _, generate := range slices.Concat(spec.all("rules[].generate"), spec.all("rules[].generate.foreach[]")) {
-		written := cmp.Or(generate.text("namespace"), s.object.ID.Namespace, anything)
-		p := Provision{Leftover: Stale, reaches: func(n namespace) bool { return CanBe(written, n.name) }}
+		written := cmp.Or(afterTemplating(generate.text("namespace")), s.object.ID.Namespace, unknown.Any)
+		p := Provision{Leftover: Stale, reaches: func(n namespace) bool { return unknown.MayEqual(written, n.name) }}
 		if generate.isTrue("synchronize") && generate.at("data").exists() {
 			p.Leftover = Nothing
 		}
@@ -143,7 +144,7 @@ func ofKyvernoPolicy(s *supplier) {
 		for _, cloned := range generate.texts("cloneList.kinds[]") {
 			slash := strings.LastIndex(cloned, "/")
 			kind := repograph.GroupKind{Group: manifest.Group(cloned[:max(slash, 0)]), Kind: cloned[slash+1:]}
-			s.add(kind, "", anything, p)
+			s.add(kind, "", unknown.Any, p)
 		}
 	}
 }

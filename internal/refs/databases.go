@@ -2,6 +2,8 @@ package refs
 
 import (
 	"strings"
+
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 var postgresKeys = strings.Fields(
@@ -34,14 +36,14 @@ func ofZalando(s *supplier) {
 	spec := s.document().at("spec")
 	for _, user := range append(spec.keys("users"), "postgres", "standby") {
 		user = strings.ReplaceAll(user, "_", "-")
-		named(secret, user+".%.credentials.postgresql.acid.zalan.do", user+".%."+anything)(s)
+		named(secret, user+".%.credentials.postgresql.acid.zalan.do", user+".%."+unknown.Any)(s)
 		// A user that is written as namespace.name gets its Secret in that namespace.
 		if namespace, _, qualified := strings.Cut(user, "."); qualified {
-			s.add(secret, namespace, user+"."+s.object.ID.Name+"."+anything, Provision{})
+			s.add(secret, namespace, user+"."+s.object.ID.Name+"."+unknown.Any, Provision{})
 		}
 	}
 	if spec.at("preparedDatabases").exists() {
-		named(secret, anything+".%.credentials"+anything)(s)
+		named(secret, unknown.Any+".%.credentials"+unknown.Any)(s)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -21,8 +22,6 @@ type Index struct {
 	uses      map[*repograph.Object][]Use
 	layered   map[*repograph.Owner][]layeredValues
 	clusters  map[string]*cluster
-	// partial holds the owners that could not be rendered in full.
-	partial []*repograph.Owner
 }
 
 // cluster holds the tables of one cluster.
@@ -83,9 +82,6 @@ func (x *Index) splitByCluster() {
 		}
 	}
 	for _, owner := range x.graph.Owners {
-		if !owner.Complete() {
-			x.partial = append(x.partial, owner)
-		}
 		if len(x.graph.Copies(owner.ID)) == 0 {
 			add(owner.Object)
 		}
@@ -126,7 +122,7 @@ func (x *Index) catalog(cluster string, kind repograph.GroupKind) *catalog {
 	add := func(p Provision) {
 		switch {
 		case p.ID.GroupKind() != kind || p.ID.Cluster != cluster:
-		case isUnknown(p.ID.Name):
+		case unknown.Has(p.ID.Name):
 			found.patterns = append(found.patterns, p)
 		default:
 			found.byName[p.ID.Name] = append(found.byName[p.ID.Name], p)
@@ -172,11 +168,11 @@ func (x *Index) unfilledProviders(id repograph.ID) []Provision {
 	var providers []Provision
 	for _, p := range slices.Concat(catalog.byName[id.Name], catalog.patterns) {
 		switch {
-		case !CanBe(p.ID.Name, id.Name):
+		case !unknown.MayEqual(p.ID.Name, id.Name):
 			continue
 		case p.reaches != nil && (id.Namespace == "" || p.reaches(x.namespace(id.Cluster, id.Namespace))):
 			p.ID.Namespace = id.Namespace
-		case p.reaches != nil || !CanBe(p.ID.Namespace, id.Namespace):
+		case p.reaches != nil || !unknown.MayEqual(p.ID.Namespace, id.Namespace):
 			continue
 		case p.Direct():
 			p = x.itself(p.By)

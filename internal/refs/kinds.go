@@ -46,7 +46,6 @@ var (
 	kustomization    = kind("Kustomization.kustomize.toolkit.fluxcd.io")
 	externalArtifact = kind("ExternalArtifact.source.toolkit.fluxcd.io")
 	application      = kind("Application.argoproj.io")
-	applicationSet   = kind("ApplicationSet.argoproj.io")
 )
 
 type kinds = []repograph.GroupKind

@@ -3,6 +3,7 @@ package refs
 import (
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -56,15 +57,15 @@ var makers = map[repograph.GroupKind]maker{
 	kind("Pooler.postgresql.cnpg.io"):                     {services, named(Service, "%")},
 	kind("Dragonfly.dragonflydb.io"):                      {services, named(Service, "%")},
 	kind("postgresql.acid.zalan.do"):                      {secretsAndServices, ofZalando},
-	kind("KafkaUser.kafka.strimzi.io"):                    {secrets, named(secret, "%", anything+"%")},
+	kind("KafkaUser.kafka.strimzi.io"):                    {secrets, named(secret, "%", unknown.Any+"%")},
 	kind("ArtifactGenerator.source.extensions.fluxcd.io"): {kinds{externalArtifact}, ofArtifactGenerator},
 
 	kind("PostgresCluster.postgres-operator.crunchydata.com"): {secretsAndServices, both(
 		named(Service, "%-primary", "%-replicas", "%-ha", "%-pods", "%-pgbouncer"),
 		ofCrunchyUsers)},
 	kind("Kafka.kafka.strimzi.io"): {secretsAndServices, both(
-		named(Service, "%-kafka-bootstrap", "%-kafka-brokers", "%-kafka-"+anything),
-		named(secret, "%-cluster-ca-cert", "%-clients-ca-cert", "%-cluster-"+anything, "%-clients-"+anything))},
+		named(Service, "%-kafka-bootstrap", "%-kafka-brokers", "%-kafka-"+unknown.Any),
+		named(secret, "%-cluster-ca-cert", "%-clients-ca-cert", "%-cluster-"+unknown.Any, "%-clients-"+unknown.Any))},
 
 	repograph.HelmRelease: {namespaces, createdNamespace},
 	application:           {namespaces, createdNamespace},

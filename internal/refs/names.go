@@ -5,29 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
-
-// anything stands for a part of a name that is not known.
-const anything = "${}"
-
-// unknownPart matches a variable, a template action or a value that SOPS encrypted.
-var unknownPart = regexp.MustCompile(`\$\{[^}]*\}+|\{\{.*?\}\}|ENC\[[^\]]*\]`)
 
 // objectName matches what the API server accepts as the name of some kind. Roles may hold colons and capitals.
 var objectName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]*$`)
 
-func isUnknown(name string) bool {
-	return strings.ContainsAny(name, "{[") && unknownPart.MatchString(name)
-}
+var templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
 
-// CanBe reports whether a rendered name can turn out as another, with any text for what git does not show of it.
-func CanBe(rendered, name string) bool {
-	if !isUnknown(rendered) {
-		return rendered == name
-	}
-	return manifest.Fits(rendered, unknownPart, name)
+// afterTemplating returns what becomes of a text that an operator or a chart runs as a template.
+func afterTemplating(text string) string {
+	return templateAction.ReplaceAllLiteralString(text, unknown.Any)
 }
 
 func words(name string) []string {

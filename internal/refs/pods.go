@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -57,7 +58,7 @@ func (p Pods) SameToServices(other Pods) bool {
 
 // Declares reports whether a container declares a port, or may.
 func (p Pods) Declares(port string) bool {
-	return slices.ContainsFunc(slices.Concat(p.Names, p.Numbers), func(own string) bool { return CanBe(own, port) })
+	return slices.ContainsFunc(slices.Concat(p.Names, p.Numbers), func(own string) bool { return unknown.MayEqual(own, port) })
 }
 
 // Mentions reports whether a port's number is a setting of the pods, such as an argument or a probe's port.
@@ -88,7 +89,7 @@ func (x *Index) Selected(service *repograph.Object) []Pods {
 
 func hasLabels(labels, wanted map[string]string) bool {
 	for key, value := range wanted {
-		if own, has := labels[key]; !has || !CanBe(own, value) {
+		if own, has := labels[key]; !has || !unknown.MayEqual(own, value) {
 			return false
 		}
 	}
@@ -103,7 +104,7 @@ func (x *Index) TargetPorts(service *repograph.Object) []TargetPort {
 		if !target.exists() {
 			target = port.child("port")
 		}
-		if text := target.String(); text != "" && !isUnknown(text) {
+		if text := target.String(); text != "" && !unknown.Has(text) {
 			ports = append(ports, TargetPort{Port: text, Named: digits(text) != text, At: service.At(target.path)})
 		}
 	}

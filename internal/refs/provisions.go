@@ -2,10 +2,12 @@ package refs
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -22,6 +24,11 @@ func (s *supplier) document() field { return s.index.document(s.object) }
 func (s *supplier) add(kind repograph.GroupKind, namespace, name string, p Provision) {
 	if name == "" {
 		return
+	}
+	namespace, name = afterTemplating(namespace), afterTemplating(name)
+	p.Parts = slices.Clone(p.Parts)
+	for i, part := range p.Parts {
+		p.Parts[i] = afterTemplating(part)
 	}
 	p.By, p.ID = s.object, kind.Named(cmp.Or(p.ID.Cluster, s.object.ID.Cluster), "", name)
 	if namespaced, _ := s.index.graph.Namespaced(kind); namespaced && p.reaches == nil {
@@ -66,13 +73,23 @@ func (x *Index) keysOf(object *repograph.Object) []string {
 	document := x.document(object)
 	filled := object.Handling.Update == repograph.Skipped || len(object.Handling.KeptFields) > 0 ||
 		document.text("type") == "kubernetes.io/service-account-token"
-	for annotation := range object.Manifest.Annotations {
-		filled = filled || strings.Contains(annotation, "generat") || strings.Contains(annotation, "inject")
-	}
-	if filled {
+	if filled || asksToBeFilled(object.Manifest) {
 		return nil
 	}
 	return document.keys("data", "stringData", "binaryData")
+}
+
+// fillers are the starts of the annotations and labels with which a Secret or ConfigMap asks an operator for more keys.
+var fillers = []string{
+	"secret-generator.v1.mittwald.de/", "service.beta.openshift.io/inject-cabundle",
+	"service.alpha.openshift.io/inject-cabundle", "config.openshift.io/inject-trusted-cabundle",
+}
+
+func asksToBeFilled(m *repograph.Manifest) bool {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(m.Annotations)), maps.Keys(m.Labels))
+	return slices.ContainsFunc(keys, func(key string) bool {
+		return slices.ContainsFunc(fillers, func(start string) bool { return strings.HasPrefix(key, start) })
+	})
 }
 
 // replicaClaims provides the PersistentVolumeClaims that Kubernetes creates for a StatefulSet's pods.
@@ -88,7 +105,7 @@ func replicaClaims(s *supplier) {
 		for i := range min(max(replicas, 1), maxListed) {
 			s.add(claim, "", prefix+strconv.Itoa(i), Provision{Leftover: leftover})
 		}
-		s.add(claim, "", prefix+anything, Provision{Leftover: leftover})
+		s.add(claim, "", prefix+unknown.Any, Provision{Leftover: leftover})
 	}
 }
 
@@ -106,7 +123,7 @@ func createdNamespace(s *supplier) {
 func ofArtifactGenerator(s *supplier) {
 	for _, name := range s.document().texts("spec.artifacts[].name") {
 		if strings.Contains(name, "{") {
-			name = anything // one for each directory that a pattern matches
+			name = unknown.Any // one for each directory that a pattern matches
 		}
 		s.add(externalArtifact, "", name, Provision{})
 	}

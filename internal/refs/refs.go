@@ -5,6 +5,7 @@ package refs
 import (
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -56,7 +57,7 @@ const (
 
 // Provision is an object that the cluster gets because another is applied.
 type Provision struct {
-	// ID may hold ${...} where the name is not known in full.
+	// ID may hold unknown values where the name is not known in full.
 	ID repograph.ID
 	// By is the object itself, or the one for which an operator creates it.
 	By *repograph.Object
@@ -94,7 +95,7 @@ func (p Provision) Has(part string) bool {
 	if part == "" || p.Parts == nil {
 		return true
 	}
-	return slices.ContainsFunc(p.Parts, func(known string) bool { return CanBe(known, part) })
+	return slices.ContainsFunc(p.Parts, func(known string) bool { return unknown.MayEqual(known, part) })
 }
 
 // PartName returns what the parts of a kind are called.

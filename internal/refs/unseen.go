@@ -19,7 +19,7 @@ type Unseen struct {
 
 // UnseenMakers returns what may create an object that nothing is known to provide.
 func (x *Index) UnseenMakers(id repograph.ID) []Unseen {
-	unseen := x.Gaps(id)
+	unseen := x.gaps(id)
 	candidates := x.InNamespace(id.Cluster, "")
 	if id.Namespace != "" {
 		candidates = slices.Concat(candidates, x.InNamespace(id.Cluster, id.Namespace))
@@ -81,61 +81,16 @@ func (x *Index) MayCreate(object *repograph.Object, id repograph.ID) bool {
 	})
 }
 
-// Gaps returns the owners whose unrendered part may hold an object.
-func (x *Index) Gaps(id repograph.ID) []Unseen {
-	x.cluster(id.Cluster) // finds the partial owners
+// gaps returns the owners whose unrendered part may hold an object.
+func (x *Index) gaps(id repograph.ID) []Unseen {
 	var gaps []Unseen
-	for _, owner := range x.partial {
-		if owner.ID.GroupKind() != applicationSet && !CanBe(owner.Destination.Cluster, id.Cluster) {
-			continue
-		}
-		opaque := !x.lacksOnlyCharts(owner)
-		if opaque && x.opaqueMayHold(owner, id) || !opaque && x.chartMayHold(owner, id) {
-			named := slices.ContainsFunc(x.ReleaseNames(owner), func(name string) bool { return NamedAfter(id.Name, name) })
-			gaps = append(gaps, Unseen{By: owner.Object, Named: named, Opaque: opaque})
-		}
+	for _, hider := range x.graph.Lookup(id).Why {
+		named := slices.ContainsFunc(x.ReleaseNames(hider.Owner), func(name string) bool { return NamedAfter(id.Name, name) })
+		gaps = append(gaps, Unseen{By: hider.Owner.Object, Named: named, Opaque: hider.Kinds != repograph.ChartKinds})
 	}
 	return gaps
 }
 
-// lacksOnlyCharts reports whether all that is unknown of an owner is a chart that installs an application.
-func (x *Index) lacksOnlyCharts(owner *repograph.Owner) bool {
-	isOther := func(gap repograph.Gap) bool { return gap.Remote == nil || gap.Remote.Kind != repograph.RemoteChart }
-	isChart := owner.ID.GroupKind() == repograph.HelmRelease || owner.Failure == nil && !slices.ContainsFunc(owner.Gaps, isOther)
-	// Values that list repositories are those of a chart of Applications, which may install anything.
-	return isChart && !x.valuesContain(owner, func(key string, _ field) bool { return key == "repoURL" })
-}
-
 func (x *Index) valuesContain(owner *repograph.Owner, test func(key string, value field) bool) bool {
 	return slices.ContainsFunc(x.valuesOf(owner), func(values field) bool { return values.contains(test) })
-}
-
-func (x *Index) opaqueMayHold(owner *repograph.Owner, id repograph.ID) bool {
-	forced := x.document(owner.Object).text("spec.targetNamespace")
-	switch {
-	case forced == "" || owner.ID.GroupKind() != kustomization:
-		return true
-	case id.GroupKind() == repograph.Namespace:
-		return CanBe(forced, id.Name)
-	}
-	return id.Namespace == "" || CanBe(forced, id.Namespace)
-}
-
-// chartMayHold takes a chart to create anything in the namespace that it installs into, and in those
-// that its values name. It creates a Namespace only if its values name that.
-func (x *Index) chartMayHold(owner *repograph.Owner, id repograph.ID) bool {
-	namespace := id.Namespace
-	isHome := func(object *repograph.Object) bool { return object.ID.Namespace == namespace }
-	switch home := owner.Destination.Namespace; {
-	case id.GroupKind() == repograph.Namespace:
-		namespace = id.Name
-	case namespace == "", CanBe(home, namespace), slices.ContainsFunc(owner.Objects, isHome):
-		return true
-	case home == "":
-		return true
-	}
-	return x.valuesContain(owner, func(key string, value field) bool {
-		aboutNamespaces := strings.Contains(strings.ToLower(string(value.path)+key), "namespace")
-		return aboutNamespaces && (key == namespace || slices.Contains(strings.Split(value.String(), ","), namespace))
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -132,7 +133,7 @@ func (c *collector) reference(found field, r reference, use Use) {
 	}
 	for _, part := range parts {
 		use.Part, use.PartAt = part.String(), c.ref(part)
-		if isUnknown(use.Part) {
+		if unknown.Has(afterTemplating(use.Part)) {
 			use.Part = ""
 		}
 		// The AWS load balancer controller takes this port name to mean that the backend is an annotation.

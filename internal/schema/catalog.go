@@ -13,6 +13,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -38,7 +39,7 @@ func Find(graph *repograph.Graph, view *tree.View, locations []string) []repogra
 	set, lacking := NewSet(graph), map[string]*repograph.Manifest{}
 	for object := range graph.Objects() {
 		key := object.Manifest.APIVersion + " " + object.ID.Kind
-		isCustom := strings.Contains(object.ID.Group, ".") && object.ID.GroupKind() != repograph.CRD && !repograph.HasPlaceholder(key)
+		isCustom := strings.Contains(object.ID.Group, ".") && object.ID.GroupKind() != repograph.CRD && !unknown.Has(key)
 		if isCustom && lacking[key] == nil && set.schemasOf(object)[0].Source == None {
 			lacking[key] = object.Manifest
 		}
@@ -107,7 +108,7 @@ func inFolder(view *tree.View, dir string) func(*repograph.Manifest) repograph.S
 				read(name, depth+1)
 			} else if ext := path.Ext(name); ext == ".yaml" || ext == ".yml" {
 				data, _ := view.ReadFile(name)
-				manifests, _ := manifest.Parse(manifest.Text(data)) // what can't be read defines nothing
+				manifests, _ := manifest.Parse(tree.Text(data)) // what can't be read defines nothing
 				for _, m := range manifests {
 					if manifest.GroupKind(m) == repograph.CRD {
 						crds[manifest.DefinitionOf(m).Kind] = m
@@ -125,7 +126,7 @@ func inFolder(view *tree.View, dir string) func(*repograph.Manifest) repograph.S
 		short := n.ResourceKind + "_" + n.ResourceAPIVersion
 		for _, name := range []string{path.Join(n.Group, short), n.ResourceKind + n.KindSuffix, short} {
 			text, _ := view.ReadFile(path.Join(dir, name+".json"))
-			data = cmp.Or(data, string(manifest.Text(text)))
+			data = cmp.Or(data, string(tree.Text(text)))
 		}
 		if data == "" {
 			return repograph.Schema{}

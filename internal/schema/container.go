@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -112,7 +113,7 @@ func (r *rules) mounts(field repograph.Path, mounts []corev1.VolumeMount, volume
 		r.unique(at+".mountPath", mount.MountPath, paths)
 		r.relative(at+".subPath", mount.SubPath)
 		choice(r, at+".mountPropagation", valueOf(mount.MountPropagation), "None", "HostToContainer", "Bidirectional")
-		if mount.Name == "" || slices.Contains(volumes, mount.Name) || slices.ContainsFunc(volumes, isUnknown) {
+		if mount.Name == "" || slices.Contains(volumes, mount.Name) || slices.ContainsFunc(volumes, unknown.Has) {
 			continue
 		}
 		// The volume may be in the live object, or a webhook may add it.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiserver/pkg/cel/common"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -69,7 +70,7 @@ func (s *customSchema) store(written manifest.Fields) manifest.Fields {
 func (c *customCheck) findUnknown(value any, field repograph.Path) {
 	switch value := value.(type) {
 	case string:
-		if isUnknown(value) {
+		if unknown.Has(value) {
 			c.unknown = append(c.unknown, field)
 		}
 	case []any:
@@ -78,7 +79,7 @@ func (c *customCheck) findUnknown(value any, field repograph.Path) {
 		}
 	case manifest.Fields:
 		for key, child := range value {
-			if isUnknown(key) {
+			if unknown.Has(key) {
 				c.unknown = append(c.unknown, field)
 			}
 			c.findUnknown(child, field.Key(key))
@@ -116,7 +117,7 @@ func (c *customCheck) reportDropped(written, stored any, shape lazyNode, at plac
 			}
 		case n.child(key) != nil:
 			c.reportNull(key, below)
-		case !isUnknown(key):
+		case !unknown.Has(key):
 			if meant := c.unknownField(key, fields, below); slices.Contains(n.required, meant) {
 				c.explained = append(c.explained, at.field.Key(meant))
 			}

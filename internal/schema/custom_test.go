@@ -56,7 +56,6 @@ func TestCustomKinds(t *testing.T) {
 		"misspelt choice":                  {sized, "size: 1, mode: durable", `spec.mode can't be "durable"; did you mean Durable?`},
 		"misspelt required field":          {sized, "sise: 1", "spec.sise is not a known field, and size is required; did you mean size?"},
 		"values that are not in git":       {sized, "size: 'NOT_IN_GIT', mode: 'xNOT_IN_GIT'", ""},
-		"encrypted value":                  {sized, "size: 'ENC[AES256_GCM,data:a]'", ""},
 		"key that is not in git":           {sized, "'NOT_IN_GIT': 1", ""},
 		"fault beside such a value":        {sized, "size: 0, mode: 'NOT_IN_GIT'", "spec.size must be greater than or equal to 1"},
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -47,7 +48,7 @@ var (
 
 // text reports a value that breaks a rule. An empty one passes.
 func (r *rules) text(field repograph.Path, value string, rule textRule) {
-	if value != "" && !isUnknown(value) && len(rule.check(value)) > 0 {
+	if value != "" && !unknown.Has(value) && len(rule.check(value)) > 0 {
 		r.add(Problem{Field: field, Text: value, Message: "can't be " + quote(value) + ": it takes " + rule.wants})
 	}
 }

@@ -3,9 +3,8 @@
 package schema
 
 import (
-	"strings"
-
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -98,11 +97,5 @@ func (s Schema) check(m, live *repograph.Manifest) []Problem {
 // isWhollyEncrypted reports whether SOPS has encrypted the kind too, so that the document can't be told from another.
 func isWhollyEncrypted(fields manifest.Fields) bool {
 	kind, _ := fields["kind"].(string)
-	return isUnknown(kind)
-}
-
-// isUnknown reports whether a value is encrypted, or is filled in by something outside git.
-func isUnknown(text string) bool {
-	return strings.HasPrefix(text, "ENC[") || strings.Contains(text, "${") || strings.HasPrefix(text, "ref+") ||
-		strings.Contains(text, "<") && repograph.HasPlaceholder(text)
+	return unknown.Has(kind)
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // notInGit is a value that only the cluster knows.
-var notInGit = "${VALUE}"
+var notInGit = unknown.New("VALUE")
 
 // graphOf returns a graph in which one owner applies some documents, and the last of them.
 // In the documents, NOT_IN_GIT stands for such a value.

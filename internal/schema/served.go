@@ -13,13 +13,14 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 const fluxGroups = ".toolkit.fluxcd.io"
 
-// No supported cluster runs anything older than these.
-const oldestKubernetes, oldestFlux = "1.30", "2.7"
+// oldestKubernetes is the oldest version that hosted clusters still offer. People run Flux of any age.
+const oldestKubernetes = "1.30"
 
 // removals has the APIs that k8s.io/api does not date, by apiVersion, or by apiVersion and kind.
 var removals = map[string]string{
@@ -101,7 +102,7 @@ func currentVersion(group, kind string) string {
 // what that applies shows what the cluster serves.
 func (s *Set) Unserved(object *repograph.Object, deployed *Set) *Unserved {
 	m := object.Manifest
-	if isUnknown(m.APIVersion) || isUnknown(m.Kind) {
+	if unknown.Has(m.APIVersion) || unknown.Has(m.Kind) {
 		return nil
 	}
 	if crds := s.CRDs(object.ID); len(crds) > 0 {
@@ -142,10 +143,10 @@ func (s *Set) applies(object *repograph.Object) bool {
 }
 
 func (s *Set) unservedSince(object *repograph.Object, removed string, deployed *Set) *Unserved {
-	product, running, oldest := "Kubernetes", s.graph.KubernetesVersion, oldestKubernetes
+	product, running := "Kubernetes", s.graph.KubernetesVersion
 	isFlux := strings.HasSuffix(object.ID.Group, fluxGroups)
 	if isFlux {
-		product, running, oldest = "Flux", s.graph.FluxVersions[object.ID.Cluster], oldestFlux
+		product, running = "Flux", s.graph.FluxVersions[object.ID.Cluster]
 	}
 	m := object.Manifest
 	u := &Unserved{Field: "apiVersion", Message: fmt.Sprintf("%s has not served %s since %s", product, m.APIVersion, removed), Hint: "remove it: nothing takes its place"}
@@ -163,7 +164,7 @@ func (s *Set) unservedSince(object *repograph.Object, removed string, deployed *
 		return nil
 	}
 	u.Hint += "; for an older cluster, give its version under `versions:` in .gitopsvet.yaml"
-	u.IsCertain = !isBefore(oldest, removed)
+	u.IsCertain = !isFlux && !isBefore(oldestKubernetes, removed)
 	if deployed != nil {
 		for other := range deployed.graph.Objects() {
 			isSameProduct := other.ID.Cluster == object.ID.Cluster && strings.HasSuffix(other.ID.Group, fluxGroups) == isFlux

@@ -71,7 +71,7 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 
 // mayComeFromUnknown reports whether a chart may have made a wrong value of one that is not in git, as int does of a placeholder.
 func mayComeFromUnknown(object *repograph.Object, p Problem) bool {
-	if object.Owner == nil || !object.Owner.HasUnknownValues || p.Kind == UnknownField {
+	if object.Owner == nil || len(object.Owner.UnknownValues) == 0 || p.Kind == UnknownField {
 		return false
 	}
 	return len(p.Text) < 2 || !bytes.Contains(object.Owner.Object.Manifest.JSON, []byte(p.Text))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -28,7 +29,7 @@ func (p place) index(i int) place {
 // walk compares a value with the shape of a Go type. It returns the value as the API server would keep it,
 // less what is unknown or of the wrong type, so that it can be decoded into that type.
 func (c *checker) walk(value any, n *node, at place) any {
-	if text, isText := value.(string); isText && isUnknown(text) {
+	if text, isText := value.(string); isText && unknown.Has(text) {
 		c.unknown = append(c.unknown, at.field)
 		if slices.Equal(n.types, []string{"string"}) && n.parse == nil {
 			return text
@@ -67,7 +68,7 @@ func (c *checker) walkMapping(fields manifest.Fields, n *node, at place) {
 	for _, key := range sortedKeys(fields) {
 		child, below := n.child(key), at.key(n, key)
 		switch {
-		case isUnknown(key):
+		case unknown.Has(key):
 			c.unknown = append(c.unknown, below.field)
 		case child != nil:
 			fields[key] = c.walk(fields[key], child(), below)

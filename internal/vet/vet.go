@@ -19,7 +19,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/discover"
-	"github.com/gitopsvet/gitopsvet/internal/downloads"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
@@ -28,6 +27,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/load"
 	"github.com/gitopsvet/gitopsvet/internal/mention"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
+	"github.com/gitopsvet/gitopsvet/internal/walk"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -219,8 +219,9 @@ func (s *Session) loader() *load.Loader {
 		others = append(others, other.revision(*repo))
 	}
 	return &load.Loader{
-		Controllers: s.controllers, Repo: repo, Declared: s.declaredRoots(), Stateful: s.Config.Stateful,
-		Provided: s.Config.Provided, Schemas: s.Config.Schemas, Others: others, All: s.Pair.All,
+		Settings: walk.Settings{Controllers: s.controllers, Stateful: s.Config.Stateful, Provided: s.Config.Provided},
+		Repo:     repo, Declared: s.declaredRoots(), Schemas: s.Config.Schemas, Others: others, All: s.Pair.All,
+		Downloads: s.Remotes, Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Mentions: &s.mentions,
 	}
 }
 
@@ -252,21 +253,13 @@ func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repo
 
 // changeOffline renders both revisions with what has been downloaded so far, and decides the fates.
 func (s *Session) changeOffline(ctx context.Context) (*repograph.Change, error) {
-	start, loader := time.Now(), s.loader()
-	change := loader.Compare(ctx, s.Pair.Base, s.Pair.Head)
+	start := time.Now()
+	change := s.Compare(ctx, s.Pair.Base, s.Pair.Head)
 	built, reused := s.builds.Counts()
 	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
 	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
-	downloads.FindMissing(change, s.Pair.Base, s.Pair.Head, s.Remotes)
-	s.recallHistory(ctx, change)
-	change.Reverts = s.findReverts(ctx, change)
-	change.Mentions = mention.Find(mention.Input{
-		Change: change, Base: s.Pair.Base, Head: s.Pair.Head, All: s.Pair.All, Excluded: s.Config.Excluded,
-		Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Cache: &s.mentions,
-	})
-	s.builds.Logger().Info("searched scripts and history", "took", time.Since(start))
 	return change, ctx.Err()
 }
 

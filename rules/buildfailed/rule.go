@@ -5,6 +5,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -36,12 +37,24 @@ func run(pass *lint.Pass) {
 		if failure.Missing != "" {
 			d.Paths, d.Cause = []string{failure.Missing}, failure.Missing
 		}
-		if before := pass.Change.Base.Owner(owner.ID); owner.Assumed && (before == nil || before.Failure != nil) {
-			d.Severity = lint.Warning // that it is applied at all is a guess
-		}
-		if owner.Pin != "" && failure.Path == "" && failure.Missing == "" {
-			d.Severity = lint.Warning // the other ref moves by itself, and our copy may be old
-		}
+		d.RestsOn = premiseOf(pass.Change, owner, failure)
 		pass.Report(d)
 	}
+}
+
+// premiseOf returns what must be true, besides the owner's own assumptions, for a failure to happen in the cluster.
+func premiseOf(change *repograph.Change, owner *repograph.Owner, failure *repograph.Failure) repograph.Assumption {
+	before := change.Base.Owner(owner.ID)
+	switch {
+	case owner.Assumed && (before == nil || before.Failure != nil):
+		dir := strings.Join(owner.Paths, ", ")
+		return repograph.Assumption{
+			Kind: repograph.AssumedRoot, Subject: dir, Message: dir + " is applied as it is", Evidence: "no revision shows that it builds",
+		}
+	case owner.Pin != "" && failure.Path == "" && failure.Missing == "":
+		return repograph.Assumption{
+			Kind: repograph.AssumedSource, Subject: owner.Pin, Message: owner.Pin + " is as our copy has it", Evidence: "it moves by itself",
+		}
+	}
+	return repograph.Assumption{}
 }

@@ -61,7 +61,7 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	}
 	if meant := w.meant(ref); meant != nil {
 		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
-		if w.cluster(ref).hasUnrenderedOwner && meant.Owner != ref.from && meant.ID.Kind == ref.Target.Kind || ref.Role == repograph.Decryption {
+		if w.mayBeAnywhere(ref) && meant.Owner != ref.from && meant.ID.Kind == ref.Target.Kind || ref.Role == repograph.Decryption {
 			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which was not found (part of the repository could not be rendered)"
 		}
 		return pointAt(w, ref, meant, d), true
@@ -86,7 +86,7 @@ func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic,
 		Related: []repograph.Evidence{{Message: "it was here", At: before.Ref("")}},
 	}
 	switch outcome, known := w.outcome(before); {
-	case outcome == repograph.Unknown, !known && w.cluster(ref).failed:
+	case outcome == repograph.Unknown, !known && w.isBehindFailure(ref):
 		return d, false
 	case w.mayHaveMoved(ref):
 		d.Severity, d.Message = lint.Warning, "which this change removes, unless it moves to a part that could not be rendered"

@@ -27,11 +27,6 @@ type cluster struct {
 	bootstrapped map[repograph.ID]bool
 	// keptInGit holds the types for which some reference finds its target.
 	keptInGit map[repograph.GroupKind]bool
-	// hasUnrenderedOwner is set when an owner that may apply anything can't be rendered, and hasNewUnrenderedOwner when base could.
-	hasUnrenderedOwner, hasNewUnrenderedOwner bool
-	// hasPartialOwner and hasNewPartialOwner also count charts and remote bases, which hold workloads.
-	hasPartialOwner, hasNewPartialOwner bool
-	failed                              bool
 }
 
 func (w *world) cluster(ref dangling) *cluster {
@@ -69,17 +64,6 @@ func (c *cluster) addOwner(pass *lint.Pass, owner *repograph.Owner) {
 			c.keptInGit[reference.Target.GroupKind()] = true
 		}
 	}
-	if owner.Complete() {
-		return
-	}
-	before := pass.Change.Base.Owner(owner.ID)
-	isNew := before == nil || before.Failure == nil && (owner.Failure != nil || len(owner.Gaps) > len(before.Gaps))
-	isChart := owner.ID.GroupKind() == repograph.HelmRelease ||
-		slices.ContainsFunc(owner.Gaps, func(gap repograph.Gap) bool { return gap.Remote != nil && gap.Remote.Kind == repograph.RemoteChart })
-	c.hasPartialOwner, c.hasNewPartialOwner = true, c.hasNewPartialOwner || isNew
-	if !isChart && len(owner.Objects) == 0 {
-		c.hasUnrenderedOwner, c.hasNewUnrenderedOwner, c.failed = true, c.hasNewUnrenderedOwner || isNew, c.failed || owner.Failure != nil
-	}
 }
 
 func (c *cluster) addObject(base *repograph.Graph, object *repograph.Object) {
@@ -116,10 +100,10 @@ func (w *world) madeUnseen(ref dangling) bool {
 func (w *world) oftenOutsideGit(ref dangling) bool {
 	c, kind := w.cluster(ref), ref.Target.GroupKind()
 	switch {
-	case c.hasUnrenderedOwner || kind == repograph.Secret:
+	case w.mayExist(ref) || kind == repograph.Secret:
 		return true
 	case ref.Role == repograph.HealthCheck:
-		return c.hasPartialOwner || ref.Target.Namespace == "kube-system" ||
+		return ref.Target.Namespace == "kube-system" ||
 			slices.ContainsFunc(ref.from.Objects, func(o *repograph.Object) bool { return o.Owns == nil && refs.IsCustom(o.ID.GroupKind()) })
 	case ref.Role == repograph.DependsOn:
 		return kind != ref.from.ID.GroupKind()
@@ -127,10 +111,27 @@ func (w *world) oftenOutsideGit(ref dangling) bool {
 	return !c.keptInGit[kind]
 }
 
-// mayHaveMoved reports whether the change also adds a part that can't be rendered and may hold a target.
+// mayExist reports whether a part that can't be rendered may hold a target.
+func (w *world) mayExist(ref dangling) bool {
+	return w.Graph.Lookup(ref.Target).Presence == repograph.MayExist
+}
+
+// mayBeAnywhere reports whether that part could hold anything. Only such a part outweighs a namesake of the target.
+func (w *world) mayBeAnywhere(ref dangling) bool {
+	return slices.ContainsFunc(w.Graph.Lookup(ref.Target).Why, func(hider repograph.Hider) bool { return hider.Kinds == repograph.AnyKind })
+}
+
+// mayHaveMoved reports whether the change itself adds such a part.
 func (w *world) mayHaveMoved(ref dangling) bool {
-	c := w.cluster(ref)
-	return c.hasNewUnrenderedOwner || ref.Role == repograph.HealthCheck && c.hasNewPartialOwner
+	return slices.ContainsFunc(w.Graph.Lookup(ref.Target).Why, func(hider repograph.Hider) bool {
+		before := w.Change.Base.Owner(hider.Owner.ID)
+		return before == nil || before.Failure == nil && hider.Owner.MayHide(before, ref.Target)
+	})
+}
+
+// isBehindFailure reports whether a build that fails may hold a target.
+func (w *world) isBehindFailure(ref dangling) bool {
+	return slices.ContainsFunc(w.Graph.Lookup(ref.Target).Why, func(hider repograph.Hider) bool { return hider.Owner.Failure != nil })
 }
 
 func (w *world) outcome(object *repograph.Object) (outcome repograph.Outcome, known bool) {

@@ -12,6 +12,9 @@ import (
 var doc string
 
 // Analyzer is the rule ineffective-change.
-var Analyzer = &lint.Analyzer{Name: "ineffective-change", Doc: doc, Severity: lint.Warning, Compares: true, Run: run}
+var Analyzer = &lint.Analyzer{Name: "ineffective-change", Doc: doc, Severity: lint.Warning, Run: run}
 
-func run(pass *lint.Pass) { remark.Report(pass, pass.Change.Ineffective) }
+func run(pass *lint.Pass) {
+	remark.Report(pass, pass.Change.Ineffective)
+	remark.Report(pass, pass.Graph.Review.RepeatedKeys)
+}

@@ -65,7 +65,8 @@ func (c checker) checkService(service *repograph.Object) {
 
 // checkSelector reports a Service that loses its pods although their workload stays.
 func (c checker) checkSelector(service *repograph.Object, oldPods []refs.Pods) {
-	if len(oldPods) == 0 || len(c.index.Head.Gaps(service.ID)) > 0 {
+	anyPod := repograph.GroupKind{Kind: "Pod"}.Named(service.ID.Cluster, service.ID.Namespace, "")
+	if len(oldPods) == 0 || c.Graph.Lookup(anyPod).Presence == repograph.MayExist {
 		return
 	}
 	if workload := c.Graph.Object(oldPods[0].Of.ID); workload != nil {

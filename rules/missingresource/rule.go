@@ -143,15 +143,19 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		d.Related = []repograph.Evidence{{Message: "this change adds " + spare.ID.Title() + ", and nothing names it", At: spare.By.Ref("metadata.name")}}
 		return d, true
 	}
-	if c.All || use.MayCreate || use.Need != refs.Required || refs.ComesWithCluster(target.GroupKind()) || slices.ContainsFunc(makers, isOtherMaker) {
+	if c.All || use.MayCreate || use.Need != refs.Required || refs.ComesWithCluster(target.GroupKind()) {
 		return d, false
 	}
 	if other := slices.Concat(head.UnderOtherKind(target, use.By.ID.Namespace), head.Namesakes(target)); len(other) > 0 {
 		d.Related = []repograph.Evidence{{Message: "this is " + other[0].ID.Title(), At: other[0].By.Ref("metadata.name")}}
 	}
-	// People create Secrets by hand, but hardly a second copy of a Service.
-	isMisplacedService := target.Kind == "Service" && len(d.Related) > 0
-	return d, isMisplacedService || c.isKeptInGit(target)
+	// People copy a Secret into many namespaces, but hardly a Service or a Gateway. A namesake of one
+	// outweighs a gap that could hold anything.
+	isMisplaced := len(d.Related) > 0 && (target.GroupKind() == refs.Service || target.GroupKind() == refs.Gateway)
+	if isMisplaced {
+		makers = slices.DeleteFunc(makers, func(maker refs.Unseen) bool { return maker.Opaque && !maker.Named })
+	}
+	return d, !slices.ContainsFunc(makers, isOtherMaker) && (isMisplaced || c.isKeptInGit(target))
 }
 
 // isKeptInGit reports whether base provides nearly all that it uses of a kind. If not, people create such objects by hand.

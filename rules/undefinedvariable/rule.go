@@ -2,7 +2,6 @@
 package undefinedvariable
 
 import (
-	"bytes"
 	_ "embed"
 	"fmt"
 
@@ -37,7 +36,7 @@ func run(pass *lint.Pass) {
 
 func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagnostic {
 	d := lint.Diagnostic{
-		At: object.Ref("").Narrow(spelling(object, variable.Name)), Subjects: []repograph.ID{object.ID}, Cause: variable.Name,
+		At: object.Ref("").Narrow("${" + variable.Name + "}"), Subjects: []repograph.ID{object.ID}, Cause: variable.Name,
 		Message: fmt.Sprintf("${%s} in %s has no value, so the build will fail, or before Flux 2.9 leave it empty", variable.Name, object.ID.Title()),
 		Related: []repograph.Evidence{{Message: "none of these sources defines it", At: object.Owner.Ref("spec.postBuild")}},
 		Help:    fmt.Sprintf("define it, give it a default as in ${%[1]s:=value}, or write $${%[1]s} if it is not meant for Flux", variable.Name),
@@ -55,12 +54,4 @@ func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagno
 		d.Severity = lint.Warning // it is in a description, which this Flux blanks at no cost
 	}
 	return d
-}
-
-// spelling keeps the closing brace where there is one, so that ${HOST} is not found in ${HOSTNAME}.
-func spelling(object *repograph.Object, name string) string {
-	if plain := "${" + name + "}"; bytes.Contains(object.Manifest.JSON, []byte(plain)) {
-		return plain
-	}
-	return "${" + name
 }

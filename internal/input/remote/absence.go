@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -38,7 +38,7 @@ func absence(format string, args ...any) *AbsentError {
 // later is not the one that the cluster asks for, so nothing is proved of it.
 func proofIn(err error, source repograph.Remote) *AbsentError {
 	proof, ok := errors.AsType[*AbsentError](err)
-	if !ok || strings.ContainsAny(source.URL+source.Name+source.Version, "${}") {
+	if !ok || unknown.Has(source.URL+source.Name+source.Version) {
 		return nil
 	}
 	return proof

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/remote/remotetest"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -67,7 +68,7 @@ func TestOnlyProofIsAnAbsence(t *testing.T) {
 
 		image(registry, "db:1.0.0"):                                           nil,
 		image(registry, "db:9@"+digests[0]):                                   nil,
-		chart(repository, "${VERSION}"):                                       nil,
+		chart(repository, unknown.New("VERSION")):                             nil,
 		gitAt(git, "main~1"):                                                  nil,
 		chart(serve(t, answer("apiVersion: v1\nentries: {}")), "1.0.0"):       nil,
 		chart(serve(t, except(repositoryHandler, ".tgz", http.NotFound)), ""): nil,

@@ -250,7 +250,7 @@ func (f *Fetcher) fileOrRepository(ctx context.Context, address string, source r
 
 // holdsManifests tells a file of manifests from a page such as a forge shows for a repository.
 func holdsManifests(data []byte) bool {
-	manifests, err := manifest.Parse(manifest.Text(data))
+	manifests, err := manifest.Parse(tree.Text(data))
 	return err == nil && len(manifests) > 0
 }
 

@@ -47,7 +47,7 @@ func absence(graph *repograph.Graph, object *repograph.Object, other string, cer
 		if twin == nil {
 			continue
 		}
-		if twin.Failure != nil || len(twin.Gaps) > len(owner.Gaps) {
+		if twin.Failure != nil || len(twin.GapsBeyond(owner)) > 0 {
 			return unknown
 		}
 		break

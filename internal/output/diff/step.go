@@ -195,16 +195,9 @@ func whyIgnored(s *step) string {
 // stepOfArrival tells a new object from one that a gap or a failed render may have hidden at base.
 func stepOfArrival(base *repograph.Graph, object *repograph.Object) *step {
 	s := &step{action: create, id: object.ID, after: object}
-	for owner := object.Owner; owner != nil; owner = owner.Parent() {
-		earlier := base.Owner(owner.ID)
-		if earlier == nil {
-			continue
-		}
-		if earlier.Failure != nil || len(earlier.Gaps) > len(owner.Gaps) {
-			s.action = unknown
-			return s
-		}
-		break
+	if base.MayHide(object) {
+		s.action = unknown
+		return s
 	}
 	handling := object.Handling
 	// An upgrade does not run the hooks of an install.

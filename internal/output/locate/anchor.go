@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -78,7 +79,7 @@ func parentOf(object *repograph.Object) *repograph.Object {
 func (l *Locator) nearestEdited(owner *repograph.Owner, near string) string {
 	edited := remember(l.edited, owner, func() []string {
 		return slices.DeleteFunc(slices.Clone(owner.Inputs), func(name string) bool {
-			lists := isKustomization(name) || strings.HasPrefix(path.Base(name), "values")
+			lists := source.IsKustomization(name) || strings.HasPrefix(path.Base(name), "values")
 			return !lists || !l.change.Touches(name) || !l.head.file(name).exists
 		})
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -69,7 +70,7 @@ func (r *revision) placeOfInflatedChart(object *repograph.Object) (Place, bool) 
 		key := "helmCharts"
 		if strings.HasSuffix("/"+name, "/Chart.yaml") {
 			key = "dependencies"
-		} else if !isKustomization(name) {
+		} else if !source.IsKustomization(name) {
 			continue
 		}
 		for _, root := range r.file(name).nodes() {

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -42,7 +43,7 @@ func (r *revision) file(name string) *file {
 func (r *revision) kustomizations(owner *repograph.Owner) []*file {
 	return remember(r.layers, owner, func() (files []*file) {
 		for _, name := range owner.Inputs {
-			if isKustomization(name) && len(r.file(name).nodes()) > 0 {
+			if source.IsKustomization(name) && len(r.file(name).nodes()) > 0 {
 				files = append(files, r.file(name))
 			}
 		}
@@ -126,7 +127,7 @@ func (r *revision) inputDocuments(owner *repograph.Owner, kind string) []documen
 	var docs []document
 	for _, name := range owner.Inputs {
 		switch {
-		case isKustomization(name):
+		case source.IsKustomization(name):
 			docs = append(docs, generatedBy(r.file(name), kind)...)
 		case slices.Contains([]string{".yaml", ".yml", ".json", ""}, path.Ext(name)) && strings.Contains(r.file(name).text, kind):
 			for _, doc := range documentsOf(r.file(name), r.file(name).nodes()) {

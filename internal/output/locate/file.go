@@ -1,13 +1,13 @@
 package locate
 
 import (
-	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -35,13 +35,12 @@ func readFile(files Files, revision repograph.Revision, name string) *file {
 	}
 	data, err := files.ReadFile(name)
 	f.exists = err == nil
-	f.text = strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-	f.template = strings.Contains("/"+name, "/templates/") && strings.Contains(f.text, "{{")
+	f.text = strings.ReplaceAll(string(tree.Text(data)), "\r\n", "\n")
+	f.template = source.ChartOf(name, func(chart string) bool {
+		_, err := files.ReadFile(chart)
+		return err == nil
+	}) != ""
 	return f
-}
-
-func isKustomization(name string) bool {
-	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, path.Base(name))
 }
 
 func (f *file) lines() []string {
@@ -65,7 +64,7 @@ func (f *file) nodes() []*yaml.Node {
 	}
 	f.parsed = true
 	if f.template {
-		f.roots, f.broken = parseTemplate(f.text), true
+		f.roots, f.broken = source.Sketch(f.text), true
 		return f.roots
 	}
 	roots, err := manifest.Nodes([]byte(f.text))
@@ -75,7 +74,7 @@ func (f *file) nodes() []*yaml.Node {
 
 // embedded reads the YAML inside a string, with the positions that it has in the file.
 func (f *file) embedded(scalar *yaml.Node) []*yaml.Node {
-	roots := parseTemplate(scalar.Value)
+	roots := source.Sketch(scalar.Value)
 	inner := strings.Split(scalar.Value, "\n")
 	for _, root := range roots {
 		walk(root, func(node *yaml.Node) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -54,6 +55,7 @@ func (l *Locator) revision(name repograph.Revision) *revision {
 
 // Find returns the best place for a reference, which always has a path and a line.
 func (l *Locator) Find(ref repograph.Ref) Place {
+	ref.Text = unknown.Display(ref.Text) // that is how a variable is written
 	if ref.Path != "" || ref.Object == nil {
 		return l.revision(ref.Revision).file(cmp.Or(ref.Path, ".")).placeOfText(ref)
 	}

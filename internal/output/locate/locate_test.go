@@ -99,7 +99,7 @@ func TestFind(t *testing.T) {
 		"remote template":        {object: job("x"), origin: repograph.Origin{Template: "db/templates/job.yaml"}, want: "owner.yaml:4 1.0.0"},
 		"written nowhere at all": {object: job("x"), want: "owner.yaml:2 app"},
 		"chart template": {
-			inputs: files{"templates/a.yaml": "{{- if .on }}\n" + job("{{ .name }}-a") + "---\n" + job("{{ .name }}-b") + "  labels: {{- include \"l\" . | nindent 4 }}\n    a: b\nspec:\n  limit: {{ .n }}\n{{- end }}"},
+			inputs: files{"Chart.yaml": "", "templates/a.yaml": "{{- if .on }}\n" + job("{{ .name }}-a") + "---\n" + job("{{ .name }}-b") + "  labels: {{- include \"l\" . | nindent 4 }}\n    a: b\nspec:\n  limit: {{ .n }}\n{{- end }}"},
 			object: job("db-b") + "spec: {limit: 7}", field: "spec.limit", origin: repograph.Origin{Path: "templates/a.yaml"}, want: "templates/a.yaml:12 {{ .n }}",
 		},
 	} {
@@ -164,7 +164,7 @@ func FuzzFind(f *testing.F) {
 	f.Add("kind: Job\nmetadata: &a {name: x, <<: *a}\npatches:\n- patch: |\n    a: {{ b }}\n", "metadata.name")
 	f.Add("kind: List\nitems: &a [{kind: List, items: *a}]\n", "a[0].b[")
 	f.Fuzz(func(t *testing.T, text, field string) {
-		l, object := rendered(t, files{"a.yaml": text, "kustomization.yaml": text, "templates/a.yaml": text}, "{kind: Job, metadata: {name: x}}")
+		l, object := rendered(t, files{"Chart.yaml": "", "a.yaml": text, "kustomization.yaml": text, "templates/a.yaml": text}, "{kind: Job, metadata: {name: x}}")
 		place := l.Find(object.Ref(field).Narrow(field))
 		if place.Path == "" || place.Line < 1 || place.Column < 1 || place.Width < 1 || strings.Contains(l.Source(place), "\n") {
 			t.Errorf("not a place: %+v", place)

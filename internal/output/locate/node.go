@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -146,10 +146,10 @@ func hasPlaceholder(written string) bool {
 	return strings.ContainsAny(written, "{<¤") && placeholder.MatchString(written)
 }
 
-// mayBecome reports whether a written text can be rendered so, with any value for its variables.
+// mayBecome reports whether a written text can be rendered so, with any value for its variables and template actions.
 func mayBecome(written, rendered string) bool {
 	if !hasPlaceholder(written) {
 		return written == rendered
 	}
-	return manifest.Fits(written, placeholder, rendered)
+	return unknown.MayEqual(placeholder.ReplaceAllLiteralString(written, unknown.Any), unknown.Display(rendered))
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -77,11 +78,11 @@ func (f *file) markNode(node *yaml.Node) {
 // markDocument marks everything between the separators around a line.
 func (f *file) markDocument(line int) {
 	for up := line; up >= 1; up-- {
-		if f.secret[up] = true; isSeparator(f.line(up)) {
+		if f.secret[up] = true; source.IsSeparator(f.line(up)) {
 			break
 		}
 	}
-	for down := line + 1; down <= len(f.lines()) && !isSeparator(f.line(down)); down++ {
+	for down := line + 1; down <= len(f.lines()) && !source.IsSeparator(f.line(down)); down++ {
 		f.secret[down] = true
 	}
 }
@@ -112,7 +113,7 @@ func (r *revision) secretInputsOf(owner *repograph.Owner) map[string]bool {
 	if r.secrets[owner] == nil {
 		r.secrets[owner] = map[string]bool{}
 		for _, input := range owner.Inputs {
-			if isKustomization(input) {
+			if source.IsKustomization(input) {
 				for _, name := range secretInputs(r.file(input)) {
 					r.secrets[owner][name] = true
 				}

@@ -9,17 +9,18 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/screen"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // listedAssumptions returns the guesses that a report for people names: those that the change touches, the weak ones first.
 func listedAssumptions(result *check.Result) []check.Assumption {
 	listed := filter(result.Assumptions, func(a check.Assumption) bool { return a.Touched })
-	return slices.Concat(filter(listed, func(a check.Assumption) bool { return a.Weak }), filter(listed, func(a check.Assumption) bool { return !a.Weak }))
+	return slices.Concat(filter(listed, func(a check.Assumption) bool { return a.Answer == repograph.Open }), filter(listed, func(a check.Assumption) bool { return a.Answer != repograph.Open }))
 }
 
 func assumptionText(a check.Assumption) string {
-	if a.Weak {
-		return fmt.Sprintf("%s (%s; a weak guess, so nothing that rests on it blocks)", a.Message, a.Evidence)
+	if a.Answer == repograph.Open {
+		return fmt.Sprintf("%s (%s; git leaves this open, so nothing that rests on it blocks)", a.Message, a.Evidence)
 	}
 	return fmt.Sprintf("%s (%s)", a.Message, a.Evidence)
 }

@@ -121,7 +121,7 @@ func newJSONGap(g affected.Gap) jsonGap {
 }
 
 func newJSONAssumption(a check.Assumption) jsonAssumption {
-	return jsonAssumption{a.Kind, a.Subject, a.Message, a.Evidence, a.Config, a.Weak, a.Touched, orEmpty(a.Clusters)}
+	return jsonAssumption{a.Kind, a.Subject, a.Message, a.Evidence, a.Config, a.Answer == repograph.Open, a.Touched, orEmpty(a.Clusters)}
 }
 
 func newJSONCoverage(coverage repograph.Coverage) jsonCoverage {

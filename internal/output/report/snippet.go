@@ -26,7 +26,7 @@ type snippet struct {
 
 func newSnippet(at check.Span) (snippet, bool) {
 	at = whole(at)
-	line := []rune(strings.TrimRightFunc(strings.TrimPrefix(at.Source, "\ufeff"), unicode.IsSpace))
+	line := []rune(strings.TrimRightFunc(at.Source, unicode.IsSpace))
 	if len(line) == 0 {
 		return snippet{}, false
 	}

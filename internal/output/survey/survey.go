@@ -47,10 +47,10 @@ func New(g *repograph.Graph, unreached []string) Survey {
 	return Survey{found: clusters(g), sections: []section{
 		{"Does not build", failures(g)},
 		{"Not rendered", gaps(g)},
-		{"Assumed, on thin evidence", assumptions(guesses, func(a repograph.Assumption) bool { return a.Weak && !isSkipped(a) })},
+		{"Assumed, on thin evidence", assumptions(guesses, func(a repograph.Assumption) bool { return a.Answer == repograph.Open && !isSkipped(a) })},
 		{"Not reached by any owner", directories(g, unreached)},
 		{"Skipped", assumptions(guesses, isSkipped)},
-		{"Assumed", assumptions(guesses, func(a repograph.Assumption) bool { return !a.Weak && !isSkipped(a) })},
+		{"Assumed", assumptions(guesses, func(a repograph.Assumption) bool { return a.Answer != repograph.Open && !isSkipped(a) })},
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/locate"
 	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/internal/refs"
@@ -22,13 +23,16 @@ type Explainer struct {
 	graph    *repograph.Graph
 	locator  *locate.Locator
 	index    *refs.Index
+	masker   *mask.Masker
 	deletion func(*repograph.Object) repograph.Fates
 }
 
 // New returns an explainer. Deletion tells what deleting an object would take.
 func New(graph *repograph.Graph, files locate.Files, deletion func(*repograph.Object) repograph.Fates) *Explainer {
 	change := &repograph.Change{Base: graph, Head: graph}
-	return &Explainer{graph: graph, locator: locate.New(change, files, files), index: refs.NewIndex(graph), deletion: deletion}
+	return &Explainer{
+		graph: graph, locator: locate.New(change, files, files), index: refs.NewIndex(graph), masker: mask.New(graph), deletion: deletion,
+	}
 }
 
 // Object explains one object, which is the same in all the clusters given.
@@ -42,6 +46,7 @@ func (e *Explainer) Object(object *repograph.Object, clusters []string) {
 	e.list("patched", changes...)
 	e.list("owners", e.owners(object)...)
 	e.list("guards", guards(object)...)
+	e.list("not rendered", e.gaps(object.Owns)...)
 	e.list("used by", e.users(object)...)
 	e.list("deleting it", e.losses(object)...)
 	e.Line()
@@ -95,7 +100,7 @@ func (e *Explainer) list(label string, items ...string) {
 		} else if i > maxListed {
 			return
 		}
-		e.Line("  ", e.Paint(fmt.Sprintf("%-12s", label), color.Faint), " ", e.Paint(item))
+		e.Line("  ", e.Paint(fmt.Sprintf("%-12s", label), color.Faint), " ", e.Paint(e.masker.Message(item)))
 		label = ""
 	}
 }
@@ -125,6 +130,21 @@ func (e *Explainer) owners(object *repograph.Object) []string {
 		chain = append(chain, fmt.Sprintf("%s (%s) at %s", owner.ID.Title(), prunes, e.place(owner.Ref("metadata.name"))))
 	}
 	return chain
+}
+
+// gaps says why a part of what an owner applies is unknown. The owner may be nil.
+func (e *Explainer) gaps(owner *repograph.Owner) []string {
+	if owner == nil {
+		return nil
+	}
+	var reasons []string
+	if owner.Failure != nil {
+		reasons = append(reasons, "its build fails: "+owner.Failure.Message)
+	}
+	for _, gap := range owner.Gaps {
+		reasons = append(reasons, gap.Reason)
+	}
+	return reasons
 }
 
 func guards(object *repograph.Object) []string {
@@ -175,8 +195,8 @@ func (e *Explainer) losses(object *repograph.Object) []string {
 			data = append(data, "loses its data")
 		case e.graph.HoldsData(id.GroupKind()):
 			data = append(data, "takes "+id.Title()+", which holds data")
-		case fate.Object.Owns != nil && !fate.Object.Owns.Complete() && (fate.TakesUnknown || id.GroupKind() == repograph.HelmRelease):
-			data = append(data, "takes what "+id.Title()+" applies, which could not be rendered in full")
+		case fate.Object.Owns != nil && !fate.Object.Owns.Complete() && !fate.SparesObjects:
+			data = append(data, "takes what "+id.Title()+" applies, which is unknown in part")
 		case id != object.ID:
 			others = append(others, "takes "+id.Title())
 		}

@@ -37,7 +37,7 @@ type chartFiles struct {
 	staleLock *chart.Dependency
 	// metadataPath is Chart.yaml in the repository, or empty for a remote chart.
 	metadataPath string
-	sources      map[*common.File]source
+	sources      map[*common.File]writtenFile
 	// unread are the files that only .Files can reach.
 	unread []unreadFile
 	// standIns holds the gap of each absent dependency, by the name of the empty chart in its place.
@@ -49,8 +49,8 @@ type chartFiles struct {
 	absent    []*chart.Dependency
 }
 
-// source is a file as it is written, and its path in the repository if it has one.
-type source struct {
+// writtenFile is a file as it is written, and its path in the repository if it has one.
+type writtenFile struct {
 	path string
 	text []byte
 }
@@ -71,7 +71,7 @@ type unreadFile struct {
 func load(view *tree.View, dir string, values Values) (*chartFiles, *repograph.Failure) {
 	c := &chartFiles{
 		metadataPath: view.Source(path.Join(dir, "Chart.yaml")),
-		sources:      map[*common.File]source{}, standIns: map[string]repograph.Gap{}, templates: map[string]template{},
+		sources:      map[*common.File]writtenFile{}, standIns: map[string]repograph.Gap{}, templates: map[string]template{},
 	}
 	var failure *repograph.Failure
 	if path.Ext(dir) == ".tgz" && view.IsFile(dir) {
@@ -235,7 +235,7 @@ func (c *chartFiles) loadVendored(view *tree.View, name string, files []string) 
 // record notes where the files of a newly loaded chart are, and puts its templates under the limits.
 func (c *chartFiles) record(loaded *chart.Chart, pathOf func(name string) string) {
 	for _, file := range slices.Concat(loaded.Templates, loaded.Files) {
-		c.sources[file] = source{pathOf(file.Name), file.Data}
+		c.sources[file] = writtenFile{pathOf(file.Name), file.Data}
 	}
 	for _, file := range loaded.Templates {
 		file.Data = []byte(sandbox.AddCheckpoints(string(file.Data)))

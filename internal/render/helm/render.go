@@ -76,6 +76,9 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 		}
 	}
 	build.Chart, build.ChartVersion = c.Name(), version
+	if len(build.Gaps) > 0 {
+		build.Gaps = WithScope(build.Gaps, ScopeOf(release.Namespace, Merge(c.Values, release.Values)))
+	}
 	for _, dependency := range c.absent {
 		if slices.Contains(c.Metadata.Dependencies, dependency) {
 			build.ChartValues = append(build.ChartValues, repograph.ChartValues{Key: dependency.Name})
@@ -117,7 +120,8 @@ func (c *chartFiles) checkRequirements(release Release) *repograph.Failure {
 func RenderRemote(view *tree.View, remote repograph.Remote, release Release) memo.Build {
 	files, err := view.Remote(remote)
 	if err != nil {
-		return memo.Build{Gaps: []repograph.Gap{Unfetched(remote, err)}, ChartValues: []repograph.ChartValues{{}}}
+		gaps := WithScope([]repograph.Gap{Unfetched(remote, err)}, ScopeOf(release.Namespace, release.Values))
+		return memo.Build{Gaps: gaps, ChartValues: []repograph.ChartValues{{}}}
 	}
 	return Render(files, ".", release)
 }

@@ -16,6 +16,7 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -103,7 +104,7 @@ func explainRefusal(refusal *jsonschema.ValidationError, values Values, prefix [
 	case *kind.Required:
 		problem = "lacks the key " + cause.Missing[0]
 	default:
-		if holdsUnknown(valueAt(values, keys)) {
+		if slices.ContainsFunc(texts(valueAt(values, keys)), unknown.Has) {
 			return nil
 		}
 		if wrong, isType := cause.(*kind.Type); isType {
@@ -128,13 +129,4 @@ func valueAt(values Values, keys []string) any {
 		value = mapping[key]
 	}
 	return value
-}
-
-func holdsUnknown(value any) bool {
-	for _, text := range texts(value) {
-		if strings.Contains(text, "${") || strings.HasPrefix(text, "ENC[") || strings.HasPrefix(text, "<") || strings.HasPrefix(text, "ref+") {
-			return true
-		}
-	}
-	return false
 }

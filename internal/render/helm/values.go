@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -116,4 +117,34 @@ func Has(values Values, keys []string) bool {
 	}
 	_, has := values[keys[len(keys)-1]]
 	return has
+}
+
+// WithUnknownUnset returns a copy of some values in which each that is unknown as a whole is empty.
+// It reports whether there is one.
+func WithUnknownUnset(values Values) (_ Values, hasUnknown bool) {
+	var unset func(value any) any
+	unset = func(value any) any {
+		switch value := value.(type) {
+		case Values:
+			copied := make(Values, len(value))
+			for key, item := range value {
+				copied[key] = unset(item)
+			}
+			return copied
+		case []any:
+			copied := make([]any, len(value))
+			for i, item := range value {
+				copied[i] = unset(item)
+			}
+			return copied
+		case string:
+			if unknown.IsWhole(value) {
+				hasUnknown = true
+				return ""
+			}
+		}
+		return value
+	}
+	copied := unset(values).(Values)
+	return copied, hasUnknown
 }

@@ -101,7 +101,7 @@ func (p *plan) build() memo.Build {
 	if err != nil {
 		return p.explain(err)
 	}
-	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles, ChartValues: p.chartValues}
+	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles, ChartValues: p.chartValues, MadeUnknown: p.madeUnknown}
 	for _, output := range outputs {
 		for _, object := range output.Resources() {
 			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
@@ -116,8 +116,14 @@ func (p *plan) build() memo.Build {
 			}
 			for _, m := range manifests {
 				restoreSchemas(m)
+				build.Manifests = append(build.Manifests, withProvenance(m))
 			}
-			build.Manifests = append(build.Manifests, manifests...)
+		}
+	}
+	for i, gap := range build.Gaps {
+		isBase := gap.Remote != nil && gap.Remote.Kind != repograph.RemoteChart
+		if isBase && len(build.Manifests) > 0 {
+			build.Gaps[i].Scope.Kinds = repograph.BaseKinds
 		}
 	}
 	build.Patches = p.namedPatches(outputs)
@@ -185,13 +191,4 @@ func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
 		PluginConfig:     types.DisabledPluginConfig(),
 	}
 	return krusty.MakeKustomizer(options).Run(files, p.layers[0].dir)
-}
-
-// encode writes manifests as a file for kustomize, with annotations that carry their origin through it.
-func encode(manifests []*repograph.Manifest) []byte {
-	var out []byte
-	for _, m := range manifests {
-		out = append(append(append(out, "---\n"...), manifest.WithOrigin(m)...), '\n')
-	}
-	return out
 }

@@ -70,7 +70,7 @@ func (c *inflation) build() memo.Build {
 	// A values file that is missing fails the build even while the chart is a gap.
 	values, failure := c.values(chart, chartDir)
 	if failure != nil || len(c.gaps) > 0 {
-		return c.withValuesFiles(memo.Build{Failure: failure, Gaps: c.gaps})
+		return c.withValuesFiles(memo.Build{Failure: failure, Gaps: helm.WithScope(c.gaps, helm.ScopeOf(c.Namespace, values))})
 	}
 	return helm.Render(chart, chartDir, helm.Release{
 		Name: cmp.Or(c.ReleaseName, c.NameTemplate, "release-name"), Namespace: c.Namespace, Values: values,

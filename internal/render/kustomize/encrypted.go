@@ -62,6 +62,7 @@ func (e *entries) decrypt(generator *repograph.Manifest, file string) bool {
 	default:
 		return false
 	}
+	e.madeUnknown = true
 	if e.failure != before && !isInline(file) {
 		e.failure.Path, e.failure.Help = e.files.source(path.Join(e.layer.dir, file)), "restore it, or take it out of this generator"
 	}
@@ -118,7 +119,7 @@ func (e *entries) literalsOf(recipe secretRecipe) []string {
 		if !isKeyed {
 			key, file = path.Base(source), source
 		}
-		literals = append(literals, fmt.Sprintf("%s=${encrypted_%.8s}", key, tree.Digest(e.readEncrypted(file))))
+		literals = append(literals, key+"="+sops.Plaintext(e.readEncrypted(file)))
 	}
 	for _, file := range recipe.Envs {
 		data := e.readEncrypted(file)

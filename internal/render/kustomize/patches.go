@@ -18,7 +18,7 @@ import (
 
 var nothing = &types.Selector{LabelSelector: "a=1,a=2"}
 
-const probeAnnotation = "internal.gitopsvet.dev/patch-"
+var probeAnnotation = ownAnnotation + "patch-"
 
 // namedPatches tells which patches with a named target select something. The output mostly shows
 // it. For the rest, a second build swaps each patch for one that marks what it selects.

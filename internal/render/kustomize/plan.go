@@ -34,6 +34,8 @@ type plan struct {
 	ownSchema bool
 	// hasWritten and hasCharts are set if some objects come from no listed file: a program wrote them, or a chart.
 	hasWritten, hasCharts bool
+	// madeUnknown is set once a generator has given unknown values.
+	madeUnknown bool
 	// refusal is set when the build is past a limit.
 	refusal *repograph.Gap
 }

@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 // One run of kustomize is quadratic in its objects. Where no object's output depends on another's,
@@ -43,7 +45,7 @@ func (p *plan) shards() []shard {
 		if bytes.ContainsRune(data, 0) { // UTF-16, which can't be split as text
 			return nil
 		}
-		for _, text := range separator.Split(strings.TrimPrefix(string(data), "\ufeff"), -1) {
+		for _, text := range separator.Split(string(tree.Text(data)), -1) {
 			if strings.TrimSpace(text) != "" {
 				documents = append(documents, document{file, []byte(text)})
 			}

@@ -11,15 +11,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// NameVariesAnnotation carries Manifest.NameVaries through a later kustomize build. New removes it.
-const NameVariesAnnotation = "internal.gitopsvet.dev/name-varies"
-
-// OriginAnnotation carries Origin.Path in the same way, and TemplateAnnotation Origin.Template.
-const (
-	OriginAnnotation   = "internal.gitopsvet.dev/origin"
-	TemplateAnnotation = "internal.gitopsvet.dev/template"
-)
-
 // Fields is a decoded document.
 type Fields = map[string]any
 
@@ -28,18 +19,6 @@ func New(fields Fields) (*repograph.Manifest, error) {
 	m := &repograph.Manifest{APIVersion: text(fields["apiVersion"]), Kind: text(fields["kind"])}
 	metadata, _ := fields["metadata"].(Fields)
 	m.Name, m.Namespace = text(metadata["name"]), text(metadata["namespace"])
-	if annotations, _ := metadata["annotations"].(Fields); len(annotations) > 0 {
-		take := func(key string) string {
-			value := text(annotations[key])
-			delete(annotations, key)
-			return value
-		}
-		m.NameVaries = take(NameVariesAnnotation) != ""
-		m.Origin.Path, m.Origin.Template = take(OriginAnnotation), take(TemplateAnnotation)
-		if len(annotations) == 0 {
-			delete(metadata, "annotations")
-		}
-	}
 	m.Labels, m.Annotations = texts(metadata["labels"]), texts(metadata["annotations"])
 	finalizers, _ := metadata["finalizers"].([]any)
 	for _, finalizer := range finalizers {
@@ -72,7 +51,7 @@ func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 		return m
 	}
 	edited.Origin, edited.NameVaries, edited.SecretDigest = m.Origin, m.NameVaries, m.SecretDigest
-	edited.SecretValues = m.SecretValues
+	edited.SecretValues, edited.Inferred = m.SecretValues, m.Inferred
 	return edited
 }
 
@@ -124,26 +103,26 @@ func texts(value any) map[string]string {
 	return out
 }
 
-// WithOrigin returns a manifest's JSON with the annotations from which New restores its Origin and NameVaries.
-func WithOrigin(m *repograph.Manifest) []byte {
-	carried := map[string]string{OriginAnnotation: m.Origin.Path, TemplateAnnotation: m.Origin.Template}
-	if m.NameVaries {
-		carried[NameVariesAnnotation] = "yes"
-	}
-	fields := FieldsOf(m)
-	for key, value := range carried {
-		if value != "" {
-			Child(fields, "metadata", "annotations")[key] = value
-		}
-	}
-	data, _ := json.Marshal(fields) // it was decoded from JSON
-	return data
-}
-
 // InNamespace returns a manifest with a namespace, unless it has one already.
 func InNamespace(m *repograph.Manifest, namespace string) *repograph.Manifest {
 	if m.Namespace != "" {
 		return m
 	}
 	return Edit(m, func(fields Fields) { Child(fields, "metadata")["namespace"] = namespace })
+}
+
+// IsDump reports whether a manifest was saved from a cluster, as by kubectl get. Only the API server writes
+// these fields, so the file records what once was, and proves nothing about what is applied.
+func IsDump(m *repograph.Manifest) bool {
+	if !bytes.Contains(m.JSON, []byte(`"uid":`)) && !bytes.Contains(m.JSON, []byte(`"resourceVersion":`)) {
+		return false
+	}
+	var saved struct {
+		Metadata struct {
+			UID             string `json:"uid"`
+			ResourceVersion string `json:"resourceVersion"`
+		} `json:"metadata"`
+	}
+	_ = m.Unmarshal(&saved) // a field of the wrong type stays empty
+	return saved.Metadata.UID != "" || saved.Metadata.ResourceVersion != ""
 }

@@ -3,6 +3,8 @@ package manifest
 import (
 	"strings"
 	"testing"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
 func TestParse(t *testing.T) {
@@ -31,7 +33,7 @@ func TestParse(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for _, saved := range []string{"é", "\ufeffé", "\xff\xfe\xe9\x00"} {
-		if got := string(Text([]byte(saved))); got != "é" {
+		if got := string(tree.Text([]byte(saved))); got != "é" {
 			t.Errorf("%q gives %q", saved, got)
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"go.yaml.in/yaml/v3"
@@ -68,12 +66,6 @@ func Nodes(data []byte) ([]*yaml.Node, *SyntaxError) {
 func HasExtension(name string) bool {
 	ext := path.Ext(name)
 	return ext == ".yaml" || ext == ".yml" || ext == ".json"
-}
-
-// Text returns a file as UTF-8 with no byte order mark. kubectl and Argo CD accept UTF-16 too.
-func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // a decoder replaces what is invalid
-	return text
 }
 
 // Parse reads the documents of a YAML or JSON file as kubectl, Helm and Argo CD do, with Lists flattened.

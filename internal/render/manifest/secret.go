@@ -4,9 +4,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -70,7 +70,7 @@ func placeholderFor(section string, written any, placeholder string) any {
 	switch {
 	case !isText && written != nil:
 		return 0
-	case section == "data" && err != nil && !repograph.HasPlaceholder(value) && !strings.HasPrefix(value, "ENC["):
+	case section == "data" && err != nil && !unknown.Has(value):
 		return "not base64"
 	}
 	return placeholder

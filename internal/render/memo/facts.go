@@ -10,7 +10,7 @@ import (
 
 type fileVersion struct{ Path, ID string }
 
-// inputs is the key that seals the facts of a file.
+// inputs is what the key is derived from with which the facts of a file are encrypted.
 func (v fileVersion) inputs() string { return v.Path + "\x00" + v.ID }
 
 // index finds those facts, and does not reveal the key.
@@ -33,26 +33,23 @@ type table[Facts any] struct {
 	grew  bool
 }
 
-// FileFacts interprets a file once for all the revisions and runs that have it. One that can't be
-// read counts as empty. Each interpreter needs a type of its own, with exported fields.
-func FileFacts[Facts any](
-	c *Cache, files *tree.Tree, file tree.File, interpret func(name string, data []byte) Facts,
-) Facts {
+// FileFacts interprets one version of a file once for all the revisions and runs that have it. The interpreter
+// also reports whether its result may be kept on disk. Each needs a type of its own, with exported fields.
+func FileFacts[Facts any](c *Cache, name, id string, interpret func() (facts Facts, isLasting bool)) Facts {
 	type key fileVersion
-	return Value(c, key{file.Path, file.ID}, func() Facts {
-		t, version := tableOf[Facts](c), fileVersion{file.Path, file.ID}
-		facts, stored := t.open(version)
-		if !stored {
-			data, err := files.ReadFile(file.Path)
-			facts = interpret(file.Path, data)
-			if err != nil {
+	return Value(c, key{name, id}, func() Facts {
+		t, version := tableOf[Facts](c), fileVersion{name, id}
+		facts, isStored := t.open(version)
+		if !isStored {
+			var isLasting bool
+			if facts, isLasting = interpret(); !isLasting {
 				return facts
 			}
 		}
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
 		t.used[version] = facts
-		t.grew = t.grew || !stored
+		t.grew = t.grew || !isStored
 		return facts
 	})
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/sops"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -39,8 +41,11 @@ type Build struct {
 	Chart, ChartVersion string
 	// InstallFailure and UpgradeFailure are set where only one of the two fails.
 	InstallFailure, UpgradeFailure *repograph.Failure
-	// HasUnknownValues is set when a chart got placeholders for some values.
-	HasUnknownValues bool
+	// PossibleFailure and UnknownValues are as in repograph.Owner.
+	PossibleFailure *repograph.Failure
+	UnknownValues   []string
+	// MadeUnknown must be set by a render that calls unknown.New itself.
+	MadeUnknown bool
 	// Repeated names the objects that it gave more than once, without their cluster.
 	Repeated []repograph.ID
 }
@@ -51,6 +56,17 @@ func Failed(failure repograph.Failure) Build { return Build{Failure: &failure} }
 // Unknown makes a build of which nothing is known.
 func Unknown(kind repograph.GapKind, format string, args ...any) Build {
 	return Build{Gaps: []repograph.Gap{{Kind: kind, Reason: fmt.Sprintf(format, args...)}}}
+}
+
+// Doubted turns a failure into a gap, since something that git does not hold may be its cause. The premise starts
+// the reason, as in "without the values that are not in git". A failure that no value can cure stays one.
+func (b Build) Doubted(kind repograph.GapKind, premise string) Build {
+	if b.Failure == nil || b.Failure.WithAnyValues {
+		return b
+	}
+	doubted := Unknown(kind, "%s, %s", premise, b.Failure.Message)
+	doubted.PossibleFailure, doubted.UnknownValues, doubted.Inputs = b.Failure, b.UnknownValues, b.Inputs
+	return doubted
 }
 
 // Unreadable returns the gap for one file of manifests that can't be read. The rest of its build still counts.
@@ -106,19 +122,21 @@ type entry struct {
 // exported fields, everything that render depends on besides what it reads through its view.
 // A panic or an unreadable file makes a gap.
 func (c *Cache) Build(view *tree.View, settings any, render func(*tree.View) Build) Build {
-	return c.lookup(view, c.Disk, "build", settings, func(view *tree.View) Build {
-		build := render(view)
-		build.Manifests = manifest.RedactAll(build.Manifests)
-		return build
+	return c.lookup(view, c.Disk, "build", settings, render, func(manifests []*repograph.Manifest) []*repograph.Manifest {
+		return manifest.RedactAll(sops.HideCiphertexts(manifests))
 	})
 }
 
 // Step is Build for an intermediate result. It keeps the values of Secrets, so it stays in memory.
 func (c *Cache) Step(view *tree.View, settings any, render func(*tree.View) Build) Build {
-	return c.lookup(view, nil, "step", settings, render)
+	return c.lookup(view, nil, "step", settings, render, slices.Clip)
 }
 
-func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, render func(*tree.View) Build) Build {
+// lookup finds a build, or runs it. Finish has the last word on the manifests of one that runs.
+func (c *Cache) lookup(
+	view *tree.View, disk *Disk, class string, settings any, render func(*tree.View) Build,
+	finish func([]*repograph.Manifest) []*repograph.Manifest,
+) Build {
 	encoded, err := json.Marshal(settings)
 	if err != nil {
 		return Unknown(repograph.GapCrash, "its settings can't be read: %v", err)
@@ -146,6 +164,11 @@ func (c *Cache) lookup(view *tree.View, disk *Disk, class string, settings any, 
 	} else {
 		c.built.Add(1)
 		e = c.run(view.Fork(), render)
+		// A render that was given no unknown value and made none has only the repository's text, however that was put together.
+		if !unknown.In(encoded) && !e.Build.MadeUnknown {
+			e.Build.Manifests = manifest.EscapeAll(e.Build.Manifests)
+		}
+		e.Build.Manifests = finish(e.Build.Manifests)
 	}
 	s.entries = append([]entry{e}, s.entries[:min(len(s.entries), maxEntries-1)]...)
 	if !stored && disk != nil && !e.memoryOnly {
@@ -192,8 +215,8 @@ func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
 	return entry{Build: render(view)}
 }
 
-// mustStayInMemory reports whether the next run may have the file or the time that this one lacked,
-// or the gap's URL holds a password.
+// mustStayInMemory reports whether a gap has a passing cause, such as a time-out, or its URL holds a password.
+// A build with such a gap is not written to disk.
 func mustStayInMemory(gap repograph.Gap) bool {
 	switch gap.Kind {
 	case repograph.GapUnreadable, repograph.GapLimit, repograph.GapCrash:

@@ -104,9 +104,9 @@ func TestFileFactsAreReadOnceForEachVersion(t *testing.T) {
 	sizeOf := func(content string) int {
 		cache, files := &Cache{Disk: NewDisk(dir, "")}, tree.FromMap(map[string]string{"a": content})
 		defer cache.Close()
-		return FileFacts(cache, files, files.Files()[0], func(_ string, data []byte) size {
+		return FileFacts(cache, "a", files.Files()[0].ID, func() (size, bool) {
 			reads++
-			return size{len(data)}
+			return size{len(content)}, true
 		}).Bytes
 	}
 	if first, again, edited := sizeOf("x"), sizeOf("x"), sizeOf("xy"); first != 1 || again != 1 || edited != 2 || reads != 2 {

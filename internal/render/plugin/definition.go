@@ -3,16 +3,15 @@
 package plugin
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 )
 
@@ -57,19 +56,14 @@ func (c command) script() string {
 	return strings.Join(words, " ")
 }
 
-func mayDefine(text []byte) bool {
-	return bytes.Contains(text, []byte("generate:")) && bytes.Contains(text, []byte("command")) && bytes.Contains(bytes.ToLower(text), []byte("plugin"))
-}
+// definingKey is in every definition.
+const definingKey = "generate"
 
 // Definitions finds the plugins in a file: a ConfigManagementPlugin, argocd-cm's list, or the values of Argo CD's
 // chart or operator, each at any depth and inside strings.
-func Definitions(file string, text []byte) []Definition {
-	if !mayDefine(text) {
-		return nil
-	}
+func Definitions(file string, content *source.Content) []Definition {
 	search := definitionSearch{file: file}
-	nodes, _ := manifest.Nodes(text) // what is no YAML defines nothing
-	forEachDocument(nodes, func(document any) { search.visit("", document) })
+	search.visitContent("", content)
 	return search.found
 }
 
@@ -94,7 +88,9 @@ func (d *definitionSearch) add(name string, value any) {
 func (d *definitionSearch) visit(key string, value any) {
 	switch value := value.(type) {
 	case string:
-		d.visitText(key, value)
+		if strings.Contains(value, definingKey+":") { // it may hold YAML, as the values of a ConfigMap do
+			d.visitContent(key, source.Parse([]byte(value)))
+		}
 	case []any:
 		for _, item := range value {
 			if key == "configManagementPlugins" {
@@ -117,26 +113,19 @@ func (d *definitionSearch) visit(key string, value any) {
 	}
 }
 
-// visitText looks into a string that holds YAML, as a ConfigMap's values do.
-func (d *definitionSearch) visitText(key, text string) {
-	if !mayDefine([]byte(key + text)) {
-		return
-	}
-	nodes, _ := manifest.Nodes([]byte(text)) // what is no YAML defines nothing
-	forEachDocument(nodes, func(document any) {
-		if _, isText := document.(string); !isText {
-			d.visit(key, document)
-		}
-	})
-}
-
-func forEachDocument(nodes []*yaml.Node, visit func(any)) {
-	for _, node := range nodes {
-		if document, err := manifest.Value(node); err == nil {
-			visit(document)
-		}
+func (d *definitionSearch) visitContent(key string, content *source.Content) {
+	for document := range content.Mentioning(definingKey) {
+		d.visit(key, document)
 	}
 }
 
 // IsNamed reports whether an Application that asks for a name means this plugin.
 func (d Definition) IsNamed(name string) bool { return name == d.Name || name == d.Name+"-"+d.Version }
+
+// Socket returns the name of the plugin's socket. Argo CD asks the plugins in the order of those names.
+func (d Definition) Socket() string {
+	if d.Version != "" {
+		return d.Name + "-" + d.Version + ".sock"
+	}
+	return d.Name + ".sock"
+}

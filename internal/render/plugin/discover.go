@@ -10,17 +10,27 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Discovers reports whether the plugin takes a directory for which no plugin is named. A command takes
-// it by printing anything. One that can't be followed does not.
-func (d Definition) Discovers(view *tree.View, dir string, variables map[string]string) bool {
+// Discovers tells whether the plugin takes a directory for which no plugin is named. A command takes
+// it by printing anything. For one that can't be followed, the answer is open.
+func (d Definition) Discovers(view *tree.View, dir string, variables map[string]string) repograph.Answer {
+	takes := false
 	if d.Discover != "" {
-		return hasMatch(view, dir, path.Clean(d.Discover))
+		takes = hasMatch(view, dir, path.Clean(d.Discover))
+	} else {
+		file, err := syntax.NewParser().Parse(strings.NewReader(d.DiscoverScript), "")
+		r := &reader{view: view, dir: dir, variables: maps.Clone(variables), written: map[string]string{}, mayFind: true}
+		if err != nil || r.statements(file.Stmts) != nil {
+			return repograph.Open
+		}
+		takes = r.hasPrinted
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(d.DiscoverScript), "")
-	r := &reader{view: view, dir: dir, variables: maps.Clone(variables), written: map[string]string{}, mayFind: true}
-	return err == nil && r.statements(file.Stmts) == nil && r.hasPrinted
+	if takes {
+		return repograph.Yes
+	}
+	return repograph.No
 }
 
 // find follows find . -name GLOB. Its text only stands for the names that it would print.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/render/sops"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -19,56 +19,59 @@ var (
 	valsReference = regexp.MustCompile(`((?:secret)?ref\+\w+://[^\s+]+)\+?`)
 )
 
-// Filter returns a manifest as the recipe's filters leave it. What they take from outside git becomes a ${placeholder}.
+// Filter returns a manifest as the recipe's filters leave it. What they take from outside git becomes unknown.
 func (r Recipe) Filter(m *repograph.Manifest, variables map[string]string) *repograph.Manifest {
-	uses := func(filter string) bool { return slices.Contains(r.Filters, filter) }
-	// JSON writes < as an escape.
-	if len(r.Filters) == 0 || !m.Encrypted && !bytes.ContainsAny(m.JSON, "$+") && !bytes.Contains(m.JSON, []byte(`\u003c`)) {
+	if len(r.Filters) == 0 {
 		return m
 	}
-	fill := func(text string) string {
-		if slices.ContainsFunc(r.Filters, func(filter string) bool { return strings.Contains(filter, "envsubst") }) {
-			text = shellVariable.ReplaceAllStringFunc(text, func(use string) string {
-				name := strings.Trim(use, "${}")
-				if value, isSet := variables[name]; isSet {
-					return value
+	if m.Encrypted && slices.Contains(r.Filters, "sops") {
+		m = manifest.Edit(m, func(fields manifest.Fields) { delete(fields, "sops") }) // its values are unknown already
+	}
+	return manifest.ReplaceTexts(m, func(_, text string) string {
+		for _, filter := range r.Filters {
+			switch {
+			case strings.Contains(filter, "envsubst"):
+				text = substitute(text, variables)
+			case filter == vaultPlugin:
+				text = fillFromOutside(text, vaultPath)
+				if m.Annotations[vaultAnnotation] != "" {
+					text = fillFromOutside(text, vaultKey)
 				}
-				return "${" + name + "}"
-			})
-		}
-		if uses("argocd-vault-plugin") {
-			if text = vaultPath.ReplaceAllString(text, "$${$1}"); m.Annotations["avp.kubernetes.io/path"] != "" {
-				text = vaultKey.ReplaceAllString(text, "$${$1}")
+			case isReplacer(filter):
+				text = fillFromOutside(text, taggedKey)
+			case filter == "vals":
+				text = fillFromOutside(text, valsReference)
 			}
 		}
-		if slices.ContainsFunc(r.Filters, isReplacer) {
-			text = taggedKey.ReplaceAllString(text, "$${$1}")
-		}
-		if uses("vals") {
-			text = valsReference.ReplaceAllString(text, "$${$1}")
-		}
 		return text
-	}
-	return manifest.Edit(m, func(fields manifest.Fields) {
-		if uses("sops") {
-			sops.Placeholders(fields, true)
-		}
-		replaceTexts(fields, fill)
 	})
 }
 
-func replaceTexts(value any, replace func(string) string) any {
-	switch value := value.(type) {
-	case manifest.Fields:
-		for key, item := range value {
-			value[key] = replaceTexts(item, replace)
+func substitute(text string, variables map[string]string) string {
+	return shellVariable.ReplaceAllStringFunc(text, func(use string) string {
+		name := strings.Trim(use, "${}")
+		if value, isSet := variables[name]; isSet {
+			return value
 		}
-	case []any:
-		for i, item := range value {
-			value[i] = replaceTexts(item, replace)
-		}
-	case string:
-		return replace(value)
-	}
-	return value
+		return unknown.New(name)
+	})
+}
+
+// fillFromOutside puts an unknown value in the place of each reference, whose first group is its name.
+func fillFromOutside(text string, reference *regexp.Regexp) string {
+	return reference.ReplaceAllStringFunc(text, func(found string) string {
+		return unknown.New(reference.FindStringSubmatch(found)[1])
+	})
+}
+
+const (
+	vaultPlugin     = "argocd-vault-plugin"
+	vaultAnnotation = "avp.kubernetes.io/path"
+)
+
+// ForVault returns the recipe of argocd-vault-plugin, if a manifest is written for it. Its sidecar finds such
+// sources by itself, so their Applications need not name it.
+func ForVault(m *repograph.Manifest) (Recipe, bool) {
+	const inlinePath = `\u003cpath:` // <path: in JSON
+	return Recipe{Filters: []string{vaultPlugin}}, m.Annotations[vaultAnnotation] != "" || bytes.Contains(m.JSON, []byte(inlinePath))
 }

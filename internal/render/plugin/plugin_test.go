@@ -5,8 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 func view() *tree.View {
@@ -64,21 +67,21 @@ func TestDefinitions(t *testing.T) {
 		"kind: ArgoCD\nspec:\n  configManagementPlugins: |\n    - {name: own, " + generate + "}",
 		"argo-cd: {configs: {cmp: {plugins: {own: {generate: {command: [kustomize], args: [build]}}}}}}",
 	} {
-		if found := Definitions("a.yaml", []byte(text)); len(found) != 1 || !found[0].IsNamed("own") || found[0].Generate != "kustomize build" {
+		if found := Definitions("a.yaml", source.Parse([]byte(text))); len(found) != 1 || !found[0].IsNamed("own") || found[0].Generate != "kustomize build" {
 			t.Errorf("%s\ngives %+v", text, found)
 		}
 	}
 }
 
 func TestDiscovers(t *testing.T) {
-	for d, want := range map[Definition]bool{
-		{Discover: "./Chart.yaml"}: true, {Discover: "kustomization.yaml"}: false, {Discover: "**/kustom*.yaml"}: true,
-		{DiscoverScript: "find . -name kustomization.yaml"}: true, {DiscoverScript: "find . -maxdepth 1 -name kustomization.yaml"}: false,
-		{DiscoverScript: "find . -name '*.yaml' | xargs grep vault"}: false, {}: false,
-		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_VALUES ]] && find . -name Chart.yaml"}: true,
-		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_NONE ]] && find . -name Chart.yaml"}:   false,
-		{DiscoverScript: "if [ -f Chart.yaml ]; then echo yes; fi"}:                  true,
-		{DiscoverScript: "find . -name Chart.yaml >/dev/null"}:                       false,
+	for d, want := range map[Definition]repograph.Answer{
+		{Discover: "./Chart.yaml"}: repograph.Yes, {Discover: "kustomization.yaml"}: repograph.No, {Discover: "**/kustom*.yaml"}: repograph.Yes,
+		{DiscoverScript: "find . -name kustomization.yaml"}: repograph.Yes, {DiscoverScript: "find . -maxdepth 1 -name kustomization.yaml"}: repograph.No,
+		{DiscoverScript: "find . -name '*.yaml' | xargs grep vault"}: repograph.Open, {}: repograph.No,
+		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_VALUES ]] && find . -name Chart.yaml"}: repograph.Yes,
+		{DiscoverScript: "[[ ! -z $ARGOCD_ENV_NONE ]] && find . -name Chart.yaml"}:   repograph.No,
+		{DiscoverScript: "if [ -f Chart.yaml ]; then echo yes; fi"}:                  repograph.Yes,
+		{DiscoverScript: "find . -name Chart.yaml >/dev/null"}:                       repograph.No,
 	} {
 		if d.Discovers(view(), "web", variables) != want {
 			t.Errorf("%+v: want %v", d, want)
@@ -89,7 +92,7 @@ func TestDiscovers(t *testing.T) {
 func TestFilter(t *testing.T) {
 	m, _ := manifest.New(manifest.Fields{"data": manifest.Fields{"a": "$ARGOCD_APP_NAME.$DOMAIN", "b": "<path:kv/web#token>", "c": "<html>"}})
 	got := Recipe{Filters: []string{"envsubst", "argocd-vault-plugin"}}.Filter(m, variables)
-	if want := `{"data":{"a":"shop.${DOMAIN}","b":"${path:kv/web#token}","c":"\u003chtml\u003e"}}`; string(got.JSON) != want {
+	if want := `{"data":{"a":"shop.${DOMAIN}","b":"${path:kv/web#token}","c":"\u003chtml\u003e"}}`; unknown.Display(string(got.JSON)) != want {
 		t.Errorf("got %s", got.JSON)
 	}
 }
@@ -97,7 +100,7 @@ func TestFilter(t *testing.T) {
 func TestAReplacerLeavesPlaceholders(t *testing.T) {
 	m, _ := manifest.New(manifest.Fields{"data": manifest.Fields{"a": "shop.<secret:domain>", "b": "<html>"}})
 	got := Recipe{Filters: []string{"argocd-secret-replacer"}}.Filter(m, variables)
-	if want := `{"data":{"a":"shop.${secret:domain}","b":"\u003chtml\u003e"}}`; string(got.JSON) != want {
+	if want := `{"data":{"a":"shop.${secret:domain}","b":"\u003chtml\u003e"}}`; unknown.Display(string(got.JSON)) != want {
 		t.Errorf("got %s", got.JSON)
 	}
 }

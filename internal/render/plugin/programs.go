@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 // Recipe is what a plugin comes down to. Its paths start at the top of the repository.
@@ -107,7 +107,7 @@ func (r *reader) directory(program string, flags *pflag.FlagSet, arguments []str
 		return "", fmt.Errorf("it gives %s a flag whose value is not known", program)
 	}
 	dir := r.resolve(flags.Arg(max(flags.NArg()-1, 0)))
-	if flags.NArg() > others+1 || repograph.HasPlaceholder(dir) || !r.view.IsDir(dir) {
+	if flags.NArg() > others+1 || unknown.Has(dir) || !r.view.IsDir(dir) {
 		return "", fmt.Errorf("it gives %s something other than a directory of the repository", program)
 	}
 	return dir, nil
@@ -118,7 +118,7 @@ func (r *reader) cat(files []string) (stream, error) {
 	dir, names := r.resolve(path.Dir(cmp.Or(files...))), []string{}
 	for _, file := range files {
 		_, isWritten := r.written[r.resolve(file)]
-		if isWritten || r.resolve(path.Dir(file)) != dir || repograph.HasPlaceholder(file) || !manifest.HasExtension(file) {
+		if isWritten || r.resolve(path.Dir(file)) != dir || unknown.Has(file) || !manifest.HasExtension(file) {
 			return stream{}, errTooComplex
 		}
 		names = append(names, path.Base(file))
@@ -173,10 +173,10 @@ func (r *reader) helm(arguments []string, in stream) (stream, error) {
 		h.Release = flags.Arg(0)
 	}
 	// What the cluster would tell is left to the renderer, as it is without a plugin.
-	if repograph.HasPlaceholder(h.KubeVersion) {
+	if unknown.Has(h.KubeVersion) {
 		h.KubeVersion = ""
 	}
-	if slices.ContainsFunc(h.APIVersions, repograph.HasPlaceholder) {
+	if slices.ContainsFunc(h.APIVersions, unknown.Has) {
 		h.APIVersions = nil
 	}
 	for _, file := range all("values") {
@@ -186,7 +186,7 @@ func (r *reader) helm(arguments []string, in stream) (stream, error) {
 			h.Values += "---\n" + in.text + "\n"
 		case isWritten:
 			h.Values += "---\n" + text + "\n"
-		case repograph.HasPlaceholder(file) || strings.HasPrefix(file, "/") || strings.TrimSpace(strings.ReplaceAll(h.Values, "---", "")) != "":
+		case unknown.Has(file) || strings.HasPrefix(file, "/") || strings.TrimSpace(strings.ReplaceAll(h.Values, "---", "")) != "":
 			err = cmp.Or(err, errTooComplex)
 		default:
 			h.ValueFiles = append(h.ValueFiles, "/"+r.resolve(strings.TrimPrefix(file, "secrets://")))

@@ -12,7 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
 
 // reader follows a script, and keeps what each step would do.
@@ -121,7 +121,7 @@ func (r *reader) assign(assignments []*syntax.Assign) error {
 		}
 		value, err := expand.Literal(r.config(), a.Value)
 		if err != nil || len(value) > maxValueSize {
-			value = "${" + a.Name.Value + "}"
+			value = unknown.New(a.Name.Value)
 		}
 		if a.Append {
 			value = r.variables[a.Name.Value] + value
@@ -134,14 +134,14 @@ func (r *reader) assign(assignments []*syntax.Assign) error {
 // maxValueSize ends a script that doubles a variable on each line.
 const maxValueSize = 1 << 20
 
-// config expands words with no programs and no files. A variable of the sidecar's own stands for itself.
+// config expands words with no programs and no files. A variable of the sidecar's own is unknown.
 func (r *reader) config() *expand.Config {
 	return &expand.Config{
 		Env: expand.FuncEnviron(func(name string) string {
 			if value, isSet := r.variables[name]; isSet || name == "IFS" || strings.HasPrefix(name, "ARGOCD_") || strings.HasPrefix(name, "PARAM_") {
 				return value
 			}
-			return "${" + name + "}"
+			return unknown.New(name)
 		}),
 		ProcSubst: func(substitution *syntax.ProcSubst) (string, error) {
 			if len(substitution.Stmts) != 1 {
@@ -201,7 +201,7 @@ func (r *reader) test(arguments []*syntax.Word) (bool, error) {
 // holds answers a test of a file or a variable.
 func (r *reader) holds(words []string) (bool, error) {
 	switch {
-	case slices.ContainsFunc(words, repograph.HasPlaceholder):
+	case slices.ContainsFunc(words, unknown.Has):
 	case len(words) > 0 && words[0] == "!":
 		holds, err := r.holds(words[1:])
 		return !holds, err

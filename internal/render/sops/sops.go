@@ -2,11 +2,13 @@
 package sops
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // IsEncrypted reports whether a document has SOPS's own block.
@@ -18,7 +20,29 @@ func IsEncrypted(document manifest.Fields) bool {
 // IsCiphertext reports whether a value is encrypted.
 func IsCiphertext(value string) bool { return strings.HasPrefix(value, "ENC[") }
 
-// Placeholders changes an encrypted document into what decryption would give, with a ${placeholder} for each
+// Plaintext returns the unknown value that some ciphertext stands for.
+func Plaintext(ciphertext []byte) string {
+	return unknown.New("encrypted_" + tree.Digest(ciphertext)[:8])
+}
+
+// HideCiphertexts returns the manifests with an unknown value for each encrypted one. It does not change the list.
+func HideCiphertexts(manifests []*repograph.Manifest) []*repograph.Manifest {
+	out := slices.Clone(manifests)
+	for i, m := range out {
+		if !m.Encrypted {
+			continue
+		}
+		out[i] = manifest.ReplaceTexts(m, func(_, text string) string {
+			if IsCiphertext(text) {
+				return Plaintext([]byte(text))
+			}
+			return text
+		})
+	}
+	return out
+}
+
+// Placeholders changes an encrypted document into what decryption would give, with an unknown value for each
 // value, which changes when the ciphertext does. An encrypted boolean becomes guess. It reports whether there is one.
 func Placeholders(document manifest.Fields, guess bool) (hasBoolean bool) {
 	var replace func(value any) any
@@ -41,7 +65,7 @@ func Placeholders(document manifest.Fields, guess bool) (hasBoolean bool) {
 				hasBoolean = true
 				return guess
 			} else if IsCiphertext(value) {
-				return fmt.Sprintf("${encrypted_%.8s}", tree.Digest([]byte(value)))
+				return Plaintext([]byte(value))
 			}
 		}
 		return value
@@ -51,12 +75,13 @@ func Placeholders(document manifest.Fields, guess bool) (hasBoolean bool) {
 	return hasBoolean
 }
 
-// DotenvKeys returns each variable of an encrypted .env file, as KEY=ciphertext.
+// DotenvKeys returns each variable of an encrypted .env file, as KEY=VALUE with an unknown value.
 func DotenvKeys(data []byte) []string {
 	var pairs []string
-	for line := range strings.Lines(string(manifest.Text(data))) {
+	for line := range strings.Lines(string(tree.Text(data))) {
 		if line = strings.TrimSpace(line); strings.Contains(line, "=") && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "sops_") {
-			pairs = append(pairs, line)
+			key, ciphertext, _ := strings.Cut(line, "=")
+			pairs = append(pairs, key+"="+Plaintext([]byte(ciphertext)))
 		}
 	}
 	return pairs

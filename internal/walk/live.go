@@ -1,6 +1,7 @@
-package load
+package walk
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -11,7 +12,7 @@ import (
 type cluster struct {
 	current, previous *repograph.Graph
 	// deployed is the walk of base, once that is done and this is head.
-	deployed *walker
+	deployed *Walker
 }
 
 func (c cluster) find(id repograph.ID) *repograph.Manifest {
@@ -49,11 +50,25 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 	return manifests
 }
 
+// isPruned reports whether base has an object that head certainly lacks, and that its owner deletes.
+func (c cluster) isPruned(id repograph.ID) bool {
+	if c.deployed == nil {
+		return false
+	}
+	object, head := c.deployed.graph.Object(id), cmp.Or(c.previous, c.current)
+	if object == nil || object.Owner == nil || !object.Owner.Prunes || object.Handling.Guarded || head.Object(id) != nil {
+		return false
+	}
+	successor := head.Owner(object.Owner.ID)
+	return successor == nil || successor.Prunes && !successor.MayHide(object.Owner, id)
+}
+
 // lookups is the controller.Live of one render. It remembers its answers.
 type lookups struct {
 	cluster       cluster
 	found         []answer[*repograph.Manifest]
 	listed        []answer[[]*repograph.Manifest]
+	pruned        []answer[bool]
 	askedDeployed bool
 }
 
@@ -61,6 +76,9 @@ type answer[T any] struct {
 	question repograph.ID
 	value    T
 }
+
+// LiveIn returns the objects of a finished graph, as a render sees them.
+func LiveIn(g *repograph.Graph) controller.Live { return &lookups{cluster: cluster{current: g}} }
 
 func (l *lookups) Find(id repograph.ID) *repograph.Manifest {
 	m := l.cluster.find(id)
@@ -73,6 +91,12 @@ func (l *lookups) OfKind(cluster string, kind repograph.GroupKind) []*repograph.
 	manifests := l.cluster.ofKind(id)
 	l.listed = append(l.listed, answer[[]*repograph.Manifest]{id, manifests})
 	return manifests
+}
+
+func (l *lookups) IsPruned(id repograph.ID) bool {
+	isPruned := l.cluster.isPruned(id)
+	l.askedDeployed, l.pruned = true, append(l.pruned, answer[bool]{id, isPruned})
+	return isPruned
 }
 
 func (l *lookups) Deployed() (*controller.Revision, controller.Live) {
@@ -90,6 +114,11 @@ func (l *lookups) hold(c cluster) bool {
 	}
 	for _, a := range l.found {
 		if !same(a.value, c.find(a.question)) {
+			return false
+		}
+	}
+	for _, a := range l.pruned {
+		if a.value != c.isPruned(a.question) {
 			return false
 		}
 	}

@@ -1,4 +1,4 @@
-package load
+package walk
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func definedScopes(g *repograph.Graph) map[repograph.GroupKind]bool {
 
 // learn takes in the scopes of custom types. It reports whether some objects were given the
 // wrong identity without them, and forgets the renders of those.
-func (w *walker) learn(scopes map[repograph.GroupKind]bool) (outdated bool) {
+func (w *Walker) learn(scopes map[repograph.GroupKind]bool) (outdated bool) {
 	misjudged := map[repograph.GroupKind]bool{}
 	for kind, namespaced := range scopes {
 		if guess, _ := w.graph.Namespaced(kind); guess != namespaced {

@@ -1,4 +1,4 @@
-package controller
+package source
 
 import (
 	"maps"
@@ -7,46 +7,58 @@ import (
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/render/kustomize"
-	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 )
 
 // Overlays tells which kustomization files list which files and directories.
 type Overlays struct {
-	listedBy             map[string][]string
-	isPatch, isComponent map[string]bool
+	listedBy    map[string][]string
+	isComponent map[string]bool
+	// uses has the patches, values and generators' files.
+	uses map[string]use
 	// extendsBase has the kustomization files that include a directory from above their own parent, as an environment does.
 	extendsBase map[string]bool
 }
 
+// use is the role that a kustomization file gives to a file that it names.
+type use struct {
+	role Role
+	by   string
+}
+
 // Overlays reads every kustomization file of the revision, once.
-func (rev *Revision) Overlays() *Overlays {
-	type key struct{}
-	return Once(rev, key{}, func() *Overlays {
-		o := &Overlays{map[string][]string{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
-		for _, file := range rev.Files.Files() {
-			if !kustomize.IsFile(file.Path) || rev.Excluded(file.Path) {
-				continue
-			}
-			listing := memo.FileFacts(rev.Cache, rev.Files, file, kustomize.ListingOf)
-			o.isComponent[file.Path] = listing.IsComponent
-			for _, resource := range listing.Resources {
-				o.extendsBase[file.Path] = o.extendsBase[file.Path] || !tree.Within(resource, parentOf(file.Path))
-				// A test or an example that includes a live directory does not apply it.
-				if !rev.Skips(file.Path) || rev.Skips(resource+"/") {
-					o.listedBy[resource] = append(o.listedBy[resource], file.Path)
-				}
-			}
-			for _, patch := range listing.Patches {
-				o.isPatch[patch] = true
+func (x *Index) Overlays() *Overlays { return x.overlays() }
+
+func (x *Index) readOverlays() *Overlays {
+	o := &Overlays{
+		listedBy: map[string][]string{}, isComponent: map[string]bool{}, uses: map[string]use{}, extendsBase: map[string]bool{},
+	}
+	for _, file := range x.files.Files() {
+		if !IsKustomization(file.Path) || x.isExcluded(file.Path) {
+			continue
+		}
+		listed := FactsOf(x, file.Path, listingOf)
+		o.isComponent[file.Path] = listed.IsComponent
+		for _, resource := range listed.Resources {
+			o.extendsBase[file.Path] = o.extendsBase[file.Path] || !tree.Within(resource, parentOf(file.Path))
+			// A test or an example that includes a live directory does not apply it.
+			if !x.isPutAside(file.Path) || x.isPutAside(resource+"/") {
+				o.listedBy[resource] = append(o.listedBy[resource], file.Path)
 			}
 		}
-		return o
-	})
+		for _, values := range listed.Values {
+			o.uses[values] = use{Values, file.Path}
+		}
+		for _, patch := range listed.Patches {
+			o.uses[patch] = use{Patch, file.Path}
+		}
+	}
+	return o
 }
 
 // Lists reports whether a kustomization file names a file or directory, as a resource or a patch.
-func (o *Overlays) Lists(name string) bool { return o.listedBy[name] != nil || o.isPatch[name] }
+func (o *Overlays) Lists(name string) bool {
+	return o.listedBy[name] != nil || o.uses[name].role == Patch
+}
 
 // Above returns the sorted kustomization files that include some files, at any depth, and that no other one includes,
 // or only a sibling environment.

@@ -1,0 +1,61 @@
+package source
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// listing is what one kustomization file names, as repository paths.
+type listing struct {
+	IsComponent                bool
+	Resources, Patches, Values []string
+}
+
+// listingOf reads a kustomization file. One that is broken lists nothing, and its build reports why.
+func listingOf(name string, content *Content) listing {
+	var k types.Kustomization
+	if len(content.Documents) > 0 {
+		_ = json.Unmarshal(content.Documents[0].JSON, &k) // a field of the wrong type stays empty
+	}
+	k.FixKustomization()
+	var patches, values []string
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // repositories still use it
+		patches = append(patches, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // as above
+		patches = append(patches, string(patch))
+	}
+	for _, generator := range k.ConfigMapGenerator {
+		values = append(values, filesOf(generator.KvPairSources)...)
+	}
+	for _, generator := range k.SecretGenerator {
+		values = append(values, filesOf(generator.KvPairSources)...)
+	}
+	for _, chart := range k.HelmCharts {
+		values = append(append(values, chart.ValuesFile), chart.AdditionalValuesFiles...)
+	}
+	resolve := func(entries []string) (paths []string) {
+		for _, entry := range entries {
+			if entry != "" {
+				paths = append(paths, path.Join(path.Dir(name), entry))
+			}
+		}
+		return paths
+	}
+	return listing{
+		IsComponent: k.Kind == types.ComponentKind,
+		Resources:   resolve(slices.Concat(k.Resources, k.Components)), Patches: resolve(patches), Values: resolve(values),
+	}
+}
+
+func filesOf(sources types.KvPairSources) []string {
+	files := slices.Clone(sources.EnvSources)
+	for _, entry := range sources.FileSources {
+		files = append(files, entry[strings.IndexByte(entry, '=')+1:]) // KEY=FILE, or FILE
+	}
+	return files
+}

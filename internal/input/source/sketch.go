@@ -1,0 +1,102 @@
+package source
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+)
+
+// filler takes the place of each character of a template action that prints a value.
+const filler = '¤'
+
+var (
+	action       = regexp.MustCompile(`(?s)\{\{.*?\}\}|<<\s.*?>>`)
+	silentAction = regexp.MustCompile(`^..-?\s*(/\*|(if|else|end|range|with|define)\b|\$\w+\s*:?=)|\bn?indent\b`)
+	fillerLine   = regexp.MustCompile(`(?m)^[ \t¤]+$`)
+	typeLine     = regexp.MustCompile(`^(\s*)"?(apiVersion|kind)"?: +(["']?[\w./¤-]+["']?),?\s*(#.*)?$`)
+)
+
+// Sketch reads as much as it can of a template or a broken file, as YAML, with every position kept.
+// Of a document that still can't be read, only the apiVersion and the kind are left.
+func Sketch(text string) []*yaml.Node {
+	lines := strings.Split(fillerLine.ReplaceAllString(action.ReplaceAllStringFunc(text, blankAction), ""), "\n")
+	var roots []*yaml.Node
+	for start := 0; start < len(lines); {
+		end := start + 1
+		for end < len(lines) && !IsSeparator(lines[end]) {
+			end++
+		}
+		nodes, err := manifest.Nodes([]byte(strings.Join(lines[start:end], "\n")))
+		if err != nil {
+			nodes, _ = manifest.Nodes([]byte(onlyType(lines[start:end])))
+		}
+		for _, root := range nodes {
+			moveDown(root, start)
+		}
+		roots, start = append(roots, nodes...), end
+	}
+	return roots
+}
+
+func blankAction(text string) string {
+	blank := filler
+	if silentAction.MatchString(text) {
+		blank = ' '
+	}
+	return strings.Map(func(r rune) rune {
+		if r == '\n' {
+			return r
+		}
+		return blank
+	}, text)
+}
+
+func moveDown(node *yaml.Node, lines int) {
+	node.Line += lines
+	for _, child := range node.Content {
+		moveDown(child, lines)
+	}
+}
+
+// onlyType blanks all of a document but its outermost apiVersion and kind.
+func onlyType(lines []string) string {
+	indents, positions := map[string]int{}, map[string]int{}
+	for i, line := range lines {
+		found := typeLine.FindStringSubmatch(line)
+		if found == nil {
+			continue
+		}
+		if indent, seen := indents[found[2]]; !seen || len(found[1]) < indent {
+			indents[found[2]], positions[found[2]] = len(found[1]), i
+		}
+	}
+	kept := make([]string, len(lines))
+	for key, i := range positions {
+		kept[i] = key + ": " + typeLine.FindStringSubmatch(lines[i])[3]
+	}
+	return strings.Join(kept, "\n")
+}
+
+// sketchedTypes returns the types of the objects in a text that is no valid YAML.
+func sketchedTypes(text string) []Type {
+	var types []Type
+	for _, node := range Sketch(text) {
+		manifests, _ := manifest.FromNode(node) // what is no mapping has no type
+		for _, m := range manifests {
+			if m != nil && m.Kind != "" && m.APIVersion != "" {
+				types = append(types, newType(m.APIVersion, m.Kind))
+			}
+		}
+	}
+	return types
+}
+
+// IsSeparator reports whether a line ends one YAML document and starts the next.
+func IsSeparator(line string) bool {
+	rest, ok := strings.CutPrefix(line, "---")
+	return ok && (rest == "" || unicode.IsSpace(rune(rest[0])))
+}

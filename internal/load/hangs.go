@@ -1,0 +1,50 @@
+package load
+
+import (
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// markStuck finds the deletions that hang. What such an owner would have deleted keeps its fate,
+// as the controller's verdict on it already allows for the hang.
+func (d *decider) markStuck() {
+	hangs := map[*repograph.Fate]*controller.Hang{}
+	for _, fate := range d.change.Fates {
+		owner := d.change.Base.Owner(fate.Object.ID)
+		if owner == nil || !fate.Outcome.Lost() {
+			continue
+		}
+		if hanger, ok := d.Controllers.For(owner.ID.GroupKind()).(controller.Hanger); ok {
+			hangs[fate] = hanger.Hangs(d.change, owner, d.staleOf(owner))
+		}
+	}
+	for fate, hang := range hangs {
+		if hang != nil {
+			fate.Outcome, fate.Why, fate.Remedy, fate.MayEnd = repograph.Stuck, hang.Why, hang.Remedy, hang.MayEnd
+		}
+	}
+}
+
+func (d *decider) markControllers() {
+	for _, c := range d.Controllers {
+		self, ok := c.(controller.SelfManaged)
+		if !ok {
+			continue
+		}
+		for _, fate := range d.change.Fates {
+			if fate.Outcome.Lost() && self.IsController(fate.Object) {
+				fate.Controller = fate.Next != nil || !d.installedAnew(self, fate.Object.ID.Cluster)
+			}
+		}
+	}
+}
+
+// installedAnew reports whether head installs the controller in a way that base did not.
+func (d *decider) installedAnew(self controller.SelfManaged, cluster string) bool {
+	for object := range d.change.Head.Objects() {
+		if object.ID.Cluster == cluster && self.IsController(object) && d.change.Base.Object(object.ID) == nil {
+			return true
+		}
+	}
+	return false
+}

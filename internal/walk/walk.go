@@ -1,0 +1,212 @@
+// Package walk renders one revision: it starts at the roots, and has the controllers render each owner that it finds.
+package walk
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+const (
+	// maxOwnerDepth and maxOwners end a repository whose owners make new ones for ever.
+	maxOwnerDepth = 32
+	maxOwners     = 100_000
+	// maxPasses ends a walk whose variables or sources keep changing each other.
+	maxPasses = 32
+	// worthLogging keeps what comes from the cache out of the log.
+	worthLogging = 5 * time.Millisecond
+)
+
+// Settings are the same for every walk of a run.
+type Settings struct {
+	Controllers controller.All
+	// Stateful adds kinds to those that are known to hold data.
+	Stateful []repograph.GroupKind
+	// Provided holds globs of the objects that are made outside git.
+	Provided []string
+}
+
+// Layout is where the walk of one revision starts.
+type Layout struct {
+	Roots []controller.Root
+	// Assumptions are the guesses that belong to no root, such as what was skipped.
+	Assumptions []repograph.Assumption
+	// Inputs are the files of the overlays and charts from which the roots were made.
+	Inputs []string
+	// Provided holds globs of the objects that an installer has made.
+	Provided []string
+}
+
+// Walker renders one revision.
+type Walker struct {
+	settings Settings
+	rev      *controller.Revision
+	revision repograph.Revision
+	layout   Layout
+	graph    *repograph.Graph
+	scopes   map[repograph.GroupKind]bool
+	// deployed is the walk of base, once that is done and this is head.
+	deployed *Walker
+	// rootObjects and renders let a later pass keep all that still holds.
+	rootObjects map[rootKey]*repograph.Object
+	renders     map[*repograph.Object]*render
+}
+
+type rootKey struct {
+	cluster  string
+	manifest *repograph.Manifest
+}
+
+// render is an owner with what it asked of the cluster.
+type render struct {
+	owner        *repograph.Owner
+	lookups      *lookups
+	unusedValues func(*repograph.Owner) []repograph.Remark
+}
+
+// Run renders all below the roots of a layout.
+func Run(ctx context.Context, settings Settings, rev *controller.Revision, name repograph.Revision, layout Layout) *Walker {
+	w := &Walker{
+		settings: settings, rev: rev, revision: name, layout: layout, scopes: map[repograph.GroupKind]bool{},
+		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
+	}
+	w.settle(ctx)
+	return w
+}
+
+// Graph returns what was rendered.
+func (w *Walker) Graph() *repograph.Graph { return w.graph }
+
+// settle walks until every render has seen the cluster as the walk leaves it.
+func (w *Walker) settle(ctx context.Context) {
+	var unsettled []*repograph.Owner
+	for range maxPasses {
+		w.graph = w.walk(ctx, w.graph)
+		final := cluster{w.graph, nil, w.deployed}
+		outdated := w.learn(definedScopes(w.graph))
+		unsettled = slices.DeleteFunc(slices.Clone(w.graph.Owners), func(owner *repograph.Owner) bool {
+			r := w.renders[owner.Object]
+			return r != nil && r.lookups.hold(final)
+		})
+		if !outdated && len(unsettled) == 0 {
+			return
+		}
+	}
+	for _, owner := range unsettled {
+		reason := fmt.Sprintf("its variables or sources still change after %d passes", maxPasses)
+		owner.Gaps = append(slices.Clip(owner.Gaps), repograph.Gap{Kind: repograph.GapLimit, Reason: reason, Scope: owner.Scope})
+	}
+}
+
+// BuildOn tells the walk of head what is deployed, and renders again what depends on that.
+func (w *Walker) BuildOn(ctx context.Context, base *Walker) {
+	w.deployed = base
+	if slices.ContainsFunc(w.graph.Owners, func(owner *repograph.Owner) bool { return w.renders[owner.Object].lookups.askedDeployed }) {
+		w.settle(ctx)
+	}
+	// An object must have one identity on both sides, even if only one of them has its CRD.
+	scopes := maps.Clone(base.scopes)
+	maps.Copy(scopes, w.scopes)
+	for _, side := range []*Walker{base, w} {
+		if side.learn(scopes) {
+			side.settle(ctx)
+		}
+	}
+}
+
+// RenderStale renders an owner of another graph on this revision's files, in the cluster as that graph has it.
+func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
+	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, cluster{current: in}).owner
+}
+
+// UnusedValues finds the Helm values of an owner that have no effect. It costs further renders.
+func (w *Walker) UnusedValues(owner *repograph.Owner) []repograph.Remark {
+	if probe := w.renders[owner.Object].unusedValues; probe != nil {
+		return probe(owner)
+	}
+	return nil
+}
+
+// walk renders the owners in waves, parents first. What it has not reached yet, it takes from the pass before.
+func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph.Graph {
+	g := &repograph.Graph{
+		Revision: w.revision, ExtraStateful: w.settings.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
+		KubernetesVersion: w.rev.KubernetesVersion, Provided: slices.Concat(w.settings.Provided, w.layout.Provided),
+		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs,
+	}
+	wave, roots := w.start(g)
+	claimed := map[repograph.ID]bool{}
+	var copies []*repograph.Object
+	for depth := 0; len(wave) > 0; depth++ {
+		copies = append(copies, wave...)
+		wave = slices.DeleteFunc(wave, func(object *repograph.Object) bool {
+			seen := claimed[object.ID]
+			claimed[object.ID] = true
+			return seen
+		})
+		live, renders := cluster{g, previous, w.deployed}, make([]*render, len(wave))
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for i, object := range wave {
+			if depth >= maxOwnerDepth || len(claimed) > maxOwners {
+				renders[i] = w.refuse(object)
+			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
+				group.Go(func() error {
+					renders[i] = w.render(ctx, object, roots[object], live)
+					return nil
+				})
+			}
+		}
+		_ = group.Wait() // a fault is part of its render
+		wave = w.record(g, renders)
+	}
+	for _, object := range copies {
+		object.Owns = g.Owner(object.ID)
+	}
+	return g
+}
+
+func (w *Walker) start(g *repograph.Graph) (wave []*repograph.Object, roots map[*repograph.Object]controller.Root) {
+	roots = map[*repograph.Object]controller.Root{}
+	for _, root := range w.layout.Roots {
+		for _, m := range root.Context {
+			object := w.rootObject(root.Cluster, m)
+			g.Context[object.ID] = object
+		}
+		object := w.rootObject(root.Cluster, root.Manifest)
+		wave, roots[object] = append(wave, object), root
+	}
+	return wave, roots
+}
+
+func (w *Walker) rootObject(cluster string, m *repograph.Manifest) *repograph.Object {
+	key := rootKey{cluster, m}
+	if w.rootObjects[key] == nil {
+		id := manifest.GroupKind(m).Named(cluster, m.Namespace, m.Name)
+		w.rootObjects[key] = &repograph.Object{ID: id, Manifest: m, Revision: w.revision}
+	}
+	return w.rootObjects[key]
+}
+
+// record adds a wave to the graph, and gives the owners among its objects.
+func (w *Walker) record(g *repograph.Graph, renders []*render) (next []*repograph.Object) {
+	for _, r := range renders {
+		w.renders[r.owner.Object] = r
+		g.Add(r.owner)
+		for _, object := range r.owner.Objects {
+			if w.settings.Controllers.For(object.ID.GroupKind()) != nil {
+				next = append(next, object)
+			}
+		}
+	}
+	return next
+}
