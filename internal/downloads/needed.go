@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/internal/schema"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -124,7 +125,7 @@ func (k unknownKind) possibleDefiners(graph *repograph.Graph) (likely, others []
 	words := strings.Split(group, ".")
 	words = slices.DeleteFunc(words[:len(words)-1], func(word string) bool { return word == "k8s" || word == "x-k8s" })
 	for _, owner := range graph.Owners {
-		if !refs.CanBe(owner.Destination.Cluster, k.cluster) {
+		if !unknown.MayEqual(owner.Destination.Cluster, k.cluster) {
 			continue
 		}
 		for _, source := range lackedBy([]*repograph.Owner{owner}) {

@@ -19,7 +19,7 @@ type Unseen struct {
 
 // UnseenMakers returns what may create an object that nothing is known to provide.
 func (x *Index) UnseenMakers(id repograph.ID) []Unseen {
-	unseen := x.gaps(id)
+	unseen := x.Gaps(id)
 	candidates := x.InNamespace(id.Cluster, "")
 	if id.Namespace != "" {
 		candidates = slices.Concat(candidates, x.InNamespace(id.Cluster, id.Namespace))
@@ -81,8 +81,8 @@ func (x *Index) MayCreate(object *repograph.Object, id repograph.ID) bool {
 	})
 }
 
-// gaps returns the owners whose unrendered part may hold an object.
-func (x *Index) gaps(id repograph.ID) []Unseen {
+// Gaps returns the owners whose unrendered part may hold an object.
+func (x *Index) Gaps(id repograph.ID) []Unseen {
 	var gaps []Unseen
 	for _, hider := range x.graph.Lookup(id).Why {
 		named := slices.ContainsFunc(x.ReleaseNames(hider.Owner), func(name string) bool { return NamedAfter(id.Name, name) })

@@ -92,7 +92,7 @@ func TestWhatIsUnknownHidesOnlyItself(t *testing.T) {
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("%s: got %v, want %q", name, got, test.want)
 		}
-		if printed := everyOutput(t, result, loaded); unknown.Has(printed) {
+		if printed := inEachFormat(t, result, loaded); unknown.Has(printed) {
 			t.Errorf("%s: a token is printed:\n%s", name, printed)
 		}
 	}
@@ -105,14 +105,14 @@ func TestNoTokenIsPrinted(t *testing.T) {
 	}
 	cluster := fluxApp(fromSecret)
 	result, loaded := change{"", cluster.with(named("old-${A}")), cluster.with(named("new-${A}"))}.check(t, vet.Options{})
-	printed := everyOutput(t, result, loaded)
+	printed := inEachFormat(t, result, loaded)
 	if unknown.Has(strings.ReplaceAll(printed, `\`, "")) || !strings.Contains(printed, "default/old-${A}") {
 		t.Errorf("got:\n%s", printed)
 	}
 }
 
-// everyOutput returns the report in each format, with the plan and the diff.
-func everyOutput(t *testing.T, result *check.Result, loaded *repograph.Change) string {
+// inEachFormat returns the report in each format, with the plan and the diff.
+func inEachFormat(t *testing.T, result *check.Result, loaded *repograph.Change) string {
 	t.Helper()
 	var out strings.Builder
 	plan := report.PlanOptions{Full: true}.NewPlan(loaded)
