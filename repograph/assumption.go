@@ -1,5 +1,7 @@
 package repograph
 
+import "cmp"
+
 // Assumption is a guess that stands in for something that git does not say.
 type Assumption struct {
 	Kind AssumptionKind
@@ -62,11 +64,12 @@ func (g *Graph) OpenAssumption(object *Object) (Assumption, bool) {
 			return assumption, true
 		}
 	}
-	owner := object.Owner
-	if owner == nil {
-		owner = object.Owns
-	}
-	for ; owner != nil; owner = owner.Parent() {
+	return cmp.Or(object.Owner, object.Owns).OpenAssumption()
+}
+
+// OpenAssumption returns the unsettled guess that an owner's render rests on, if there is one.
+func (o *Owner) OpenAssumption() (Assumption, bool) {
+	for owner := o; owner != nil; owner = owner.Parent() {
 		for _, assumption := range owner.Assumptions {
 			if assumption.Answer == Open {
 				return assumption, true

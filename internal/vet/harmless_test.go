@@ -1,19 +1,18 @@
 package vet_test
 
 import (
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
@@ -22,7 +21,7 @@ import (
 
 // harmless holds edits of a manifest file that change nothing about what the controllers do to its objects.
 // Each looks like something that is unknown, or like gitopsvet's own state.
-var harmless = map[string]func(documents []manifest.Fields) []manifest.Fields{
+var harmless = map[string]func(documents []*kyaml.RNode) []*kyaml.RNode{
 	"a shell variable":     annotate("example.com/run", "cd ${HOME} && exec ${SHELL}"),
 	"a template":           annotate("example.com/title", "{{ .name }} <name> ENC[x]"),
 	"a mesh":               annotate("linkerd.io/inject", "enabled"),
@@ -31,53 +30,44 @@ var harmless = map[string]func(documents []manifest.Fields) []manifest.Fields{
 	"a chart that is away": addRemoteChart,
 }
 
-func annotate(key, value string) func([]manifest.Fields) []manifest.Fields {
-	return func(documents []manifest.Fields) []manifest.Fields {
+func annotate(key, value string) func([]*kyaml.RNode) []*kyaml.RNode {
+	return func(documents []*kyaml.RNode) []*kyaml.RNode {
 		for _, document := range documents {
-			manifest.Child(document, "metadata", "annotations")[key] = value
+			_ = document.PipeE(kyaml.SetAnnotation(key, value)) // it is harmless to leave one out
 		}
 		return documents
 	}
 }
 
 // addRemoteChart puts a release that was never downloaded beside the first Flux Kustomization or Application.
-func addRemoteChart(documents []manifest.Fields) []manifest.Fields {
-	charts := map[any]string{
+func addRemoteChart(documents []*kyaml.RNode) []*kyaml.RNode {
+	charts := map[string]string{
 		"Kustomization": `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: away, namespace: away},
 			spec: {interval: 1h, values: {run: "cd ${HOME}"}, chartRef: {kind: OCIRepository, name: away}}}`,
 		"Application": `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: away, namespace: argocd},
 			spec: {project: default, source: {repoURL: "https://charts.example.com", chart: away, targetRevision: 1.0.0},
 			destination: {server: "https://kubernetes.default.svc", namespace: away}}}`,
 	}
-	if written, fits := charts[documents[0]["kind"]]; fits {
-		added, _ := manifest.Parse([]byte(strings.ReplaceAll(written, "\t", " ")))
-		return append(documents, manifest.FieldsOf(added[0]))
+	if written, fits := charts[documents[0].GetKind()]; fits {
+		return append(documents, kyaml.MustParse(strings.ReplaceAll(written, "\t", " ")))
 	}
 	return documents
 }
 
 // edited returns a revision in which one file has an edit, if that file holds plain objects.
-func (f files) edited(name string, edit func([]manifest.Fields) []manifest.Fields) (_ files, isPlain bool) {
+func (f files) edited(name string, edit func([]*kyaml.RNode) []*kyaml.RNode) (_ files, isPlain bool) {
 	text, exists := f[name]
 	if !exists {
 		return f, true
 	}
 	never := func(string) bool { return false }
 	file := source.NewIndex(tree.FromMap(f), &memo.Cache{}, never, never).File(name)
-	written, _ := manifest.Parse([]byte(text))
-	if file.Role != source.Manifest || file.Err != nil || file.Repeated.Line > 0 || len(written) != len(file.Types) {
+	documents, err := (&kio.ByteReader{Reader: strings.NewReader(text), OmitReaderAnnotations: true}).Read()
+	if file.Role != source.Manifest || err != nil || len(documents) != len(file.Types) {
 		return f, false
 	}
-	var documents []manifest.Fields
-	for _, m := range written {
-		documents = append(documents, manifest.FieldsOf(m))
-	}
-	var out strings.Builder
-	for _, document := range edit(documents) {
-		encoded, _ := yaml.Marshal(document)
-		fmt.Fprintf(&out, "---\n%s", encoded)
-	}
-	return f.with(files{name: out.String()}), true
+	out, err := kio.StringAll(edit(documents))
+	return f.with(files{name: out}), err == nil
 }
 
 func rulesWithErrors(result *check.Result) []string {

@@ -72,7 +72,7 @@ func TestWhatIsUnknownHidesOnlyItself(t *testing.T) {
 
 		"a chart fails beside a variable":       {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: '${Z}', mode: lvie}"), "build-failed"},
 		"a chart fails beside a Secret's value": {"", release(oneValue + "values: {mode: live}"), release(oneValue + "values: {mode: lvie}"), "build-failed"},
-		"a chart may fail by a new variable":    {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: a, mode: '${Z}'}"), "unchecked-change"},
+		"a chart may fail by a new variable":    {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: a, mode: '${Z}'}"), ""},
 
 		"an optional source is pruned":   {fromOptional, zones.with(job("${ZONE}")), job("${ZONE}"), "undefined-variable"},
 		"an optional source is not seen": {fromOptional, job("${ZONE}"), job("${ZONE}").with(files{"README.md": "Hello"}), ""},
@@ -92,7 +92,8 @@ func TestWhatIsUnknownHidesOnlyItself(t *testing.T) {
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("%s: got %v, want %q", name, got, test.want)
 		}
-		if printed := inEachFormat(t, result, loaded); unknown.Has(printed) {
+		isQuoted := unknown.Has(test.head["app/job.yaml"]) // a report shows the file's own line
+		if printed := inEachFormat(t, result, loaded); unknown.Has(printed) && !isQuoted {
 			t.Errorf("%s: a token is printed:\n%s", name, printed)
 		}
 	}

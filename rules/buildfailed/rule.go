@@ -42,8 +42,11 @@ func run(pass *lint.Pass) {
 	}
 }
 
-// premiseOf returns what must be true, besides the owner's own assumptions, for a failure to happen in the cluster.
+// premiseOf returns what must be true for a failure to happen in the cluster.
 func premiseOf(change *repograph.Change, owner *repograph.Owner, failure *repograph.Failure) repograph.Assumption {
+	if guess, isOpen := owner.OpenAssumption(); isOpen {
+		return guess
+	}
 	before := change.Base.Owner(owner.ID)
 	switch {
 	case owner.Assumed && (before == nil || before.Failure != nil):
