@@ -126,7 +126,9 @@ type Fate struct {
 	Remedy string
 	// Controller is set when the object is the controller itself.
 	Controller bool
-	// TakesUnknown is set for an owner whose deletion takes its objects along, if those could not be rendered.
+	// Loses says what goes with the object. It is set last, once every outcome is final.
+	Loses LossKind
+	// TakesUnknown is set for an owner whose deletion takes its objects along, if some of those could not be rendered.
 	TakesUnknown bool
 	// SparesObjects is set for an owner whose deletion leaves its objects where they are.
 	SparesObjects bool

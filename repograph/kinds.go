@@ -33,8 +33,9 @@ func ParseGroupKind(text string) GroupKind {
 }
 
 // dataKinds hold data themselves: deleting one deletes a volume, a database, a queue or a bucket.
-var dataKinds = kindSet(`
-		PersistentVolumeClaim PersistentVolume
+var dataKinds = map[LossKind]map[GroupKind]bool{
+	LostVolume: kindSet(`PersistentVolumeClaim PersistentVolume Volume.longhorn.io`),
+	LostDatabase: kindSet(`
 		Cluster.postgresql.cnpg.io postgresql.acid.zalan.do PostgresCluster.postgres-operator.crunchydata.com
 		PerconaPGCluster.pgv2.percona.com PerconaXtraDBCluster.pxc.percona.com PerconaServerMongoDB.psmdb.percona.com
 		SGCluster.stackgres.io MariaDB.k8s.mariadb.com InnoDBCluster.mysql.oracle.com
@@ -42,13 +43,17 @@ var dataKinds = kindSet(`
 		CassandraDatacenter.cassandra.datastax.com K8ssandraCluster.k8ssandra.io ScyllaCluster.scylla.scylladb.com
 		ClickHouseInstallation.clickhouse.altinity.com Elasticsearch.elasticsearch.k8s.elastic.co
 		OpenSearchCluster.opensearch.opster.io RedisFailover.databases.spotahome.com
-		Kafka.kafka.strimzi.io KafkaNodePool.kafka.strimzi.io KafkaTopic.kafka.strimzi.io RabbitmqCluster.rabbitmq.com
-		Tenant.minio.min.io ObjectBucketClaim.objectbucket.io Volume.longhorn.io
-		CephCluster.ceph.rook.io CephBlockPool.ceph.rook.io CephFilesystem.ceph.rook.io CephObjectStore.ceph.rook.io
-		Bucket.s3.services.k8s.aws DBInstance.rds.services.k8s.aws DBCluster.rds.services.k8s.aws
-		Table.dynamodb.services.k8s.aws Bucket.s3.aws.upbound.io Instance.rds.aws.upbound.io
-		StorageBucket.storage.cnrm.cloud.google.com SQLInstance.sql.cnrm.cloud.google.com
-		StorageAccount.storage.azure.com FlexibleServer.dbforpostgresql.azure.com`)
+		DBInstance.rds.services.k8s.aws DBCluster.rds.services.k8s.aws Table.dynamodb.services.k8s.aws
+		Instance.rds.aws.upbound.io SQLInstance.sql.cnrm.cloud.google.com FlexibleServer.dbforpostgresql.azure.com`),
+	LostQueue: kindSet(`
+		Kafka.kafka.strimzi.io KafkaNodePool.kafka.strimzi.io KafkaTopic.kafka.strimzi.io RabbitmqCluster.rabbitmq.com`),
+	LostBucket: kindSet(`
+		ObjectBucketClaim.objectbucket.io Bucket.s3.services.k8s.aws Bucket.s3.aws.upbound.io
+		StorageBucket.storage.cnrm.cloud.google.com`),
+	LostStore: kindSet(`
+		Tenant.minio.min.io StorageAccount.storage.azure.com
+		CephCluster.ceph.rook.io CephBlockPool.ceph.rook.io CephFilesystem.ceph.rook.io CephObjectStore.ceph.rook.io`),
+}
 
 func kindSet(names string) map[GroupKind]bool {
 	kinds := map[GroupKind]bool{}
@@ -62,8 +67,19 @@ func kindSet(names string) map[GroupKind]bool {
 var containerKinds = []GroupKind{Namespace, CRD, HelmRelease, {"apps", "StatefulSet"}}
 
 // HoldsData reports whether objects of a type are a volume, a database, a queue or a bucket.
-func (g *Graph) HoldsData(kind GroupKind) bool {
-	return dataKinds[kind] || slices.Contains(g.ExtraStateful, kind)
+func (g *Graph) HoldsData(kind GroupKind) bool { return g.DataIn(kind) != NoLoss }
+
+// DataIn returns what objects of a type hold, or NoLoss.
+func (g *Graph) DataIn(kind GroupKind) LossKind {
+	for data, kinds := range dataKinds {
+		if kinds[kind] {
+			return data
+		}
+	}
+	if slices.Contains(g.ExtraStateful, kind) {
+		return LostStore
+	}
+	return NoLoss
 }
 
 // Stateful reports whether deleting an object of a type can lose data.

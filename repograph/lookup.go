@@ -96,7 +96,7 @@ func (g *Graph) Lookup(id ID) Lookup {
 	var answer Lookup
 	for _, owner := range g.Owners {
 		hider, hides := Hider{owner, ChartKinds}, false
-		for _, gap := range owner.unrendered() {
+		for _, gap := range owner.Unrendered() {
 			if gap.Scope.MayHold(id) {
 				hider.Kinds, hides = min(hider.Kinds, gap.Scope.Kinds), true
 			}
@@ -108,8 +108,8 @@ func (g *Graph) Lookup(id ID) Lookup {
 	return answer
 }
 
-// unrendered returns an owner's gaps. A failed build is one that hides all that the owner would apply.
-func (o *Owner) unrendered() []Gap {
+// Unrendered returns an owner's gaps. A failed build is one that hides all that the owner would apply.
+func (o *Owner) Unrendered() []Gap {
 	if o.Failure != nil {
 		return []Gap{{Kind: GapFailedBuild, Scope: o.Scope}}
 	}

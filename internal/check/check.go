@@ -62,9 +62,12 @@ func Run(in Input) (*Result, error) {
 	for _, diagnostics := range kept {
 		c.learnCredentials(diagnostics)
 	}
+	var shown []lint.Diagnostic
 	for _, rule := range result.Rules {
-		result.Findings = append(result.Findings, c.findings(rule, c.configured(rule, withoutConsequences(rule, kept)))...)
+		diagnostics := c.configured(rule, withoutConsequences(rule, kept))
+		shown, result.Findings = append(shown, diagnostics...), append(result.Findings, c.findings(rule, diagnostics)...)
 	}
+	result.Losses = c.losses(shown)
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)
 	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage

@@ -16,7 +16,9 @@ type Result struct {
 	All bool
 	// Findings are sorted: the worst first, then by path and line.
 	Findings []Finding
-	Waived   []Waived
+	// Losses are the volumes, databases and unrendered owners that go, the worst first.
+	Losses []Loss
+	Waived []Waived
 	// Unused are the waivers of the config that matched nothing, when All is set.
 	Unused []Waiver
 	Gaps   []affected.Gap

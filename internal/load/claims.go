@@ -69,6 +69,7 @@ func claimsOf(set *repograph.Object) []*repograph.Object {
 			Metadata struct {
 				Name string `json:"name"`
 			} `json:"metadata"`
+			Spec manifest.Fields `json:"spec"`
 		} `json:"volumeClaimTemplates"`
 	}](set.Manifest)
 	var claims []*repograph.Object
@@ -76,8 +77,9 @@ func claimsOf(set *repograph.Object) []*repograph.Object {
 		// A set that is scaled to zero keeps the claim of its first replica.
 		for i := range min(max(spec.Replicas, 1), maxListedReplicas) {
 			id := repograph.Claim.Named(set.ID.Cluster, set.ID.Namespace, fmt.Sprintf("%s-%s-%d", template.Metadata.Name, set.ID.Name, spec.Ordinals.Start+i))
-			m, _ := manifest.New(manifest.Fields{ // strings always encode
+			m, _ := manifest.New(manifest.Fields{ // what was decoded from JSON always encodes
 				"apiVersion": "v1", "kind": id.Kind, "metadata": manifest.Fields{"name": id.Name, "namespace": id.Namespace},
+				"spec": template.Spec,
 			})
 			m.Origin = set.Manifest.Origin
 			claims = append(claims, &repograph.Object{ID: id, Manifest: m, Owner: set.Owner, Revision: set.Revision})

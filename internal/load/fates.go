@@ -74,7 +74,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	question.Runs = question.Successor != nil && (!steady || !repograph.SameObjects(owner, question.Successor))
 	if cause != nil {
 		takesObjects := d.takesObjects(owner, cause.Outcome)
-		cause.TakesUnknown = takesObjects && len(owner.Objects) == 0 && slices.ContainsFunc(owner.Gaps, isLasting)
+		cause.TakesUnknown = takesObjects && !owner.Complete()
 		cause.SparesObjects = !takesObjects
 	}
 	for _, object := range owner.Objects {

@@ -76,6 +76,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	l.decideFates(ctx, change, head)
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
 	l.recall(ctx, change)
+	markLosses(change)
 	change.Reverts = l.findReverts(ctx, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
 	change.Unlisted = findUnlisted(change, baseFiles, head.rev)

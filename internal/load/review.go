@@ -40,6 +40,7 @@ func (l *Loader) Deletions(g *repograph.Graph) func(*repograph.Object) repograph
 		d.record(&repograph.Fate{Object: object, Outcome: repograph.Deleted})
 		d.decidePending()
 		d.markControllers()
+		markLosses(d.change)
 		return d.change.Fates.With(repograph.Deleted)
 	}
 }

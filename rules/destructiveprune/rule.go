@@ -38,7 +38,7 @@ func run(pass *lint.Pass) {
 func withData(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
 	reaches := map[*repograph.Fate]bool{}
 	for _, fate := range fates {
-		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate) || fate.TakesUnknown
+		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate) || fate.Loses != repograph.NoLoss
 	}
 	return fates.Where(func(f *repograph.Fate) bool { return reaches[f.First()] })
 }

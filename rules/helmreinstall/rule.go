@@ -41,6 +41,8 @@ func run(pass *lint.Pass) {
 				d.Related = append(d.Related, repograph.Evidence{Message: "the uninstall deletes " + fate.Object.ID.Title(), At: fate.Object.Ref("metadata.name")})
 			}
 		}
-		pass.Report(d)
+		pass.ReportFates(lost, func(rest repograph.Fates) (lint.Diagnostic, bool) {
+			return d, len(rest) == len(lost) || len(rest.Losses()) > 0
+		})
 	}
 }

@@ -17,12 +17,21 @@ type jsonReport struct {
 	Base        *string          `json:"base"`
 	Head        string           `json:"head"`
 	BaseReason  string           `json:"baseReason"`
+	Losses      []jsonLoss       `json:"losses"`
 	Findings    []jsonFinding    `json:"findings"`
 	Waived      []jsonWaived     `json:"waived"`
 	Gaps        []jsonGap        `json:"gaps"`
 	Assumptions []jsonAssumption `json:"assumptions"`
 	Coverage    jsonCoverage     `json:"coverage"`
 	Caveats     []string         `json:"caveats,omitempty"`
+}
+
+type jsonLoss struct {
+	Object  string             `json:"object"`
+	Cluster string             `json:"cluster"`
+	Kind    repograph.LossKind `json:"kind"`
+	Certain bool               `json:"certain"`
+	Waived  bool               `json:"waived"`
 }
 
 type jsonAssumption struct {
@@ -92,6 +101,7 @@ type jsonGap struct {
 func writeJSON(w io.Writer, result *check.Result, _ Options) error {
 	document := jsonReport{
 		Version: jsonVersion, Head: result.Head, BaseReason: result.BaseReason,
+		Losses:      each(result.Losses, newJSONLoss),
 		Findings:    each(result.Findings, newJSONFinding),
 		Waived:      each(result.Waived, func(w check.Waived) jsonWaived { return jsonWaived{w.Rule, orEmpty(w.Subjects), w.Reason} }),
 		Gaps:        each(result.Gaps, newJSONGap),
@@ -101,6 +111,10 @@ func writeJSON(w io.Writer, result *check.Result, _ Options) error {
 		document.Base = &result.Base
 	}
 	return emitJSON(w, document)
+}
+
+func newJSONLoss(l check.Loss) jsonLoss {
+	return jsonLoss{l.Object, l.ID.Cluster, l.Kind, l.Certain, l.Waived}
 }
 
 func newJSONFinding(f check.Finding) jsonFinding {
