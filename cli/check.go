@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -37,7 +34,7 @@ Exit 0: nothing at or above --fail-on. 1: findings. 2: could not check.`,
 			if err != nil {
 				return err
 			}
-			return checked.verdict()
+			return checked.exitStatus()
 		},
 	}
 	a.checkFlags(cmd, &c)
@@ -62,7 +59,7 @@ func (a *app) checkFlags(cmd *cobra.Command, c *checkFlags) {
 	flags.StringVar(&c.format, "format", "text", "`F` is text, json, sarif, markdown, github or gitlab")
 	flags.StringArrayVar(&c.outputs, "output", nil, "also write a format to a file, as `F=FILE`; repeats")
 	flags.Var(&c.failOn, "fail-on", "exit 1 at or above this `LEVEL`: error, warning, note or never")
-	flags.BoolVar(&c.strict, "strict", false, "also exit 1 when the change touches something that can't be rendered")
+	flags.BoolVar(&c.strict, "strict", false, "also exit 1 when a part of the change could not be checked")
 }
 
 // threshold is the lowest severity that fails a run. Off stands for never.
@@ -81,16 +78,15 @@ func (t *threshold) Set(text string) error {
 	return nil
 }
 
-func (t *threshold) reachedBy(findings []check.Finding) bool {
-	return lint.Severity(*t) != lint.Off && slices.ContainsFunc(findings, func(f check.Finding) bool { return f.Severity >= lint.Severity(*t) })
+func (t *threshold) reachedBy(result *check.Result) bool {
+	return lint.Severity(*t) != lint.Off && result.Has(lint.Severity(*t))
 }
 
 // checked is a finished check.
 type checked struct {
 	*checkFlags
 	result *check.Result
-	// plan is worked out only for the formats that show it.
-	plan func() *report.Plan
+	plan   *report.Plan
 	// baseCommit and headCommit are empty where a revision is no commit.
 	baseCommit, headCommit string
 }
@@ -125,34 +121,28 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 		return nil, err
 	}
 	c := &checked{checkFlags: flags, result: result, baseCommit: session.Pair.BaseCommit, headCommit: session.Pair.HeadCommit}
-	c.plan = sync.OnceValue(func() *report.Plan { return report.PlanOptions{Ignore: session.Config.DiffIgnore}.NewPlan(change) })
+	c.plan = report.PlanOptions{Ignore: session.Config.DiffIgnore}.NewPlan(change)
 	for i, format := range formats {
 		var page bytes.Buffer
-		if err := report.Write(&page, format, c.result, c.options(format)); err != nil {
+		if err := report.Write(&page, format, c.result, c.options()); err != nil {
 			return nil, err
 		}
 		if err := os.WriteFile(files[i], page.Bytes(), 0o644); err != nil { //nolint:gosec // a report is for others to read
 			return nil, fmt.Errorf("--output: %w", err)
 		}
 	}
-	options := c.options(shown)
+	options := c.options()
 	options.Color = a.color()
 	return c, report.Write(a.stdout, shown, c.result, options)
 }
 
-func (c *checked) options(format report.Format) report.Options {
-	options := report.Options{Version: version(), EveryNote: lint.Severity(c.failOn) == lint.Note}
-	if format == report.Markdown {
-		options.Plan = c.plan()
-	}
-	return options
+func (c *checked) options() report.Options {
+	return report.Options{Version: version(), EveryNote: lint.Severity(c.failOn) == lint.Note, Plan: c.plan}
 }
 
-// verdict is errFindings if the run fails, or nil.
-func (c *checked) verdict() error {
-	touchesGap := slices.ContainsFunc(c.result.Gaps, func(gap affected.Gap) bool { return gap.Touched })
-	isUnchecked := slices.ContainsFunc(c.result.Findings, func(f check.Finding) bool { return f.Unchecked })
-	if c.failOn.reachedBy(c.result.Findings) || c.strict && (touchesGap || isUnchecked || len(c.result.Caveats) > 0) {
+// exitStatus is errFindings if the run fails, or nil.
+func (c *checked) exitStatus() error {
+	if c.failOn.reachedBy(c.result) || c.strict && !c.result.IsComplete() {
 		return errFindings
 	}
 	return nil

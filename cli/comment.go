@@ -15,7 +15,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/forge"
 	"github.com/gitopsvet/gitopsvet/internal/output/report"
-	"github.com/gitopsvet/gitopsvet/lint"
 )
 
 func (a *app) commentCommand() *cobra.Command {
@@ -53,7 +52,7 @@ If the comment can't be posted, it is printed. The exit code is always that of t
 			} else if err := a.review(cmd.Context(), pr, checked, review); err != nil {
 				return err
 			}
-			return checked.verdict()
+			return checked.exitStatus()
 		},
 	}
 	a.checkFlags(cmd, &c)
@@ -86,14 +85,13 @@ func pullRequest(page, server string) (forge.PullRequest, error) {
 
 // review posts the comment, or prints it. A pull request from a fork must not fail for want of a token.
 func (a *app) review(ctx context.Context, pr forge.PullRequest, checked *checked, review forge.Review) error {
-	options := checked.options(report.Markdown)
+	options := checked.options()
 	options.MaxSize, options.HeadURL, options.BaseURL = pr.MaxComment(), pr.FilesAt(checked.headCommit), pr.FilesAt(checked.baseCommit)
 	var markdown strings.Builder
 	if err := report.Write(&markdown, report.Markdown, checked.result, options); err != nil {
 		return err
 	}
-	warnings := threshold(lint.Warning)
-	review.Markdown, review.Clean = markdown.String(), checked.verdict() == nil && !warnings.reachedBy(checked.result.Findings)
+	review.Markdown, review.Clean = markdown.String(), checked.exitStatus() == nil && !checked.result.NeedsReviewer()
 	outcome, err := forge.Publish(ctx, pr, os.Getenv, review)
 	if err == nil {
 		fmt.Fprintln(a.stderr, "gitopsvet:", outcome)

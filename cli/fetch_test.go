@@ -195,7 +195,7 @@ func TestEachKindOfSourceFromFetchToAFinding(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUpgrade(t, fill, repo)
 			connections.Store(0)
-			u.says(u.run(0, "check"), "gitopsvet fetch")
+			u.says(u.run(0, "check"), "gitopsvet --fetch")
 			u.says(u.run(0, "fetch", "--dry-run"), "1.0.0", "2.0.0")
 			if n := connections.Load(); n > 0 {
 				t.Errorf("check and a dry run opened %d connections", n)
@@ -391,7 +391,7 @@ func TestAKilledFetchLeavesTheCacheValid(t *testing.T) {
 	}
 	<-halfway
 	_, _ = fetch.Process.Kill(), fetch.Wait()
-	u.says(u.run(0, "check"), "gitopsvet fetch")
+	u.says(u.run(0, "check"), "gitopsvet --fetch")
 	u.run(0, "fetch", "--strict")
 	u.says(u.run(1, "check"), "immutable-change", "db/templates/job.yaml")
 }

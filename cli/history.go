@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Use:   "history A..B [DIR]",
 		Short: "Check each commit of a range, and show what would have been caught",
 		Long: `Checks each first-parent commit of a range against its parent, as if it had been pushed alone.
-The config of HEAD applies to all of them.`,
+It prints the verdict on each as it goes. The config of HEAD applies to all of them.`,
 		Example: "  gitopsvet history HEAD~200..HEAD",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -29,23 +28,11 @@ The config of HEAD applies to all of them.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := report.Options{Color: a.color(), EveryNote: lint.Severity(failOn) == lint.Note}
-			if err := report.WriteHistory(io.Discard, report.Format(format), nil, options); err != nil {
-				return err // before the wait, not after it
-			}
-			commits, err := a.replay(cmd, args[0], args[1:])
+			history, err := report.NewHistory(a.stdout, report.Format(format), options)
 			if err != nil {
 				return err
 			}
-			if err := report.WriteHistory(a.stdout, report.Format(format), commits, options); err != nil {
-				return err
-			}
-			switch {
-			case !slices.ContainsFunc(commits, func(c report.Commit) bool { return c.Skipped == "" }):
-				return errors.New("none of the commits could be checked")
-			case slices.ContainsFunc(commits, func(c report.Commit) bool { return failOn.reachedBy(c.Findings) }):
-				return errFindings
-			}
-			return nil
+			return a.replay(cmd, args[0], args[1:], history, failOn)
 		},
 	}
 	a.repositoryFlags(cmd)
@@ -54,30 +41,43 @@ The config of HEAD applies to all of them.`,
 	return cmd
 }
 
-func (a *app) replay(cmd *cobra.Command, revRange string, args []string) ([]report.Commit, error) {
+// replay writes each commit as soon as it is checked, so that a run that is cut short still tells something.
+func (a *app) replay(cmd *cobra.Command, revRange string, args []string, history *report.History, failOn threshold) error {
 	a.options.Base, a.options.Head = "HEAD", "HEAD"
 	session, err := a.open(cmd, args)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer session.Close()
 	commits, err := session.Pair.Git.FirstParents(revRange)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a range of commits that this clone has, such as HEAD~200..HEAD: %w", revRange, err)
+		return fmt.Errorf("%s is not a range of commits that this clone has, such as HEAD~200..HEAD: %w", revRange, err)
 	} else if len(commits) == 0 {
-		return nil, fmt.Errorf("%s holds no commit: put the older end first", revRange)
+		return fmt.Errorf("%s holds no commit: put the older end first", revRange)
 	}
-	advance, finish := a.progress("checking", len(commits))
+	advance, finish := func() {}, func() {}
+	if !isTerminal(a.stdout) { // there the commits themselves show the progress
+		advance, finish = a.progress("checking", len(commits))
+	}
 	defer finish()
-	replayed := make([]report.Commit, len(commits))
-	for i, commit := range commits {
-		replayed[i] = report.Commit{ID: commit.ID, Subject: commit.Subject}
-		if result, err := session.Replay(cmd.Context(), commit); err != nil {
-			replayed[i].Skipped = err.Error()
-		} else {
-			replayed[i].Findings, replayed[i].Gaps = result.Findings, result.Gaps
+
+	status := errors.New("none of the commits could be checked")
+	for _, commit := range commits {
+		result, err := session.Replay(cmd.Context(), commit)
+		if cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+		switch {
+		case err != nil || errors.Is(status, errFindings):
+		case failOn.reachedBy(result):
+			status = errFindings
+		default:
+			status = nil
+		}
+		if err := history.Add(report.Commit{ID: commit.ID, Subject: commit.Subject, Result: result, Err: err}); err != nil {
+			return err
 		}
 		advance()
 	}
-	return replayed, nil
+	return cmp.Or(history.Close(), status)
 }

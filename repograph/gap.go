@@ -16,6 +16,8 @@ type Gap struct {
 	FetchFailed bool
 	// Scope is what it could hold. It hides nothing else.
 	Scope Scope
+	// Beside are the files of the same build that only hold objects, so that an edit of one can't alter what is missing.
+	Beside []string
 }
 
 // GapKind says why something can't be rendered, which decides the remedy.

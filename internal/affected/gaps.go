@@ -11,11 +11,13 @@ import (
 type Gap struct {
 	Owner, Reason string
 	Clusters      []string
-	// Touched is set when the change alters the owner or a file that it reads.
+	// Touched is set when the change may alter what it hides.
 	Touched bool
 	// Fetchable is set when a download would close it.
 	Fetchable bool
 	Kind      repograph.GapKind
+	// Remote is set where it waits for a download, also one that has failed.
+	Remote *repograph.Remote
 }
 
 // Gaps returns what could not be rendered of the owners that pass a test, in either revision, merged across clusters.
@@ -34,9 +36,10 @@ func Gaps(change *repograph.Change, keep func(repograph.ID) bool, isReported fun
 			return
 		}
 		for _, gap := range own {
+			isAltered := effects[owner.ID] != "" && !isBeside(change, owner.ID, gap)
 			gaps = append(gaps, Gap{
-				Owner: name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster}, Kind: gap.Kind,
-				Touched: effects[owner.ID] != "" || isUnchecked[owner.ID], Fetchable: gap.Remote != nil && !gap.FetchFailed,
+				Owner: name(owner.ID), Reason: gap.Reason, Clusters: []string{owner.ID.Cluster}, Kind: gap.Kind, Remote: gap.Remote,
+				Touched: isAltered || isUnchecked[owner.ID], Fetchable: gap.Remote != nil && !gap.FetchFailed,
 			})
 		}
 	}

@@ -9,14 +9,16 @@ import (
 )
 
 // weaken keeps a diagnostic from blocking if it rests on a question that git leaves open, and names the question.
+// Afterwards RestsOn is set only if the answer decides whether it is an error.
 func (c *checker) weaken(d lint.Diagnostic) lint.Diagnostic {
 	guess, isOpen := c.openAssumption(d)
+	d.RestsOn = repograph.Assumption{}
 	if !isOpen {
 		return d
 	}
 	c.relied[guess] = true
 	if d.Severity == lint.Error {
-		d.Severity = lint.Warning
+		d.Severity, d.RestsOn = lint.Warning, guess
 		d.Message += "; that is, if " + guess.Message
 	}
 	return d

@@ -33,6 +33,8 @@ type Input struct {
 	BaseWaiversOnly bool
 	// Excluded reports whether findings in a file are left out. It may be nil.
 	Excluded func(path string) bool
+	// Caveats say why base may not be what is deployed.
+	Caveats []string
 	// Log hears the stack of a rule that panics. It may be nil.
 	Log *slog.Logger
 }
@@ -43,7 +45,10 @@ func Run(in Input) (*Result, error) {
 		return nil, err
 	}
 	c := newChecker(in)
-	result := &Result{All: in.All, Clusters: in.Change.Head.Clusters(), Owners: len(in.Change.Head.Owners)}
+	result := &Result{All: in.All, Caveats: in.Caveats, Clusters: in.Change.Head.Clusters(), Owners: map[string]int{}}
+	for _, owner := range in.Change.Head.Owners {
+		result.Owners[owner.ID.Kind]++
+	}
 	reported := map[string][]lint.Diagnostic{}
 	for _, rule := range in.Rules {
 		if !in.Options[rule.Name].isOff() {
@@ -54,8 +59,10 @@ func Run(in Input) (*Result, error) {
 	kept := map[string][]lint.Diagnostic{}
 	for _, rule := range result.Rules {
 		for _, d := range mostExact(rule, reported) {
-			if d, ok := c.afterWaivers(rule, d); ok {
-				kept[rule.Name] = append(kept[rule.Name], c.weaken(d))
+			if left, ok := c.afterWaivers(rule, d); ok {
+				kept[rule.Name] = append(kept[rule.Name], c.weaken(left))
+			} else {
+				c.accept(d)
 			}
 		}
 	}
@@ -70,6 +77,7 @@ func Run(in Input) (*Result, error) {
 	result.Losses = c.losses(shown)
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)
+	result.NotChecked = c.notChecked(result)
 	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
 	c.maskText(result)
@@ -83,6 +91,8 @@ type checker struct {
 	name    func(repograph.ID) string
 	waived  []Waived
 	used    map[Waiver]bool
+	// accepted has the objects and paths of which a waiver says that they need not be checked.
+	accepted map[string]bool
 	// err holds the failures of the rules.
 	err error
 	// relied has the open questions that a finding rests on.
@@ -95,7 +105,7 @@ type checker struct {
 func newChecker(in Input) *checker {
 	return &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
-		used: map[Waiver]bool{}, relied: map[repograph.Assumption]bool{},
+		used: map[Waiver]bool{}, accepted: map[string]bool{}, relied: map[repograph.Assumption]bool{},
 		masker:  sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
 		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}

@@ -167,7 +167,7 @@ func TestGaps(t *testing.T) {
 	for _, owner := range in.Change.Head.Owners {
 		owner.Gaps = []repograph.Gap{{Reason: "remote", Remote: &repograph.Remote{}}}
 	}
-	want := affected.Gap{Owner: "Root//root", Reason: "remote", Clusters: []string{"dev", "prod"}, Fetchable: true}
+	want := affected.Gap{Owner: "Root//root", Reason: "remote", Clusters: []string{"dev", "prod"}, Fetchable: true, Remote: &repograph.Remote{}}
 	check := func() {
 		t.Helper()
 		if diff := cmp.Diff([]affected.Gap{want}, run(t, in).Gaps); diff != "" {
@@ -210,5 +210,34 @@ func TestAnOldFaultIsNotNewInARenamedCluster(t *testing.T) {
 		in.Change.Head, in.Head = revision{"lab a"}.loadClusters(repograph.Head, test.clusters...)
 		in.Change.Files = []repograph.FileChange{{Path: "a.yaml"}}
 		expect(t, in, test.want...)
+	}
+}
+
+func TestAnErrorThatRestsOnAnOpenQuestionLeavesTheRunIncomplete(t *testing.T) {
+	for _, test := range []struct {
+		severity, configured lint.Severity
+		answer               repograph.Answer
+		want                 Verdict
+	}{
+		{severity: lint.Error, answer: repograph.Yes, want: Blocked},
+		{severity: lint.Error, answer: repograph.Open, want: Incomplete},
+		{severity: lint.Warning, answer: repograph.Open, want: Passed},
+		{severity: lint.Error, configured: lint.Warning, answer: repograph.Open, want: Passed},
+	} {
+		in := input(nil, revision{"dev a"}, eachJob("r", func(_ *lint.Pass, d *lint.Diagnostic) {
+			d.Severity, d.RestsOn = test.severity, repograph.Assumption{Message: "it is a root", Answer: test.answer}
+		}))
+		in.Options = map[string]Options{"r": {Severity: test.configured}}
+		if got := run(t, in).Verdict(); got != test.want {
+			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
+func TestADoubtfulBaseLeavesTheRunIncomplete(t *testing.T) {
+	in := input(revision{"dev a"}, revision{"dev a"})
+	in.Caveats = []string{"the clone lacks the deployed branch"}
+	if got := run(t, in).Verdict(); got != Incomplete {
+		t.Errorf("got %s", got)
 	}
 }

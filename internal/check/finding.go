@@ -73,6 +73,8 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 		Guardable:    len(first.Guards) > 0,
 		FixOnRequest: rule.FixOnRequest,
 		Unchecked:    first.Unchecked,
+		Hedged:       first.Hedged,
+		Question:     first.RestsOn,
 		Location:     c.span(place),
 		Anchor:       c.span(c.locator.Anchor(first.At, place)),
 		Related:      c.related(group, place),

@@ -40,6 +40,11 @@ func (c *checker) maskText(result *Result) {
 			result.Gaps[i].Reason = c.masker().Message(gap.Reason)
 		}
 	}
+	for i, part := range result.NotChecked {
+		if result.NotChecked[i].Reason = mask.Message(part.Reason); part.Remote == nil {
+			result.NotChecked[i].Reason, result.NotChecked[i].Remedy = c.masker().Message(part.Reason), c.masker().Message(part.Remedy)
+		}
+	}
 	for i := range result.Assumptions {
 		a := &result.Assumptions[i]
 		a.Subject, a.Message, a.Evidence, a.Config = mask.Message(a.Subject), mask.Message(a.Message), mask.Message(a.Evidence), mask.Message(a.Config)

@@ -1,11 +1,11 @@
 package check
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // Options are a rule's settings.
@@ -33,14 +33,18 @@ func (o Options) isOff() bool {
 func (c *checker) configured(rule *lint.Analyzer, diagnostics []lint.Diagnostic) []lint.Diagnostic {
 	options := c.Options[rule.Name]
 	for i, d := range diagnostics {
-		severity := cmp.Or(options.Severity, d.Severity)
+		severity := options.Severity
 		for _, o := range options.Overrides {
 			inCluster := o.Cluster == "" || slices.ContainsFunc(clustersOf(d), func(cluster string) bool { return matches(o.Cluster, cluster) })
 			if file := c.locator.Find(d.At).Path; inCluster && (matches(o.Path, file) || matches(o.Path+"/**", file)) {
 				severity = o.Severity
 			}
 		}
-		diagnostics[i].Severity = severity
+		if severity != 0 {
+			// No answer to an open question would change it now.
+			d.Severity, d.RestsOn, d.Hedged = severity, repograph.Assumption{}, false
+			diagnostics[i] = d
+		}
 	}
 	return slices.DeleteFunc(diagnostics, func(d lint.Diagnostic) bool { return d.Severity == lint.Off })
 }

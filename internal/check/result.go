@@ -22,14 +22,17 @@ type Result struct {
 	// Unused are the waivers of the config that matched nothing, when All is set.
 	Unused []Waiver
 	Gaps   []affected.Gap
+	// NotChecked are the parts of the change that could not be judged, sorted by their obstacle.
+	NotChecked []NotChecked
 	// Assumptions are the guesses that the result rests on.
 	Assumptions []Assumption
 	// Coverage says which of the changed manifests were rendered.
 	Coverage repograph.Coverage
-	// Caveats say what is wrong with the base. A strict run fails on one.
+	// Caveats say why base may not be what is deployed.
 	Caveats  []string
 	Clusters []string
-	Owners   int
+	// Owners counts those of head by kind.
+	Owners map[string]int
 	// Rules are those that ran.
 	Rules []*lint.Analyzer
 }
@@ -55,6 +58,10 @@ type Finding struct {
 	FixOnRequest bool
 	// Unchecked is set for a finding about something that could not be checked.
 	Unchecked bool
+	// Hedged is set when it would be an error but for something that could not be rendered.
+	Hedged bool
+	// Question is set when it would be an error if this guess were right.
+	Question repograph.Assumption
 }
 
 // Span is a place in a file. Columns count code points from 1.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/refs"
-	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -22,17 +21,7 @@ func Needed(change *repograph.Change) (needed, lastResort []repograph.Remote) {
 	owners := slices.Concat(touchedOwners(change), possibleProviders(change, index))
 	needed = slices.Concat(lackedBy(owners), possibleReaders(change))
 
-	schemas := schema.NewSet(change.Head)
-	seen := map[unknownKind]bool{}
-	for _, object := range index.Edited() {
-		kind := unknownKind{object.ID.Cluster, object.Manifest.APIVersion, object.ID.Kind, object.Manifest.Origin.Template == ""}
-		if seen[kind] || !strings.Contains(object.ID.Group, ".") || object.ID.GroupKind() == repograph.CRD {
-			continue
-		}
-		seen[kind] = true
-		if known, _ := schemas.Check(object); known.Source != schema.None {
-			continue
-		}
+	for kind := range editedWithoutSchema(change, index) {
 		likely, others := kind.possibleDefiners(change.Head)
 		needed = append(needed, likely...)
 		// What a downloaded chart makes is seldom refused, and is not worth every other chart of the cluster.

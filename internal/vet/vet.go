@@ -276,12 +276,12 @@ func (s *Session) Check(ctx context.Context) (*check.Result, *repograph.Change, 
 	result, err := check.Run(check.Input{
 		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
+		Caveats: s.caveats(),
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
-	result.Caveats = s.caveats()
 	return result, change, nil
 }
 
@@ -290,6 +290,9 @@ func (s *Session) caveats() []string {
 	var caveats []string
 	if s.Pair.MissingBase != nil {
 		caveats = append(caveats, s.Pair.MissingBase.Error())
+	}
+	if s.Pair.OtherBase != nil {
+		caveats = append(caveats, s.Pair.OtherBase.Error())
 	}
 	if branch := s.Pair.IgnoredBranch; branch != "" {
 		caveats = append(caveats, fmt.Sprintf("this change points its sources at %s, which is not taken for the deployed branch; if it is, pass --branch", branch))

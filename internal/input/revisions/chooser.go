@@ -81,7 +81,13 @@ func (c *chooser) checkComparison(deployed base) error {
 	} else if pair.Unchanged {
 		pair.BaseReason += "; nothing has changed, and --all would check everything"
 	}
-	if !deployed.standIn || deployed.commit != pair.HeadCommit && !pair.Unchanged {
+	if !deployed.standIn {
+		return nil
+	}
+	if deployed.commit != pair.HeadCommit && !pair.Unchanged {
+		if pair.Branch != "" && pair.Branch != pair.DefaultBranch {
+			pair.OtherBase = fmt.Errorf("the change was compared with another branch, because %w", c.missingBranch())
+		}
 		return nil
 	}
 	if pair.Unchanged && !c.req.All {

@@ -52,6 +52,8 @@ type Pair struct {
 	// MissingBase is set when head's own commit stands in for a deployed branch that the clone lacks, so
 	// that what is committed was compared with nothing. It gives the cause and the remedy.
 	MissingBase error
+	// OtherBase is set when another branch stands in for a deployed one that the clone lacks. It gives the remedy.
+	OtherBase error
 	// IgnoredBranch is a branch that only the change's own sources follow. It was not taken as deployed.
 	IgnoredBranch string
 	// Branch is the one that the cluster follows. Either is empty where nothing tells.

@@ -12,7 +12,7 @@ import (
 // the step begins, they share that tree. The deployed branch may have had another name at the time.
 func (p *Pair) Step(req Request, commit git.Commit) (*Pair, error) {
 	step := *p
-	step.Unchanged, step.MissingBase, step.IgnoredBranch = false, nil, ""
+	step.Unchanged, step.MissingBase, step.OtherBase, step.IgnoredBranch = false, nil, nil, ""
 	step.All, step.Merged, step.Messages = false, false, []string{commit.Message}
 	step.BaseName, step.BaseCommit, step.BaseReason = commit.Parent, commit.Parent, "its first parent"
 	step.HeadName, step.HeadCommit = commit.ID, commit.ID

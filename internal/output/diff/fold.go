@@ -170,7 +170,7 @@ func (b block) rank() action {
 	if first.action == refuse && first.immutable != nil && first.isShared && !showsCause {
 		return update
 	}
-	if first.action == replace && first.fate == nil && first.isHook() || first.action == create {
+	if first.action == rerun || first.action == create {
 		return update
 	}
 	return first.action

@@ -12,7 +12,7 @@ import (
 var (
 	jsonActions = [...]string{
 		remove: "delete", replace: "delete", refuse: "update", orphan: "orphan", move: "move", update: "update", create: "create",
-		ignore: "", unknown: "",
+		rerun: "update", ignore: "", unknown: "",
 	}
 	jsonOutcomes = map[repograph.Outcome]string{
 		repograph.Unknown: "unknown", repograph.Stuck: "stuck", repograph.Raced: "raced", repograph.Recreated: "recreated",
@@ -68,8 +68,6 @@ func (d *Diff) Records(withContent bool) Records {
 			all.Ignored = append(all.Ignored, record)
 		case s.action == refuse && s.before == nil:
 			also(create)
-		case s.action == replace && s.fate == nil && s.isHook():
-			also(update)
 		default:
 			also(s.action)
 			// A step with two sides has two records, so that a script that looks for either action finds it.
@@ -90,7 +88,7 @@ func (d *Diff) record(s *step, withContent bool) Record {
 		record.Outcome = "refused"
 	case s.fate != nil && s.fate.Outcome != repograph.Kept:
 		record.Outcome = jsonOutcomes[s.fate.Outcome]
-	case s.action == replace:
+	case s.action == replace || s.action == rerun:
 		record.Outcome = jsonOutcomes[repograph.Recreated]
 	}
 	if s.cause != nil {

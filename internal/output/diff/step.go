@@ -20,6 +20,8 @@ const (
 	orphan
 	move
 	update
+	// rerun is a hook that is created anew, as on each sync or upgrade.
+	rerun
 	create
 	// ignore is an edit that the controller does not apply.
 	ignore
@@ -156,7 +158,10 @@ func (s *step) decideUpdate(change *repograph.Change) {
 	case is.Update == repograph.Refused:
 		s.action, s.reason = refuse, is.Why.Message
 	case is.Update == repograph.Replaced || is.Update == repograph.ReplacedOnSuccess:
-		s.action, s.reason = replace, "a hook, created anew on each run"
+		s.action, s.reason = rerun, "a hook, created anew on each run"
+		if change.Base.HoldsData(s.id.GroupKind()) {
+			s.action = replace
+		}
 	case s.after.Manifest.NameVaries:
 		s.reason = "it gets a new name on each run"
 	default:

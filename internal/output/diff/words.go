@@ -23,13 +23,14 @@ var actionStyles = [...]struct {
 	orphan:  {"=", "orphan", "left behind", color.FgMagenta},
 	move:    {">", "move", "to move", color.FgCyan},
 	update:  {"~", "update", "to update", color.FgYellow},
+	rerun:   {"~", "rerun", "to run again", color.FgYellow},
 	create:  {"+", "create", "to create", color.FgGreen},
 	ignore:  {".", "ignored", "never applied", color.Faint},
 	unknown: {"?", "unknown", "unknown", color.Faint},
 }
 
 var outcomeRemarks = map[repograph.Outcome]string{
-	repograph.Unknown:   "a gap hides whether it is deleted on the way",
+	repograph.Unknown:   "it may be deleted on the way, in a part that could not be rendered",
 	repograph.Orphaned:  "stays in the cluster, unmanaged",
 	repograph.Stuck:     "its deletion will hang",
 	repograph.Raced:     "can be deleted, then created again",
@@ -87,7 +88,7 @@ func (d *Diff) Tally() string {
 			counts[remove], d.between[0], counts[create], d.between[1], counts[update], counts[unknown])
 	}
 	var parts []string
-	for _, a := range []action{create, update, move, replace, refuse, remove, orphan, ignore, unknown} {
+	for _, a := range []action{create, update, rerun, move, replace, refuse, remove, orphan, ignore, unknown} {
 		if counts[a] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[a], actionStyles[a].tally))
 		}
@@ -151,7 +152,7 @@ func (d *Diff) section(b block) Section {
 		remarks = nil // another section gives the cause
 	}
 	if len(b.items) > 1 {
-		section.Place += ": several owners"
+		section.Place += ": several places"
 		section.Title = fmt.Sprintf("%s %d × %s, each like the first%s: %s", verb, len(b.items), first.id.Kind, aside(remarks), screen.Some(names))
 		return section
 	}

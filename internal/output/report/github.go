@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -18,14 +17,14 @@ var (
 )
 
 // writeGitHub keeps the result's order, the worst first, as a step shows only ten annotations of each level.
-func writeGitHub(w io.Writer, result *check.Result, _ Options) error {
+func writeGitHub(w io.Writer, result *check.Result, options Options) error {
 	var out strings.Builder
 	annotate := func(command string, lines []string) {
 		fmt.Fprintf(&out, "::%s::%s\n", command, githubMessage.Replace(strings.Join(each(lines, escape.Line), "\n")))
 	}
 	for _, f := range result.Findings {
 		at := anchor(f)
-		lines := []string{headline(f)}
+		lines := []string{anchoredMessage(f)}
 		for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
 			if related.Location.Path != "" {
 				related.Message = fileLine(related.Location) + side(related.Location) + ": " + related.Message
@@ -36,14 +35,10 @@ func writeGitHub(w io.Writer, result *check.Result, _ Options) error {
 			githubProperty.Replace(escape.Line(at.Path)), at.Line, at.Column, at.Column+at.Width-1, f.Rule),
 			append(lines, "help: "+f.Help))
 	}
-	if gaps := listedGaps(result); len(gaps) > 0 {
-		lines := each(gaps, func(g affected.Gap) string { return g.Owner + ": " + g.Reason })
-		if hint := fetchHint(gaps); hint != "" {
-			lines = append(lines, "help: "+hint)
-		}
-		annotate("notice title=Not checked", lines)
+	if !result.IsComplete() {
+		annotate("warning title=Not checked", append(each(result.NotChecked, partText), commandsFor(result.NotChecked)...))
 	}
-	out.WriteString(escape.Line(tally(result)+". "+scope(result)) + "\n")
+	out.WriteString(escape.Line(summary(result)) + "\n" + escape.Line(headline(result, options.Plan)) + "\n")
 	_, err := io.WriteString(w, out.String())
 	return err
 }

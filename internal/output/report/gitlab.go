@@ -27,7 +27,7 @@ type gitlabIssue struct {
 func writeGitLab(w io.Writer, result *check.Result, _ Options) error {
 	return emitJSON(w, each(result.Findings, func(f check.Finding) gitlabIssue {
 		issue := gitlabIssue{
-			Description: escape.Line(headline(f) + ". Help: " + f.Help),
+			Description: escape.Line(anchoredMessage(f) + ". Help: " + f.Help),
 			CheckName:   f.Rule, Fingerprint: f.Fingerprint, Severity: gitlabSeverities[f.Severity],
 		}
 		at := anchor(f)

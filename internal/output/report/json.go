@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
@@ -14,12 +15,15 @@ const jsonVersion = 1
 
 type jsonReport struct {
 	Version     int              `json:"version"`
+	Verdict     check.Verdict    `json:"verdict"`
+	Headline    string           `json:"headline"`
 	Base        *string          `json:"base"`
 	Head        string           `json:"head"`
 	BaseReason  string           `json:"baseReason"`
 	Losses      []jsonLoss       `json:"losses"`
 	Findings    []jsonFinding    `json:"findings"`
 	Waived      []jsonWaived     `json:"waived"`
+	NotChecked  []jsonNotChecked `json:"notChecked"`
 	Gaps        []jsonGap        `json:"gaps"`
 	Assumptions []jsonAssumption `json:"assumptions"`
 	Coverage    jsonCoverage     `json:"coverage"`
@@ -89,6 +93,13 @@ type jsonWaived struct {
 	Reason   string   `json:"reason"`
 }
 
+type jsonNotChecked struct {
+	Obstacle string `json:"obstacle"`
+	Subject  string `json:"subject"`
+	Reason   string `json:"reason"`
+	Remedy   string `json:"remedy"`
+}
+
 type jsonGap struct {
 	Owner     string            `json:"owner"`
 	Reason    string            `json:"reason"`
@@ -98,12 +109,14 @@ type jsonGap struct {
 	Kind      repograph.GapKind `json:"kind"`
 }
 
-func writeJSON(w io.Writer, result *check.Result, _ Options) error {
+func writeJSON(w io.Writer, result *check.Result, options Options) error {
 	document := jsonReport{
-		Version: jsonVersion, Head: result.Head, BaseReason: result.BaseReason,
+		Version: jsonVersion, Verdict: result.Verdict(), Headline: headline(result, options.Plan),
+		Head: result.Head, BaseReason: result.BaseReason,
 		Losses:      each(result.Losses, newJSONLoss),
 		Findings:    each(result.Findings, newJSONFinding),
 		Waived:      each(result.Waived, func(w check.Waived) jsonWaived { return jsonWaived{w.Rule, orEmpty(w.Subjects), w.Reason} }),
+		NotChecked:  each(result.NotChecked, newJSONNotChecked),
 		Gaps:        each(result.Gaps, newJSONGap),
 		Assumptions: each(result.Assumptions, newJSONAssumption), Coverage: newJSONCoverage(result.Coverage), Caveats: result.Caveats,
 	}
@@ -128,6 +141,10 @@ func newJSONFinding(f check.Finding) jsonFinding {
 
 func newJSONLocation(at check.Span) jsonLocation {
 	return jsonLocation{at.Revision, at.Path, at.Line, at.Column, at.Repository}
+}
+
+func newJSONNotChecked(part check.NotChecked) jsonNotChecked {
+	return jsonNotChecked{part.Obstacle.String(), part.Subject, reasonOf(part), cmp.Or(part.Remedy, obstacleRemedies[part.Obstacle])}
 }
 
 func newJSONGap(g affected.Gap) jsonGap {

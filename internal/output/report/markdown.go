@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/screen"
@@ -21,21 +20,26 @@ const (
 	maxSentence = 1000
 )
 
-var reviewSections = []struct {
-	severity lint.Severity
-	title    string
-}{{lint.Error, "Blocking"}, {lint.Warning, "Check before merging"}, {lint.Note, "Notes"}}
+// maxInFull is how many findings with one remedy get their evidence. The others get a line each.
+const maxInFull = 2
 
-// writeMarkdown gives the findings the room that they need, and the diff what is left.
+var severityTitles = map[lint.Severity]string{lint.Error: "Blocking", lint.Warning: "Check before merging", lint.Note: "Notes"}
+
+// writeMarkdown orders the page by harm. It gives the findings the room that they need, and the diff what is left.
 func writeMarkdown(w io.Writer, result *check.Result, options Options) error {
-	ending := waivedSection(result.Waived) + gapSection(listedGaps(result)) + assumptionSection(listedAssumptions(result)) +
-		"\n<sub>" + prose(scope(result)) + "</sub>\n"
-	paragraphs := []string{"## gitopsvet: " + verdict(result)}
-	for _, caveat := range result.Caveats {
-		paragraphs = append(paragraphs, "> "+sentence(caveat))
+	title := headline(result, options.Plan)
+	unseen := notCheckedSection(result.NotChecked, title)
+	ending := waivedSection(result.Waived) + assumptionSection(listedAssumptions(result)) +
+		"\n<sub>gitopsvet: " + prose(summary(result)) + "</sub>\n"
+
+	page := "## " + prose(title) + "\n"
+	addFindings := func(severity lint.Severity, reserved int) {
+		page += options.review(result, severity, options.room()-len(page)-reserved-len(ending)-minSectionRoom)
 	}
-	opening := strings.Join(paragraphs, "\n\n") + "\n"
-	page := opening + options.review(result, options.room()-len(opening)-len(ending)-minSectionRoom)
+	addFindings(lint.Error, len(unseen))
+	page += unseen
+	addFindings(lint.Warning, 0)
+	addFindings(lint.Note, 0)
 	if plan := options.Plan; plan != nil && !plan.diff.Empty() {
 		page += "\n### What changes: " + plan.tally() + "\n"
 		page += plan.markdownDiff(options.room() - len(page) - len(ending))
@@ -43,58 +47,78 @@ func writeMarkdown(w io.Writer, result *check.Result, options Options) error {
 	return emit(w, page+ending)
 }
 
-func verdict(result *check.Result) string {
-	errors, warnings := len(ofSeverity(result, lint.Error)), len(ofSeverity(result, lint.Warning))
-	switch {
-	case errors > 0:
-		return screen.Count(errors, "problem") + " to fix before merging"
-	case warnings > 0:
-		return "nothing blocking, " + screen.Count(warnings, "warning") + " to check"
-	case len(listedGaps(result)) > 0:
-		return "no problems in what could be checked"
+// review words the findings of one severity, and stops before the first group that does not fit.
+func (o Options) review(result *check.Result, severity lint.Severity, room int) string {
+	all := ofSeverity(result, severity)
+	if len(all) == 0 {
+		return ""
 	}
-	return "no problems found"
+	section, left := "\n### "+severityTitles[severity]+"\n", len(all)
+	findings, dropped := foldNotes(all)
+	for _, group := range byAdvice(findings) {
+		text := o.noteItems(group, dropped[group[0].Rule])
+		if severity > lint.Note {
+			text = o.findingItems(group, result)
+		}
+		if len(section)+len(text) > room {
+			return fmt.Sprintf("%s\n**%s did not fit.** Run `gitopsvet` to see them all.\n", section, screen.Count(left, "more finding"))
+		}
+		section, left = section+text, left-len(group)-dropped[group[0].Rule]
+	}
+	return section
 }
 
-// review words the findings, the worst first, and stops before the one that does not fit.
-func (o Options) review(result *check.Result, room int) string {
-	var out strings.Builder
-	left := len(result.Findings)
-	for _, section := range reviewSections {
-		heading := "\n### " + section.title + "\n"
-		findings, dropped := foldNotes(ofSeverity(result, section.severity))
-		for _, f := range findings {
-			text := heading + o.reviewItem(f, result, dropped[f.Rule])
-			if out.Len()+len(text) > room {
-				return fmt.Sprintf("%s\n**%s did not fit.** Run `gitopsvet` to see them all.\n", &out, screen.Count(left, "more finding"))
-			}
-			out.WriteString(text)
-			heading, left = "", left-1-dropped[f.Rule]
-		}
+func (o Options) noteItems(group []check.Finding, alike int) string {
+	text := "\n" + strings.TrimSuffix(fit(each(group, o.briefItem), maxFolded, "- and %d more\n"), "\n")
+	text += fmt.Sprintf(" %s (%s)", sentence(group[0].Help), escape.Code(group[0].Rule))
+	if alike > 0 {
+		text += fmt.Sprintf(" And %d more like it.", alike)
 	}
-	return out.String()
+	return text + "\n"
 }
 
-func (o Options) reviewItem(f check.Finding, result *check.Result, alike int) string {
-	if f.Severity == lint.Note {
-		text := fmt.Sprintf("\n- %s: %s %s (%s)", o.place(f.Location), sentence(f.Message), sentence(f.Help), escape.Code(f.Rule))
-		if alike > 0 {
-			text += fmt.Sprintf(" And %d more like it.", alike)
-		}
-		return text + "\n"
+func (o Options) briefItem(f check.Finding) string {
+	return "- " + o.place(f.Location) + ": " + sentence(f.Message) + "\n"
+}
+
+// findingItems words some findings that have one remedy.
+func (o Options) findingItems(group []check.Finding, result *check.Result) string {
+	inFull, text, label := len(group), "", "Fix"
+	if len(group) > maxInFull {
+		inFull = 1
 	}
-	text := fmt.Sprintf("\n#### %s in %s\n\n%s\n\n", f.Rule, o.place(f.Location), sentence(f.Message))
+	for _, f := range withoutRepeatedEvidence(group[:inFull]) {
+		text += o.findingItem(f, result)
+	}
+	if rest := group[inFull:]; len(rest) > 0 {
+		text += fmt.Sprintf("\n%d more like it:\n\n", len(rest)) + fit(each(rest, o.briefItem), maxFolded, "- and %d more\n")
+	}
+	if len(group) > 1 {
+		label = fmt.Sprintf("Fix for these %d", len(group))
+	}
+	return text + "\n**" + label + ":** " + strings.TrimSpace(sentence(group[0].Help)+" "+sentence(fixHint(group[0]))) + "\n"
+}
+
+// findingItem has the harm as its heading, then the place, the rest of the message and the evidence.
+func (o Options) findingItem(f check.Finding, result *check.Result) string {
+	heading := harm(f)
+	text := fmt.Sprintf("\n#### %s (%s)\n\n", strings.TrimSuffix(sentence(heading), "."), escape.Code(f.Rule))
+	rest, _ := strings.CutPrefix(f.Message, heading)
+	text += strings.TrimSpace(sentence(strings.TrimLeft(rest, ";. "))+" In "+o.place(f.Location)) + ":\n"
 	if code, ok := newSnippet(f.Location); ok {
-		text += escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n") + "\n"
+		text += "\n" + escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n")
 	}
-	text += strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], o.evidenceItem), "")
+	evidence := strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], o.evidenceItem), "")
 	if subjects := subjectsOf(f); subjects != "" {
-		text += "- Affects: " + prose(subjects) + "\n"
+		evidence += "- Affects: " + prose(subjects) + "\n"
 	}
 	if clusters := clustersOf(f, result); clusters != "" {
-		text += "- Clusters: " + prose(clusters) + "\n"
+		evidence += "- Clusters: " + prose(clusters) + "\n"
 	}
-	return strings.TrimRight(text, "\n") + "\n\n**Fix:** " + strings.TrimSpace(sentence(f.Help)+" "+sentence(fixHint(f))) + "\n"
+	if evidence == "" {
+		return text
+	}
+	return text + "\n" + evidence
 }
 
 func (o Options) evidenceItem(related check.Related) string {
@@ -111,19 +135,6 @@ func waivedSection(waived []check.Waived) string {
 	return folded(fmt.Sprintf("Waived: %d", len(waived)), fit(each(waived, func(w check.Waived) string {
 		return fmt.Sprintf("- %s for %s: %s\n", escape.Code(w.Rule), prose(screen.Some(w.Subjects)), prose(w.Reason))
 	}), maxFolded, "- and %d more\n"))
-}
-
-func gapSection(gaps []affected.Gap) string {
-	if len(gaps) == 0 {
-		return ""
-	}
-	body := fit(each(gaps, func(g affected.Gap) string {
-		return "- " + escape.Code(g.Owner) + ": " + prose(g.Reason) + "\n"
-	}), maxFolded, "- and %d more\n")
-	if hint := fetchHint(gaps); hint != "" {
-		body += "\n" + hint + ".\n"
-	}
-	return folded("Not checked: "+screen.Count(len(gaps), "gap"), body)
 }
 
 // folded hides a body behind a title, which must hold no text of the repository's.

@@ -77,11 +77,11 @@ func (p *Plan) WriteDiff(w io.Writer, format Format, options Options) error {
 		if !p.diff.Empty() {
 			s.Line(p.diff.Text(options.Color))
 		}
-		s.gaps(touchedGaps(p.gaps()))
+		s.notChecked(partsInGaps(p.gaps()), "")
 		s.Line(s.Paint("Diff:", color.Bold), " ", s.Paint(p.tally()), ".")
 		return emit(w, s.String())
 	case Markdown:
-		opening, ending := "## gitopsvet diff: "+prose(p.tally())+"\n", gapSection(touchedGaps(p.gaps()))
+		opening, ending := "## gitopsvet diff: "+prose(p.tally())+"\n", notCheckedSection(partsInGaps(p.gaps()), "")
 		return emit(w, opening+p.markdownDiff(options.room()-len(opening)-len(ending))+ending)
 	case JSON:
 		return emitJSON(w, jsonPlan{jsonVersion, p.diff.Records(true), each(p.gaps(), newJSONGap)})
@@ -113,7 +113,7 @@ func (p *Plan) text(colored bool) string {
 		}
 		s.Line()
 	}
-	s.gaps(touchedGaps(p.gaps()))
+	s.notChecked(partsInGaps(p.gaps()), "")
 	s.Line(s.Paint("Plan:", color.Bold), " ", p.tally(), ".")
 	return s.String()
 }
@@ -129,5 +129,5 @@ func (p *Plan) markdown() string {
 		lines = each(lines, func(line string) string { return screen.Clip(strings.TrimSuffix(line, "\n"), maxSentence) + "\n" })
 		page += "\n" + escape.Fence("diff", fit(lines, maxMarkdown-2*maxFolded, "# and %d more lines; gitopsvet plan shows them all\n"))
 	}
-	return page + gapSection(touchedGaps(p.gaps()))
+	return page + notCheckedSection(partsInGaps(p.gaps()), "")
 }

@@ -32,7 +32,7 @@ type Options struct {
 	EveryNote bool
 	// Version is the program's, for SARIF.
 	Version string
-	// Plan, when set, is folded into the Markdown format as a diff.
+	// Plan, when set, tells the headline what changes, and is folded into the Markdown format as a diff.
 	Plan *Plan
 	// MaxSize is the size in bytes within which the Markdown format stays. Zero fits a comment on any forge.
 	MaxSize int
@@ -96,3 +96,17 @@ func filter[T any](items []T, keep func(T) bool) []T {
 }
 
 func orEmpty(items []string) []string { return append([]string{}, items...) }
+
+// groupBy gathers the items that have one key. The groups are in the order of their first items.
+func groupBy[T any, K comparable](items []T, keyOf func(T) K) [][]T {
+	var groups [][]T
+	position := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, known := position[key]; !known {
+			position[key], groups = len(groups), append(groups, nil)
+		}
+		groups[position[key]] = append(groups[position[key]], item)
+	}
+	return groups
+}

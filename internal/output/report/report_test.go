@@ -12,6 +12,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -53,11 +54,18 @@ func deleted(at check.Span) check.Span {
 	return at
 }
 
+func download(owner, chart string) check.NotChecked {
+	return check.NotChecked{
+		Obstacle: check.NotDownloaded, Subject: owner, Reason: "chart " + chart + " 1.4.0: " + tree.ErrNotFetched.Error(),
+		Remote: &repograph.Remote{Kind: repograph.RemoteChart, Name: chart},
+	}
+}
+
 func sample() *check.Result {
 	release, script := atHead("apps/db/release.yaml", 4, 9, 2, "  name: db"), atHead("scripts/wait für.sh", 12, 10, 7, "\twait 日本 seed-db ${T}")
 	result := &check.Result{
 		Base: strings.Repeat("1a", 20), Head: "worktree", BaseReason: "the tip of origin/main",
-		Clusters: []string{"clusters/home", "clusters/lab"}, Owners: 14,
+		Clusters: []string{"clusters/home", "clusters/lab"}, Owners: map[string]int{"Kustomization": 9, "HelmRelease": 5},
 		Findings: []check.Finding{{
 			Rule: "unsafe-move", Severity: lint.Error, Fingerprint: "f1", Location: release, Anchor: release,
 			Message:  "HelmRelease db/db can be deleted while it moves from seed-db to db",
@@ -85,6 +93,7 @@ func sample() *check.Result {
 			{Owner: "Kustomization/flux-system/tenant", Reason: "its source is another repository", Clusters: []string{"clusters/lab"}},
 		},
 	}
+	result.NotChecked = []check.NotChecked{download("HelmRelease/db/db", "db")}
 	for i := range 4 {
 		at := atHead(fmt.Sprintf("apps/web%d.yaml", i), 4, 9, 4, "  name: web")
 		result.Findings = append(result.Findings, check.Finding{
@@ -101,7 +110,7 @@ func sample() *check.Result {
 func TestFormats(t *testing.T) {
 	for format := range writers {
 		golden(t, "findings."+string(format), written(t, format, sample(), Options{Version: "1.2.3", Plan: (PlanOptions{}).NewPlan(sampleChange())}))
-		golden(t, "clean."+string(format), written(t, format, &check.Result{Head: "index", All: true, Clusters: []string{"a"}, Owners: 1}, Options{}))
+		golden(t, "clean."+string(format), written(t, format, &check.Result{Head: "index", All: true, Clusters: []string{"a"}, Owners: map[string]int{"Application": 1}}, Options{}))
 	}
 }
 
@@ -127,24 +136,14 @@ func TestEveryNote(t *testing.T) {
 	}
 }
 
-func TestAnUntouchedGapIsNamedOnlyWhenAllIsChecked(t *testing.T) {
-	for _, format := range []Format{Text, Markdown, GitHub, SARIF} {
-		for _, all := range []bool{false, true} {
-			result := &check.Result{All: all, Gaps: []affected.Gap{{Owner: "Kustomization/a/b", Reason: "too large"}}}
-			if named := strings.Contains(written(t, format, result, Options{}), "too large"); named != all {
-				t.Errorf("%v with All %v: the gap is named: %v", format, all, named)
-			}
-		}
+func TestManyDownloadsFoldAndOtherPartsDoNot(t *testing.T) {
+	result := &check.Result{}
+	for name := range strings.FieldsSeq("a b c d e f") {
+		result.NotChecked = append(result.NotChecked, download(name, name))
 	}
-}
-
-func TestManyDownloadsFoldAndOtherGapsDoNot(t *testing.T) {
-	result := &check.Result{Gaps: []affected.Gap{{Owner: "plugin", Reason: "it runs a program", Touched: true}}}
-	for owner := range strings.FieldsSeq("a b c d") {
-		result.Gaps = append(result.Gaps, affected.Gap{Owner: owner, Touched: true, Fetchable: true})
-	}
+	result.NotChecked = append(result.NotChecked, check.NotChecked{Obstacle: check.NotRendered, Subject: "plugin", Reason: "it runs a program"})
 	want := `Not checked:
-  a, b, c, d: their charts or bases are remote; run gitopsvet fetch
+  a, b, c, d, e, f: their charts or bases are not downloaded
   plugin: it runs a program
 
 `
@@ -163,16 +162,35 @@ func TestALongLineIsCutAroundTheMark(t *testing.T) {
 
 func TestMarkdownIsCutBetweenFindings(t *testing.T) {
 	result := sample()
-	for range 10 {
-		result.Findings = append(result.Findings, result.Findings...)
-		result.Gaps, result.Waived = append(result.Gaps, result.Gaps...), append(result.Waived, result.Waived...)
+	first := result.Findings[0]
+	for result.Findings = nil; len(result.Findings) < 1000; {
+		first.Help = fmt.Sprint("remedy ", len(result.Findings))
+		result.Findings, result.Waived = append(result.Findings, first), append(result.Waived, result.Waived[0])
 	}
 	page := written(t, Markdown, result, Options{Plan: (PlanOptions{}).NewPlan(sampleChange())})
 	shown := strings.Count(page, "**Fix:**")
 	if len(page) > 60000 || len(page) < 50000 || shown != strings.Count(page, "\n#### ") {
 		t.Errorf("got %d bytes and %d whole findings", len(page), shown)
 	}
-	if want := fmt.Sprintf("%d more findings did not fit", len(result.Findings)-shown); !strings.Contains(page, want) || !strings.HasSuffix(page, "</sub>\n") {
-		t.Errorf("the page lacks %q or its last line", want)
+	for _, want := range []string{fmt.Sprintf("%d more findings did not fit", len(result.Findings)-shown), "### Not checked", "</sub>\n"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+}
+
+func TestSharedAdviceIsGivenOnce(t *testing.T) {
+	result := sample()
+	first := result.Findings[0]
+	result.Findings = nil
+	for i := range 5 {
+		first.Message = fmt.Sprintf("release%d can be deleted", i)
+		result.Findings = append(result.Findings, first)
+	}
+	for _, format := range []Format{Text, Markdown} {
+		page := written(t, format, result, Options{})
+		if strings.Count(page, "let it reconcile") != 1 || strings.Count(page, "the old owner prunes it") != 1 || !strings.Contains(page, "elease4") {
+			t.Errorf("%s:\n%s", format, page)
+		}
 	}
 }

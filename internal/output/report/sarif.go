@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/screen"
@@ -40,6 +39,13 @@ type sarifRun struct {
 	Invocations []sarifInvocation `json:"invocations"`
 	ColumnKind  string            `json:"columnKind"`
 	Results     []sarifResult     `json:"results"`
+	Properties  sarifProperties   `json:"properties"`
+}
+
+// sarifProperties has the fields of the JSON report for which SARIF has no place.
+type sarifProperties struct {
+	Verdict  check.Verdict `json:"verdict"`
+	Headline string        `json:"headline"`
 }
 
 type sarifDriver struct {
@@ -104,14 +110,19 @@ type sarifRegion struct {
 // writeSARIF leaves out what was waived, since GitHub opens an alert for a suppressed result.
 func writeSARIF(w io.Writer, result *check.Result, options Options) error {
 	run := sarifRun{
-		ColumnKind: "unicodeCodePoints",
-		Results:    sarifResults(result.Findings[:min(len(result.Findings), maxSARIFResults)]),
-		Invocations: []sarifInvocation{{true, each(listedGaps(result), func(g affected.Gap) sarifNotification {
-			return sarifNotification{lint.Note, sarifMessage{Text: sarifText("Not checked: " + g.Owner + ": " + g.Reason)}}
-		})}},
+		ColumnKind:  "unicodeCodePoints",
+		Results:     sarifResults(result.Findings[:min(len(result.Findings), maxSARIFResults)]),
+		Invocations: []sarifInvocation{{true, sarifNotifications(result)}},
+		Properties:  sarifProperties{Verdict: result.Verdict(), Headline: headline(result, options.Plan)},
 	}
 	run.Tool.Driver = sarifDriver{"gitopsvet", options.Version, homePage, each(result.Rules, newSARIFRule)}
 	return emitJSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
+}
+
+func sarifNotifications(result *check.Result) []sarifNotification {
+	return each(result.NotChecked, func(part check.NotChecked) sarifNotification {
+		return sarifNotification{lint.Warning, sarifMessage{Text: sarifText("Not checked: " + partText(part))}}
+	})
 }
 
 func newSARIFRule(analyzer *lint.Analyzer) sarifRule {
@@ -148,7 +159,7 @@ func sarifResults(findings []check.Finding) []sarifResult {
 }
 
 func (r *sarifResult) add(f check.Finding) {
-	lines := []string{sarifText(headline(f)) + "."}
+	lines := []string{sarifText(anchoredMessage(f)) + "."}
 	for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
 		line := sarifText(related.Message) + "."
 		if at := related.Location; at.Revision == repograph.Base || at.Repository != "" {

@@ -18,7 +18,7 @@ import (
 var (
 	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	active     = regexp.MustCompile(`(?m)[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{2028}]|^[\s\p{Z}]*::|##\w*\[|^/`)
-	ownCommand = regexp.MustCompile(`(?m)^::(error file=[^:,]*,line=1,col=1,endColumn=1,title=rule|notice title=Not checked)::`)
+	ownCommand = regexp.MustCompile(`(?m)^::(error file=[^:,]*,line=1,col=1,endColumn=1,title=rule|warning title=Not checked)::`)
 	codeTag    = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
 )
 
@@ -41,9 +41,10 @@ func hostile(text string) *check.Result {
 	}
 	return &check.Result{
 		Base: text, Head: text, BaseReason: text, Clusters: names, Findings: []check.Finding{finding},
-		Waived: []check.Waived{{Rule: "rule", Subjects: names, Reason: text}},
-		Unused: []check.Waiver{{Gap: text}},
-		Gaps:   []affected.Gap{{Owner: text, Reason: text, Clusters: names, Touched: true}},
+		Waived:     []check.Waived{{Rule: "rule", Subjects: names, Reason: text}},
+		NotChecked: []check.NotChecked{{Obstacle: check.NotRendered, Subject: text, Reason: text, Remedy: text}, {Reason: text}},
+		Unused:     []check.Waiver{{Gap: text}},
+		Gaps:       []affected.Gap{{Owner: text, Reason: text, Clusters: names, Touched: true}},
 	}
 }
 
@@ -60,6 +61,10 @@ func TestRepositoryTextStaysText(t *testing.T) {
 		plan := hostilePlan(payload)
 		for format := range writers {
 			page := written(t, format, hostile(payload), Options{Plan: plan})
+			incomplete := hostile(payload)
+			incomplete.Findings = nil
+			page += written(t, format, incomplete, Options{})
+			page += written(t, format, &check.Result{}, Options{Plan: plan})
 			var planned strings.Builder
 			_ = plan.Write(&planned, format, Options{}) // it has only some of the formats
 			page += planned.String()

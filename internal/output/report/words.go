@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,7 +28,7 @@ func ofSeverity(result *check.Result, severity lint.Severity) []check.Finding {
 	return filter(result.Findings, func(f check.Finding) bool { return f.Severity == severity })
 }
 
-// tally returns "2 errors, 1 note".
+// tally returns "2 errors, 1 note, 1 waived", or nothing.
 func tally(result *check.Result) string {
 	var parts []string
 	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
@@ -34,16 +36,13 @@ func tally(result *check.Result) string {
 			parts = append(parts, screen.Count(n, severity.String()))
 		}
 	}
-	if len(parts) == 0 {
-		parts = []string{"No findings"}
-	}
 	if len(result.Waived) > 0 {
 		parts = append(parts, fmt.Sprintf("%d waived", len(result.Waived)))
 	}
 	return strings.Join(parts, ", ")
 }
 
-// scope says what was checked, against which base and why, and how much of it could not be seen.
+// scope says what was checked, against which base and why.
 func scope(result *check.Result) string {
 	text := "Checked "
 	if result.All {
@@ -58,27 +57,44 @@ func scope(result *check.Result) string {
 	if result.BaseReason != "" {
 		text += " (" + result.BaseReason + ")"
 	}
-	text += fmt.Sprintf(": %s, %s, ", screen.Count(len(result.Clusters), "cluster"), screen.Count(result.Owners, "owner"))
-	gaps := ownersWith(result.Gaps)
-	switch touched := ownersWith(touchedGaps(result.Gaps)); {
-	case len(result.Gaps) == 0:
-		return text + "no gaps."
-	case touched == 0 || result.Base == "":
-		return fmt.Sprintf("%s%d with gaps.", text, gaps)
-	default:
-		return fmt.Sprintf("%s%d with gaps (%d touched).", text, gaps, touched)
-	}
+	return fmt.Sprintf("%s: %s in %s.", text, countOwners(result.Owners), screen.Count(len(result.Clusters), "cluster"))
 }
 
-// ownersWith counts the owners that have some gaps, once for each cluster, as the summary counts all owners.
-func ownersWith(gaps []affected.Gap) int {
-	owners := map[[2]string]bool{}
-	for _, gap := range gaps {
-		for _, cluster := range gap.Clusters {
-			owners[[2]string{gap.Owner, cluster}] = true
-		}
+// countOwners returns "14 Kustomizations and 9 HelmReleases".
+func countOwners(byKind map[string]int) string {
+	kinds := slices.SortedFunc(maps.Keys(byKind), func(a, b string) int { return cmp.Or(byKind[b]-byKind[a], cmp.Compare(a, b)) })
+	counts := each(kinds, func(kind string) string { return screen.Count(byKind[kind], kind) })
+	if last := len(counts) - 1; last > 0 {
+		return strings.Join(counts[:last], ", ") + " and " + counts[last]
 	}
-	return len(owners)
+	return cmp.Or(strings.Join(counts, ""), "nothing")
+}
+
+// summary counts the findings, unless the headline does, and says what was checked.
+func summary(result *check.Result) string {
+	if counts := tally(result); counts != "" && result.Verdict() != check.Passed {
+		return counts + ". " + scope(result)
+	}
+	return scope(result)
+}
+
+// byAdvice gathers the findings that have the same remedy, so that it is given once.
+func byAdvice(findings []check.Finding) [][]check.Finding {
+	return groupBy(findings, func(f check.Finding) [4]string {
+		return [4]string{f.Severity.String(), f.Rule, f.Help, fixHint(f)}
+	})
+}
+
+// withoutRepeatedEvidence leaves each piece of evidence with the first finding that has it.
+func withoutRepeatedEvidence(findings []check.Finding) []check.Finding {
+	shown := map[check.Related]bool{}
+	return each(findings, func(f check.Finding) check.Finding {
+		f.Related = filter(f.Related, func(related check.Related) bool { return !shown[related] })
+		for _, related := range f.Related[:min(len(f.Related), maxEvidence)] {
+			shown[related] = true
+		}
+		return f
+	})
 }
 
 func revisionName(name string) string {
@@ -129,8 +145,8 @@ func whole(at check.Span) check.Span {
 	return at
 }
 
-// headline is the message, with its true place where the anchor is another.
-func headline(f check.Finding) string {
+// anchoredMessage is the message, with its true place where the anchor is another.
+func anchoredMessage(f check.Finding) string {
 	if f.Location.Revision == repograph.Base || f.Location.Repository != "" {
 		return f.Message + ". See " + fileLine(f.Location) + side(f.Location)
 	}
@@ -193,40 +209,13 @@ func foldNotes(findings []check.Finding) (kept []check.Finding, dropped map[stri
 	return kept, dropped
 }
 
-// listedGaps are those that a report names: the touched ones, or all when everything was checked.
-func listedGaps(result *check.Result) []affected.Gap {
-	if result.All {
-		return result.Gaps
-	}
-	return touchedGaps(result.Gaps)
-}
-
 func touchedGaps(gaps []affected.Gap) []affected.Gap {
 	return filter(gaps, func(g affected.Gap) bool { return g.Touched })
 }
 
-func fetchableGaps(gaps []affected.Gap) []affected.Gap {
-	return filter(gaps, func(g affected.Gap) bool { return g.Fetchable })
-}
-
-// fetchHint says how many of some gaps a download would close, unless their reasons say so.
-func fetchHint(gaps []affected.Gap) string {
-	fetchable := fetchableGaps(gaps)
-	switch n := len(fetchable); {
-	case !slices.ContainsFunc(fetchable, func(g affected.Gap) bool { return !strings.Contains(g.Reason, "gitopsvet fetch") }):
-		return ""
-	case len(gaps) == 1:
-		return "`gitopsvet fetch` would close this gap"
-	case n == len(gaps):
-		return "`gitopsvet fetch` would close these gaps"
-	default:
-		return fmt.Sprintf("`gitopsvet fetch` would close %d of these gaps", n)
-	}
-}
-
 func waiverName(w check.Waiver) string {
 	if w.Gap != "" {
-		return "the gap " + w.Gap
+		return "gap: " + w.Gap
 	}
 	return strings.TrimSpace(w.Rule + " " + w.Subject)
 }

@@ -121,6 +121,7 @@ func (p *plan) build() memo.Build {
 		}
 	}
 	for i, gap := range build.Gaps {
+		build.Gaps[i].Beside = p.independentFiles()
 		isBase := gap.Remote != nil && gap.Remote.Kind != repograph.RemoteChart
 		if isBase && len(build.Manifests) > 0 {
 			build.Gaps[i].Scope.Kinds = repograph.BaseKinds
@@ -128,6 +129,22 @@ func (p *plan) build() memo.Build {
 	}
 	build.Patches = p.namedPatches(outputs)
 	return build
+}
+
+// independentFiles returns the repository's files that give their own objects and shape no other.
+// There are none where a replacement or a var may copy a field from one object to another.
+func (p *plan) independentFiles() []string {
+	copiesFields := func(l *layer) bool { return len(l.Replacements)+len(l.Vars)+len(l.Transformers) > 0 } //nolint:staticcheck // builds still have vars
+	if slices.ContainsFunc(p.layers, copiesFields) {
+		return nil
+	}
+	var names []string
+	for _, resource := range p.resources {
+		if name := p.files.source(resource); name != "" && !slices.Contains(p.patchFiles, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // decode reads an object of the output. The controllers get it by way of YAML text, whose writer

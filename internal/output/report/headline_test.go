@@ -1,0 +1,55 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/gitopsvet/gitopsvet/internal/check"
+)
+
+func TestHeadline(t *testing.T) {
+	failed := download("HelmRelease/db/db", "db")
+	failed.Obstacle = check.DownloadFailed
+	plugin := check.NotChecked{Obstacle: check.NotRendered, Subject: "Application/argocd/web", Reason: "it runs a plugin"}
+	findings := sample().Findings
+	for want, result := range map[string]check.Result{
+		"No findings.":                {},
+		"Passed: 1 warning, 4 notes.": {Findings: findings[2:]},
+		"Passed: 1 waived.":           {Waived: sample().Waived},
+		"Blocked: HelmRelease db/db can be deleted while it moves from seed-db to db. 1 more error.": {Findings: findings},
+		"Not fully checked: 2 charts are not downloaded. Run `gitopsvet --fetch`.": {
+			NotChecked: []check.NotChecked{download("a", "db"), download("b", "db"), download("c", "web")},
+		},
+		"Not fully checked: 1 chart could not be downloaded (and 1 other part). " + obstacleRemedies[check.DownloadFailed] + ".": {
+			NotChecked: []check.NotChecked{failed, plugin},
+		},
+		"Not fully checked: Application/argocd/web: it runs a plugin. 1 warning. Review that by hand.": {
+			NotChecked: []check.NotChecked{plugin}, Findings: findings[2:],
+		},
+	} {
+		if got := headline(&result, nil); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if text := written(t, Text, &result, Options{}); !strings.HasSuffix(text, "\n"+want+"\n") {
+			t.Errorf("%q is not the last line of\n%s", want, text)
+		}
+	}
+}
+
+func TestHistoryWritesEachCommitAtOnce(t *testing.T) {
+	commits := []Commit{{ID: "first", Result: sample()}, {ID: "second", Err: errors.New("no parent")}, {ID: "third", Result: &check.Result{}}}
+	for _, format := range []Format{Text, JSON} {
+		var out strings.Builder
+		history, _ := NewHistory(&out, format, Options{})
+		for _, commit := range commits {
+			if err := history.Add(commit); err != nil || !strings.Contains(out.String(), commit.ID) {
+				t.Fatalf("%s: %v, after\n%s", commit.ID, err, &out)
+			}
+		}
+		if err := history.Close(); err != nil || format == JSON && !json.Valid([]byte(out.String())) {
+			t.Errorf("%v, after\n%s", err, &out)
+		}
+	}
+}
