@@ -3,6 +3,8 @@ package repograph
 import (
 	"iter"
 	"slices"
+
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 )
 
 // Graph is one revision, rendered.
@@ -29,6 +31,8 @@ type Graph struct {
 	// AppliedByHand holds the files of the overlays and charts from which the roots were made.
 	AppliedByHand []string
 	Review        Review
+	// WrittenSecrets is for the mask. It reads what the files put into Secrets, whether or not an owner renders them.
+	WrittenSecrets func() []secret.Written
 	// MissingArtifacts are the charts, git refs and images that fetch proved not to exist.
 	MissingArtifacts []MissingArtifact
 

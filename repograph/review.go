@@ -14,10 +14,24 @@ type Review struct {
 	UnusedValues []Remark
 	// RepeatedKeys are written twice in a file, of which the build takes the last. Only the changed files are searched.
 	RepeatedKeys []Remark
+	// PlainSecrets are in the clear where SOPS was meant. Only the changed files are searched.
+	PlainSecrets []PlainSecret
 	// UnwatchedInputs are the files whose commits do not make a controller render anew.
 	UnwatchedInputs []UnwatchedInputs
 	// Cascades has an entry for each manifest that can hold a resources finalizer.
 	Cascades []Cascade
+}
+
+// PlainSecret is a Secret, or a generator's file, with values that should be encrypted and are not.
+type PlainSecret struct {
+	Path string
+	Line int
+	// Name is empty for a generator's file, and Object is nil unless an owner renders a Secret of that name from it.
+	Name   string
+	Object *Object
+	Keys   []string
+	// Config is the .sops.yaml that says so. It is empty where the Secret is encrypted in part, or was so at base.
+	Config string
 }
 
 // Remark is a Mistake with the objects that it is about.

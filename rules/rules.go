@@ -22,6 +22,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/missingnamespace"
 	"github.com/gitopsvet/gitopsvet/rules/missingpruneguard"
 	"github.com/gitopsvet/gitopsvet/rules/missingresource"
+	"github.com/gitopsvet/gitopsvet/rules/plaintextsecret"
 	"github.com/gitopsvet/gitopsvet/rules/projectviolation"
 	"github.com/gitopsvet/gitopsvet/rules/removedapi"
 	"github.com/gitopsvet/gitopsvet/rules/resourcesfinalizer"
@@ -60,6 +61,7 @@ func All() []*lint.Analyzer {
 		missingnamespace.Analyzer,
 		missingpruneguard.Analyzer,
 		missingresource.Analyzer,
+		plaintextsecret.Analyzer,
 		projectviolation.Analyzer,
 		removedapi.Analyzer,
 		resourcesfinalizer.Analyzer,

@@ -98,6 +98,8 @@ type checker struct {
 	// relied has the open questions that a finding rests on.
 	relied map[repograph.Assumption]bool
 	masker func() *mask.Masker
+	// maskedFiles is keyed by revision and path.
+	maskedFiles map[locate.Place]*mask.File
 	// effects tells how the change touches each owner.
 	effects func() map[repograph.ID]affected.Effect
 }
@@ -106,8 +108,9 @@ func newChecker(in Input) *checker {
 	return &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
 		used: map[Waiver]bool{}, accepted: map[string]bool{}, relied: map[repograph.Assumption]bool{},
-		masker:  sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
-		effects: sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
+		masker:      sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
+		maskedFiles: map[locate.Place]*mask.File{},
+		effects:     sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}
 }
 

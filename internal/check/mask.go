@@ -19,11 +19,11 @@ func (c *checker) learnCredentials(diagnostics []lint.Diagnostic) {
 
 // maskedSource returns the line of a place, without its credentials.
 func (c *checker) maskedSource(place locate.Place) string {
-	source, lines := c.locator.Source(place), c.locator.Lines(place.Revision, place.Path)
-	if source == "" || place.Line > len(lines) {
-		return ""
+	key := locate.Place{Revision: place.Revision, Path: place.Path}
+	if c.maskedFiles[key] == nil {
+		c.maskedFiles[key] = c.masker().File(place.Path, c.locator.Lines(place.Revision, place.Path))
 	}
-	return c.masker().Line(lines[:max(place.Line-1, 0)], source, place.Column)
+	return c.maskedFiles[key].Line(place.Line, place.Column)
 }
 
 // maskText takes the credentials out of every sentence of a result.

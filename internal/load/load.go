@@ -73,6 +73,8 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	change.Base.Review.RepeatedKeys = repeatedKeys(change.Base, base.rev.Index(), change.Touches)
 	change.Head.Review.RepeatedKeys = repeatedKeys(change.Head, head.rev.Index(), change.Touches)
 
+	l.findPlainSecrets(change, base.rev, head.rev)
+
 	l.decideFates(ctx, change, head)
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
 	l.recall(ctx, change)

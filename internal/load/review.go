@@ -21,6 +21,7 @@ func (l *Loader) review(g *repograph.Graph, rev *controller.Revision) {
 			g.FluxVersions[name] = flux.Version(rev, walk.LiveIn(g), name)
 		}
 	}
+	g.WrittenSecrets = sync.OnceValue(rev.Index().Secrets)
 	g.Schemas = schema.Find(g, rev.View(rev.Files), l.Schemas)
 }
 

@@ -2,10 +2,12 @@ package mask
 
 import (
 	"encoding/json"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -83,6 +85,8 @@ type place struct {
 	class        class
 	// secretData is set below the data of a Secret that is written within another object.
 	secretData bool
+	// inSecret has the keys from the top of such a Secret.
+	inSecret []string
 	// belowSecrets is set below a key such as secrets or secretEnv.
 	belowSecrets  bool
 	patchesSecret bool
@@ -108,8 +112,12 @@ var (
 func (p place) child(fields map[string]any, key string) place {
 	c := place{name: key, parent: p.name, class: classify(key), secretData: p.secretData}
 	c.belowSecrets = p.belowSecrets || hasHint(key) && secretsName.MatchString(words(key))
-	switch key {
-	case "stringData", "encryptedData":
+	if p.inSecret != nil || fields["kind"] != nil && secret.Is(textsOf(fields)) {
+		c.inSecret = append(slices.Clip(p.inSecret), key)
+		c.secretData = c.secretData || secret.IsValue(c.inSecret)
+	}
+	switch strings.ToLower(key) {
+	case "stringdata", "encrypteddata":
 		c.secretData = true
 	case "data":
 		c.secretData = c.secretData || fields["kind"] == "Secret" || p.belowSecrets && fields["kind"] == nil
@@ -122,7 +130,7 @@ func (p place) child(fields map[string]any, key string) place {
 			name, _ := fields[sibling].(string)
 			c.class = max(c.class, classifyPair(name))
 		}
-	case "secretKey":
+	case "secretkey":
 		if fields["remoteRef"] != nil {
 			c.class = ordinary // an ExternalSecret names the key that it creates
 		}
@@ -132,6 +140,24 @@ func (p place) child(fields map[string]any, key string) place {
 		c.class = credential
 	}
 	return c
+}
+
+func textsOf(fields map[string]any) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for key, value := range fields {
+			if text, _ := value.(string); !yield(key, text) {
+				return
+			}
+		}
+	}
+}
+
+// classifyPair classifies the name in a name and value pair, which may be the path of a JSON patch.
+func classifyPair(name string) class {
+	if strings.HasPrefix(name, "/stringData") {
+		return credential
+	}
+	return classify(name)
 }
 
 // rewriteDocument replaces each string and number of a document with what edit returns for it.

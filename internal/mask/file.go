@@ -1,189 +1,129 @@
 package mask
 
 import (
-	"regexp"
+	"path"
+	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 )
 
-var (
-	// setting matches the start of a line of YAML, TOML, INI or properties, up to its value.
-	setting = regexp.MustCompile(`^([\s#-]*)["']?([\w./-]+)["']?(?::(?:[ \t]+|$)|[ \t]*=[ \t]*)(?:[&!]\S+(?:[ \t]+|$))?`)
-	// flowSetting matches a key within a flow mapping or a quoted header, up to its value.
-	flowSetting = regexp.MustCompile(`[{,"'][ \t]*([\w.-]+):[ \t]+`)
-	// pair matches a name and the key of its value, as in a container's env or a JSON patch.
-	pair = regexp.MustCompile(`\b(?:name|key|path)["']?:[ \t]*["']?([\w./~-]+)["']?[\s,]*["']?value["']?:[ \t]*`)
-	// flowData matches the data of a Secret, or the value of a patch, up to its content.
-	flowData   = regexp.MustCompile(`\b(data|stringData|value)["']?:[ \t]*`)
-	secretKind = regexp.MustCompile(`\bkind["']?:[ \t]*["']?Secret\b`)
-	separator  = regexp.MustCompile(`(?m)^[ \t]*---`)
-	blockStart = regexp.MustCompile(`^[|>][-+\d]*$`)
-	// shellAssignment matches NAME=value, after which a command may follow.
-	shellAssignment = regexp.MustCompile(`^\s*[A-Z_][A-Z0-9_]*=`)
-)
-
-// findInFile finds the credentials in the text of a file, which may be a template or be broken,
-// and so is not parsed. In a patch of a Secret, every value is one.
+// findInFile finds the credentials in the text of a file or a string, which may be a template or be broken.
 func (m *Masker) findInFile(text string, patchesSecret bool) []span {
-	spans := findInline(text)
-	if !patchesSecret && !hasHint(text) && !strings.Contains(text, "stringData") {
-		return spans
+	return append(m.findInText(text, settings), valueSpans(text, source.SecretsIn(text, patchesSecret))...)
+}
+
+// valueSpans returns where the values of some Secrets stand in their text.
+func valueSpans(text string, secrets []secret.Written) (spans []span) {
+	if len(secrets) == 0 {
+		return nil
 	}
-	start := 0
-	for _, end := range append(separator.FindAllStringIndex(text, -1), []int{len(text)}) {
-		document := text[start:end[0]]
-		s := scanner{Masker: m, text: document, patchesSecret: patchesSecret}
-		s.holdsSecret = patchesSecret || strings.Contains(document, "Secret") && secretKind.MatchString(document)
-		spans = append(spans, shift(s.scan(), start)...)
-		start = end[0]
+	lines := lineSpans(text)
+	for _, written := range secrets {
+		for _, value := range written.Values {
+			if !isLiteral(value.Text) {
+				continue
+			}
+			first, last := lines[min(value.Line, len(lines))-1], lines[min(value.LastLine, len(lines))-1]
+			from := first.start + min(value.Column-1, first.end-first.start) // a column counts runes, so this is never too far
+			if i := strings.Index(text[from:max(from, last.end)], value.Text); i >= 0 {
+				spans = append(spans, span{from + i, from + i + len(value.Text)})
+			} else {
+				spans = append(spans, span{from, last.end})
+			}
+		}
 	}
 	return spans
 }
 
-// scanner reads one document line by line.
-type scanner struct {
-	*Masker
-	text                       string
-	holdsSecret, patchesSecret bool
-	spans                      []span
-}
-
-func (s *scanner) scan() []span {
+func lineSpans(text string) (spans []span) {
 	offset := 0
-	for line := range strings.Lines(s.text) {
-		content := strings.TrimRight(line, " \t\r\n")
-		if hasHint(content) {
-			s.scanSettings(content, offset)
-		}
-		if containsAny(content, "data", "Data", "value") {
-			s.scanData(content, offset)
-		}
-		offset += len(line)
+	for line := range strings.SplitSeq(text, "\n") {
+		spans = append(spans, span{offset, offset + len(line)})
+		offset += len(line) + 1
 	}
-	if strings.Contains(s.text, "value") {
-		for _, match := range pair.FindAllStringSubmatchIndex(s.text, -1) {
-			s.addValue(classifyPair(s.text[match[2]:match[3]]), match[1])
-		}
-	}
-	return s.spans
+	return spans
 }
 
-func (s *scanner) scanSettings(line string, offset int) {
-	match := setting.FindStringSubmatchIndex(line)
-	if match != nil && !shellAssignment.MatchString(line) {
-		s.addValue(classify(line[match[4]:match[5]]), offset+match[1])
-	}
-	for _, match := range flowSetting.FindAllStringSubmatchIndex(line, -1) {
-		s.addValue(classify(line[match[2]:match[3]]), offset+match[1])
-	}
+// File gives the lines of one file without their credentials. It reads a document once, when a line of it is asked for.
+type File struct {
+	masker *Masker
+	lines  []string
+	// isSecret is set if the whole file goes into a Secret.
+	isSecret bool
+	// starts has the index of each document's first line, and then the number of lines.
+	starts    []int
+	documents map[int]*document
 }
 
-// scanData masks the values of a Secret, and leaves their keys where they are on lines of their own.
-func (s *scanner) scanData(line string, offset int) {
-	for _, match := range flowData.FindAllStringSubmatchIndex(line, -1) {
-		key := line[match[2]:match[3]]
-		if key == "data" && !s.holdsSecret || key == "value" && !s.patchesSecret {
-			continue
-		}
-		rest := line[match[1]:]
-		block := s.blockBelow(offset + match[0])
-		if rest != "" && rest[0] != '#' && rest[0] != '&' {
-			s.add(credential, span{offset + match[1], max(offset+len(line), block.end)})
-			continue
-		}
-		s.scanEntries(block)
-	}
+// document is the credentials of one YAML document, or of a whole file in another language.
+type document struct {
+	lines, credentials []span
+	secrets            []secret.Written
 }
 
-func (s *scanner) scanEntries(block span) {
-	offset := block.start
-	for line := range strings.Lines(s.text[block.start:block.end]) {
-		content := strings.TrimRight(line, " \t\r\n")
-		match := setting.FindStringIndex(content)
-		if match != nil {
-			s.addValue(credential, offset+match[1])
+// File prepares to mask a file.
+func (m *Masker) File(name string, lines []string) *File {
+	isDotenv := path.Ext(name) == ".env" || strings.HasPrefix(path.Base(name), ".env")
+	f := &File{masker: m, lines: lines, isSecret: isDotenv || m.secretFiles[name], documents: map[int]*document{}}
+	for start := range source.Documents(lines) {
+		f.starts = append(f.starts, start)
+	}
+	f.starts = append(f.starts, len(lines))
+	return f
+}
+
+// Line returns a line, or "" if it is part of a Secret. The character at the column stays in that column.
+// Both count from 1.
+func (f *File) Line(number, column int) string {
+	if f.isSecret || number < 1 || number > len(f.lines) {
+		return ""
+	}
+	next, _ := slices.BinarySearch(f.starts, number)
+	start := f.starts[next-1]
+	d := f.document(start, f.starts[next])
+	if slices.ContainsFunc(d.secrets, func(written secret.Written) bool { return covers(written, number-start) }) {
+		return ""
+	}
+	line, within := f.lines[number-1], d.lines[number-1-start]
+	spans := f.masker.findKnown(line)
+	for _, s := range d.credentials {
+		if s.end > within.start && s.start < within.end {
+			spans = append(spans, span{max(s.start, within.start) - within.start, min(s.end, within.end) - within.start})
+		}
+	}
+	return hideKeepingColumn(line, spans, column)
+}
+
+func (f *File) document(start, end int) *document {
+	if f.documents[start] == nil {
+		text := strings.Join(f.lines[start:end], "\n")
+		f.documents[start] = &document{
+			lines: lineSpans(text), credentials: f.masker.findInText(text, settings), secrets: source.SecretsIn(text, false),
+		}
+	}
+	return f.documents[start]
+}
+
+// covers reports whether a line is part of a Secret, or of an anchor from which it takes a value.
+func covers(written secret.Written, line int) bool {
+	return written.Line <= line && line <= written.LastLine ||
+		slices.ContainsFunc(written.Values, func(v secret.Value) bool { return v.Line <= line && line <= v.LastLine })
+}
+
+func hideKeepingColumn(line string, spans []span, column int) string {
+	var out strings.Builder
+	done := 0
+	for _, s := range merge(spans) {
+		out.WriteString(line[done:s.start])
+		if utf8.RuneCountInString(line[:s.end]) < column {
+			out.WriteString(strings.Repeat("*", utf8.RuneCountInString(line[s.start:s.end])))
 		} else {
-			s.add(credential, span{offset + indentOf(content), offset + len(content)})
+			out.WriteString(Placeholder)
 		}
-		offset += len(line)
+		done = s.end
 	}
-}
-
-// addValue adds the value that starts at an offset, if its name makes it a credential.
-func (s *scanner) addValue(c class, offset int) {
-	if c == ordinary {
-		return
-	}
-	lineStart := strings.LastIndexByte(s.text[:offset], '\n') + 1
-	before := s.text[lineStart:offset]
-	rest, _, _ := strings.Cut(s.text[offset:], "\n")
-	rest, _, _ = strings.Cut(rest, " #")
-	rest = strings.TrimRight(rest, " \t\r")
-	switch {
-	case blockStart.MatchString(rest):
-		s.add(c, s.blockBelow(lineStart+len(before)-len(strings.TrimLeft(before, " \t-"))))
-	case rest == "" || rest[0] == '{' && !strings.HasPrefix(rest, "{{"):
-		// A mapping has names of its own.
-	case rest[0] == '"' || rest[0] == '\'':
-		s.add(c, valueAt(s.text, offset))
-	case strings.ContainsAny(before, "{,") || strings.Count(before, `"`)%2+strings.Count(before, "'")%2 > 0:
-		s.add(c, span{offset, offset + flowValueLength(rest)})
-	default:
-		s.add(c, span{offset, offset + len(rest)})
-	}
-}
-
-// flowValueLength returns the length of a value without quotes within a flow mapping or a quoted header.
-func flowValueLength(text string) int {
-	depth := 0
-	for i, r := range text {
-		switch {
-		case r == '{':
-			depth++
-		case depth > 0 && r == '}':
-			depth--
-		case depth == 0 && strings.ContainsRune(`,}"'`, r):
-			return len(strings.TrimRight(text[:i], " "))
-		}
-	}
-	return len(text)
-}
-
-func (s *scanner) add(c class, value span) {
-	if s.isCredential(c, s.text[value.start:value.end]) {
-		s.spans = append(s.spans, value)
-	}
-}
-
-// blockBelow returns the lines that are indented further than the key at an offset.
-func (s *scanner) blockBelow(key int) span {
-	column := key - strings.LastIndexByte(s.text[:key], '\n') - 1
-	_, below, _ := strings.Cut(s.text[key:], "\n")
-	offset := len(s.text) - len(below)
-	var block span
-	for line := range strings.Lines(below) {
-		content := strings.TrimRight(line, " \t\r\n")
-		indent := indentOf(content)
-		isDirective := strings.HasPrefix(content[indent:], "{{") || strings.HasPrefix(content[indent:], "<<")
-		if content != "" && indent <= column && !isDirective {
-			break
-		}
-		if content != "" && indent > column {
-			if block.end == 0 {
-				block.start = offset + indent
-			}
-			block.end = offset + len(content)
-		}
-		offset += len(line)
-	}
-	return block
-}
-
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-// classifyPair classifies the name in a name and value pair, which may be the path of a JSON patch.
-func classifyPair(name string) class {
-	if strings.HasPrefix(name, "/stringData") {
-		return credential
-	}
-	return classify(name)
+	return out.String() + line[done:]
 }

@@ -3,11 +3,14 @@ package mask
 import (
 	"encoding/base64"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/gitopsvet/gitopsvet/internal/render/sops"
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -28,15 +31,20 @@ type Masker struct {
 	// names holds the names of objects and clusters, and the words in them.
 	names   map[string]bool
 	learned map[*repograph.Manifest]bool
+	// learnedValues holds each key and value of a Secret that has been learned. Most are in both revisions.
+	learnedValues map[[2]string]bool
 	// secrets holds the values of the Secrets that each owner renders.
 	secrets map[*repograph.Owner][]string
+	// secretFiles holds the files that go into a Secret whole.
+	secretFiles map[string]bool
 }
 
-// New returns a masker that knows the values of every Secret in the graphs.
+// New returns a masker that knows the values of every Secret in the graphs, and in the files behind them.
 func New(graphs ...*repograph.Graph) *Masker {
 	m := &Masker{
 		graphs: graphs, known: map[string][]string{}, names: map[string]bool{},
-		learned: map[*repograph.Manifest]bool{}, secrets: map[*repograph.Owner][]string{},
+		learned: map[*repograph.Manifest]bool{}, learnedValues: map[[2]string]bool{},
+		secrets: map[*repograph.Owner][]string{}, secretFiles: map[string]bool{},
 	}
 	var secrets []*repograph.Object
 	for _, graph := range graphs {
@@ -47,8 +55,13 @@ func New(graphs ...*repograph.Graph) *Masker {
 			}
 		}
 	}
-	for _, secret := range secrets {
-		m.learnSecret(secret)
+	for _, rendered := range secrets {
+		m.learnSecret(rendered)
+	}
+	for _, graph := range graphs {
+		if graph.WrittenSecrets != nil {
+			m.learnWritten(graph.WrittenSecrets())
+		}
 	}
 	for owner := range m.secrets {
 		m.learnSettings(owner)
@@ -76,23 +89,56 @@ func (m *Masker) rendersSecret(owner *repograph.Owner) bool { return len(m.secre
 // addressKeys say what an Argo CD repository or cluster Secret is for. Applications repeat their values.
 var addressKeys = wordSet("name url server project type namespaces")
 
-func (m *Masker) learnSecret(secret *repograph.Object) {
-	registers := secret.Manifest.Labels["argocd.argoproj.io/secret-type"] != ""
-	for key, value := range secret.Manifest.SecretValues {
-		value = unknown.Display(value)
+func (m *Masker) learnSecret(rendered *repograph.Object) {
+	registers := rendered.Manifest.Labels["argocd.argoproj.io/secret-type"] != ""
+	for key, value := range rendered.Manifest.SecretValues {
 		if registers && addressKeys[key] {
 			continue
 		}
-		m.secrets[secret.Owner] = append(m.secrets[secret.Owner], value)
-		if m.learned[secret.Manifest] {
-			continue // clusters share manifests
+		value = unknown.Display(value)
+		m.secrets[rendered.Owner] = append(m.secrets[rendered.Owner], value)
+		if !m.learned[rendered.Manifest] { // clusters share manifests
+			m.learnValue(key, value)
 		}
-		if classify(key) >= ambiguous || !plainWord.MatchString(value) {
-			m.trace(value)
-		}
-		m.traceIn(value, false)
 	}
-	m.learned[secret.Manifest] = true
+	m.learned[rendered.Manifest] = true
+}
+
+// learnWritten is for the Secrets that no owner renders, such as one in a build that fails.
+func (m *Masker) learnWritten(secrets []secret.Written) {
+	for _, written := range secrets {
+		if written.Line == 0 {
+			m.secretFiles[written.Path] = true
+		}
+		for _, value := range written.Values {
+			key, text := value.Key(), value.Plain()
+			if m.learnedValues[[2]string{key, text}] || sops.IsCiphertext(text) {
+				continue
+			}
+			sensitivity := SensitivityOf(key, text)
+			if sensitivity == Credential || sensitivity == Private && !written.IsRough {
+				m.learnValue(key, text)
+			}
+		}
+	}
+}
+
+// learnValue traces a value of a Secret, and the parts of it that a message or a file may show by themselves.
+func (m *Masker) learnValue(key, value string) {
+	m.learnedValues[[2]string{key, value}] = true
+	if classify(key) >= ambiguous || !plainWord.MatchString(value) {
+		m.trace(value)
+	}
+	m.traceIn(value, false)
+	isSeparator := func(r rune) bool { return strings.ContainsRune("${}", r) } // a password may read as a variable
+	if strings.Contains(value, "\n") {
+		isSeparator = func(r rune) bool { return r == '\n' }
+	}
+	for part := range strings.FieldsFuncSeq(value, isSeparator) {
+		if part = strings.TrimSpace(part); looksRandom(part) && part != strings.ToUpper(part) && !strings.Contains(part, "_") {
+			m.trace(part)
+		}
+	}
 }
 
 // Learn finds the credentials in an object, in the owners above it and in the ConfigMaps that those
@@ -149,7 +195,7 @@ func (m *Masker) learnSettings(owner *repograph.Owner) {
 	for _, manifest := range manifests {
 		rewriteDocument(manifest, decode(manifest), func(_ place, text string) string {
 			for _, value := range settingsIn(text) {
-				if slices.ContainsFunc(m.secrets[owner], func(secret string) bool { return isPartOf(value, secret) }) {
+				if slices.ContainsFunc(m.secrets[owner], func(whole string) bool { return isPartOf(value, whole) }) {
 					m.trace(value)
 				}
 			}
@@ -157,6 +203,9 @@ func (m *Masker) learnSettings(owner *repograph.Owner) {
 		})
 	}
 }
+
+// setting matches a line of YAML, TOML, INI or properties, up to its value.
+var setting = regexp.MustCompile(`^[\s#-]*["']?[\w./-]+["']?(?::[ \t]+|[ \t]*=[ \t]*)(?:[&!]\S+[ \t]+)?`)
 
 // settingsIn returns the values in a values file, or else the text itself.
 func settingsIn(text string) []string {
@@ -174,14 +223,14 @@ func settingsIn(text string) []string {
 
 // isPartOf reports whether a setting is a secret part of a Secret's value. Charts keep whole
 // configuration files in Secrets, and most of what those hold is no credential.
-func isPartOf(setting, secret string) bool {
-	if len(setting) < shortestInWord || !strings.Contains(secret, setting) {
+func isPartOf(part, whole string) bool {
+	if len(part) < shortestInWord || !strings.Contains(whole, part) {
 		return false
 	}
-	if strings.Contains(strings.TrimSpace(secret), "\n") {
-		return looksRandom(setting)
+	if strings.Contains(strings.TrimSpace(whole), "\n") {
+		return looksRandom(part)
 	}
-	return !plainWord.MatchString(setting) && !objectName.MatchString(setting)
+	return !plainWord.MatchString(part) && !objectName.MatchString(part)
 }
 
 func (m *Masker) traceIn(text string, patchesSecret bool) {
@@ -203,8 +252,8 @@ func (m *Masker) trace(value string) {
 	if strings.HasPrefix(value, "ENC[") {
 		return // it is masked by its shape
 	}
-	quoted := strconv.Quote(value)
-	for _, form := range []string{value, encoded, quoted[1 : len(quoted)-1], url.QueryEscape(value)} {
+	escaped := strconv.Quote(value)
+	for _, form := range []string{value, encoded, escaped[1 : len(escaped)-1], url.QueryEscape(value)} {
 		prefix := form[:shortestTraced]
 		if !slices.Contains(m.known[prefix], form) {
 			m.known[prefix] = append(m.known[prefix], form)

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 )
@@ -28,32 +27,7 @@ func Message(text string) string { return new(Masker).Message(text) }
 // Message masks a sentence, such as an error or a finding.
 func (m *Masker) Message(text string) string {
 	text = unknown.Display(text)
-	return replace(text, append(findInline(text), m.findKnown(text)...), hide)
-}
-
-// Line masks one line of a file, and returns it. The lines above it show what it belongs to.
-// The character at the column, which counts from 1, stays in that column.
-func (m *Masker) Line(above []string, line string, column int) string {
-	text := strings.Join(append(slices.Clip(above), line), "\n")
-	offset := len(text) - len(line)
-	spans := m.findKnown(line)
-	for _, s := range m.findInFile(text, false) {
-		if s.end > offset {
-			spans = append(spans, span{max(s.start-offset, 0), s.end - offset})
-		}
-	}
-	var out strings.Builder
-	done := 0
-	for _, s := range merge(spans) {
-		out.WriteString(line[done:s.start])
-		if utf8.RuneCountInString(line[:s.end]) < column {
-			out.WriteString(strings.Repeat("*", utf8.RuneCountInString(line[s.start:s.end])))
-		} else {
-			out.WriteString(Placeholder)
-		}
-		done = s.end
-	}
-	return out.String() + line[done:]
+	return replace(text, append(m.findInText(text, sentence), m.findKnown(text)...), hide)
 }
 
 func hide(string) string { return Placeholder }
@@ -115,4 +89,33 @@ func replace(text string, spans []span, with func(string) string) string {
 		done = s.end
 	}
 	return out.String() + text[done:]
+}
+
+// Sensitivity says how likely a value of a Secret is to be a credential.
+type Sensitivity int
+
+// The sensitivities, in rising order.
+const (
+	// Harmless is a variable, a switch or an address.
+	Harmless Sensitivity = iota
+	// Private is any value that nothing tells about.
+	Private
+	// Credential has a telling name, looks random, or holds such a value.
+	Credential
+)
+
+// SensitivityOf judges one value of a Secret.
+func SensitivityOf(key, value string) Sensitivity {
+	m := new(Masker)
+	switch {
+	case !isLiteral(value):
+		return Harmless
+	case m.isCredential(classify(key), value) || len(m.findInText(value, settings)) > 0:
+		return Credential
+	case addressKeys[key]:
+		return Harmless
+	case looksRandom(value):
+		return Credential
+	}
+	return Private
 }

@@ -2,6 +2,7 @@ package mask
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -22,12 +23,12 @@ const (
 
 // The patterns for names match their words in lower case, joined by spaces.
 var (
-	credentialName = regexp.MustCompile(`(password|passwd|passphrase|token|apikey)s?$` +
+	credentialName = regexp.MustCompile(`(password|passwd|passphrase|token|apikey)s?$|^(requirepass|masterauth)$|\b(db|key|store|root|admin|user|bind)(pass|pwd?)$` +
 		`|\b(pass|pwd|pw|dsn|psk|authorization|dockerconfigjson|connection string|key base|password hash)$` +
 		`|\b(api|access|account|app|auth|client|encryption|licen[cs]e|master|routing|session|shared|signing) keys?$` +
 		`|\b(api|app|client|consumer|cookie|hmac|jwt|session|shared|signing) ?secret$`)
 	ambiguousName = regexp.MustCompile(`(secret|credentials?|(secret|private|ssh) ?key)$`)
-	relatedName   = regexp.MustCompile(`password|passwd|token|secret|api ?key`)
+	relatedName   = regexp.MustCompile(`pass|pwd|token|secret|credential|\w ?key$|auth$|salt$`)
 	// referenceName matches the names of settings that point at a credential or describe it.
 	referenceName = regexp.MustCompile(`^(existing|use|automount|max|min|num)\b|\b(pull|tls|cert|ca|external) secrets?$` +
 		`|\b(names?|namespace|refs?|file|path|dir|env|id|url|uri|type|class|store|(password|token) key)$`)
@@ -35,7 +36,7 @@ var (
 
 // hints are the parts of a name or a line without which no pattern for names matches.
 var hints = []string{
-	"pass", "pw", "token", "secret", "key", "credential", "dsn", "psk", "authorization", "dockerconfig", "connection",
+	"pass", "pw", "token", "secret", "key", "credential", "dsn", "psk", "auth", "dockerconfig", "connection", "salt",
 }
 
 func hasHint(text string) bool {
@@ -95,6 +96,8 @@ var (
 		`|(/[a-z._][a-z0-9._-]*){2,}|https?://[a-z0-9.:/-]+|\(masked[^()]*\)|\*+)$`)
 	// defaulted matches a variable with a default, which is a value.
 	defaulted = regexp.MustCompile(`^\$\{\w+:?[-=][^}]`)
+	// quoted matches a string within a template, which may be a value too.
+	quoted = regexp.MustCompile(`"[^"]*"`)
 	// objectName matches words with separators, as in db-credentials, tls.key and API_TOKEN.
 	objectName = regexp.MustCompile(`^[a-z]+\d?([-._/]([a-z]+\d?|[a-z]\d[a-z]|\d{1,3}|\$\{\w+\}))+$|^[A-Z]+(_[A-Z]+)+$`)
 	// plainWord matches a single word or a small number.
@@ -122,7 +125,10 @@ func isLiteral(value string) bool {
 	if value == "" || switches[strings.ToLower(value)] {
 		return false
 	}
-	return !indirection.MatchString(value) || defaulted.MatchString(value)
+	if !indirection.MatchString(value) || defaulted.MatchString(value) {
+		return true
+	}
+	return slices.ContainsFunc(quoted.FindAllString(value, -1), looksRandom)
 }
 
 // isCredential reports whether a value under a name of some class is to be masked.

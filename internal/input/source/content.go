@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -24,6 +25,8 @@ type Content struct {
 	// Err is set if it is not valid YAML. IsTemplated is then set too if it has actions such as {{ .name }}.
 	Err         *manifest.SyntaxError
 	IsTemplated bool
+	// Secrets has what it puts into Secrets, with their values, also where it is broken.
+	Secrets []secret.Written
 	// Repeated is the first key that a mapping has twice. It is empty if there is none.
 	Repeated Key
 	// Unreadable is set, and nothing else, if the clone lacks the blob or it is past a limit.
@@ -55,6 +58,9 @@ type Key struct {
 func Parse(text []byte) *Content {
 	c := &Content{Text: text}
 	nodes, syntaxErr := manifest.Nodes(text)
+	if c.Secrets = findSecrets(string(text), nodes, false, 0); syntaxErr != nil {
+		c.Secrets = roughSecrets(string(text), false)
+	}
 	for _, node := range nodes {
 		if key := manifest.RepeatedKey(node); key != nil && c.Repeated.Line == 0 {
 			c.Repeated = Key{key.Value, key.Line}

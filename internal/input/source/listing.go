@@ -7,12 +7,16 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 )
 
 // listing is what one kustomization file names, as repository paths.
 type listing struct {
 	IsComponent                bool
 	Resources, Patches, Values []string
+	// SecretInputs has those of the patches and values that go into a Secret.
+	SecretInputs map[string]secretInput
 }
 
 // listingOf reads a kustomization file. One that is broken lists nothing, and its build reports why.
@@ -49,7 +53,26 @@ func listingOf(name string, content *Content) listing {
 	return listing{
 		IsComponent: k.Kind == types.ComponentKind,
 		Resources:   resolve(slices.Concat(k.Resources, k.Components)), Patches: resolve(patches), Values: resolve(values),
+		SecretInputs: secretInputsOf(path.Dir(name), k),
 	}
+}
+
+func secretInputsOf(dir string, k types.Kustomization) map[string]secretInput {
+	inputs := map[string]secretInput{}
+	for _, generator := range k.SecretGenerator {
+		for _, file := range filesOf(generator.KvPairSources) {
+			inputs[path.Join(dir, file)] = secretFile
+		}
+		for _, file := range generator.EnvSources {
+			inputs[path.Join(dir, file)] = secretVariables
+		}
+	}
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // repositories still use it
+		if patch.Path != "" && patch.Target != nil && secret.IsType("", patch.Target.Kind) {
+			inputs[path.Join(dir, patch.Path)] = secretPatch
+		}
+	}
+	return inputs
 }
 
 func filesOf(sources types.KvPairSources) []string {

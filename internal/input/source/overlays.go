@@ -14,7 +14,8 @@ type Overlays struct {
 	listedBy    map[string][]string
 	isComponent map[string]bool
 	// uses has the patches, values and generators' files.
-	uses map[string]use
+	uses         map[string]use
+	secretInputs map[string]secretInput
 	// extendsBase has the kustomization files that include a directory from above their own parent, as an environment does.
 	extendsBase map[string]bool
 }
@@ -31,6 +32,7 @@ func (x *Index) Overlays() *Overlays { return x.overlays() }
 func (x *Index) readOverlays() *Overlays {
 	o := &Overlays{
 		listedBy: map[string][]string{}, isComponent: map[string]bool{}, uses: map[string]use{}, extendsBase: map[string]bool{},
+		secretInputs: map[string]secretInput{},
 	}
 	for _, file := range x.files.Files() {
 		if !IsKustomization(file.Path) || x.isExcluded(file.Path) {
@@ -45,6 +47,7 @@ func (x *Index) readOverlays() *Overlays {
 				o.listedBy[resource] = append(o.listedBy[resource], file.Path)
 			}
 		}
+		maps.Copy(o.secretInputs, listed.SecretInputs)
 		for _, values := range listed.Values {
 			o.uses[values] = use{Values, file.Path}
 		}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -25,11 +26,7 @@ var (
 func Sketch(text string) []*yaml.Node {
 	lines := strings.Split(fillerLine.ReplaceAllString(action.ReplaceAllStringFunc(text, blankAction), ""), "\n")
 	var roots []*yaml.Node
-	for start := 0; start < len(lines); {
-		end := start + 1
-		for end < len(lines) && !IsSeparator(lines[end]) {
-			end++
-		}
+	for start, end := range Documents(lines) {
 		nodes, err := manifest.Nodes([]byte(strings.Join(lines[start:end], "\n")))
 		if err != nil {
 			nodes, _ = manifest.Nodes([]byte(onlyType(lines[start:end])))
@@ -37,7 +34,7 @@ func Sketch(text string) []*yaml.Node {
 		for _, root := range nodes {
 			moveDown(root, start)
 		}
-		roots, start = append(roots, nodes...), end
+		roots = append(roots, nodes...)
 	}
 	return roots
 }
@@ -93,6 +90,22 @@ func sketchedTypes(text string) []Type {
 		}
 	}
 	return types
+}
+
+// Documents yields the index of the first line of each YAML document, and that of the next one's.
+func Documents(lines []string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		start := 0
+		for end := 1; end <= len(lines); end++ {
+			if end < len(lines) && !IsSeparator(lines[end]) {
+				continue
+			}
+			if !yield(start, end) {
+				return
+			}
+			start = end
+		}
+	}
 }
 
 // IsSeparator reports whether a line ends one YAML document and starts the next.

@@ -23,15 +23,13 @@ type revision struct {
 	shelves   map[shelfKey]*shelf
 	patches   map[*repograph.Owner][]patch
 	layers    map[*repograph.Owner][]*file
-	readers   map[string][]*repograph.Owner
-	secrets   map[*repograph.Owner]map[string]bool
 }
 
 func newRevision(name repograph.Revision, graph *repograph.Graph, files Files) *revision {
 	return &revision{
 		name: name, graph: graph, files: files,
 		read: map[string]*file{}, documents: map[*repograph.Object]*document{}, shelves: map[shelfKey]*shelf{},
-		layers: map[*repograph.Owner][]*file{}, patches: map[*repograph.Owner][]patch{}, secrets: map[*repograph.Owner]map[string]bool{},
+		layers: map[*repograph.Owner][]*file{}, patches: map[*repograph.Owner][]patch{},
 	}
 }
 
@@ -190,7 +188,6 @@ func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 		}
 		place = f.placeOfNode(found.focus())
 	}
-	place.manifest = true
 	return place
 }
 

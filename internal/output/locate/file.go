@@ -25,7 +25,6 @@ type file struct {
 	parsed bool
 	roots  []*yaml.Node
 	broken bool
-	secret map[int]bool
 }
 
 func readFile(files Files, revision repograph.Revision, name string) *file {

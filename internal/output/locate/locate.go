@@ -24,9 +24,6 @@ type Place struct {
 	Exact bool
 	// Template names the remote file that the place stands for.
 	Template string
-
-	// manifest is set where the file is known to be a manifest, and so no generator's input.
-	manifest bool
 }
 
 // Locator finds places in the two revisions of a change. It is not safe for concurrent use.
@@ -129,14 +126,4 @@ func (l *Locator) Exists(name repograph.Revision, path string) bool {
 // Lines returns a file's lines, with no line ends or byte order mark. They may hold a Secret's value.
 func (l *Locator) Lines(name repograph.Revision, path string) []string {
 	return l.revision(name).file(path).lines()
-}
-
-// Source returns the line of a place, or "" where it could show a Secret's value.
-func (l *Locator) Source(place Place) string {
-	rev := l.revision(place.Revision)
-	f := rev.file(place.Path)
-	if f.secretAt(place.Line) || !place.manifest && rev.feedsSecret(place.Path) {
-		return ""
-	}
-	return f.line(place.Line)
 }

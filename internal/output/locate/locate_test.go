@@ -138,35 +138,13 @@ func TestEditsNeedAnExactPlace(t *testing.T) {
 	}
 }
 
-func TestSourceHidesSecrets(t *testing.T) {
-	inputs := files{
-		"plain.yaml":    "kind: ConfigMap\ndata: {a: shown}\n---\ndata:\n  a: |\n    hidden\nkind: Secret\n# hidden\n---\nb: shown",
-		"broken.yaml":   "a: shown\n---\nkind: \"Secret\"\ndata:\n  a: [hidden",
-		"release.yaml":  "kind: HelmRelease\nvaluesFrom: [{kind: Secret, name: shown}]\nx: &x hidden\nextra:\n- kind: Secret\n  data:\n    a: *x\n    b: >\n      hidden\n      hidden\ndata: shown",
-		"embedded.yaml": "a: shown\ntemplate: |\n  kind: Secret\n  data: {a: hidden}\nb: shown",
-		"kustomization.yaml": "resources: [shown]\nsecretGenerator:\n- literals:\n  - a=hidden\n  files: [key=x/y/z/key.txt]\n  envs: [vars]\n" +
-			"patches:\n- path: op.yaml\n  target: {kind: Secret}\n- patch: '[{op: add, path: /data/a, value: hidden}]'\n  target: {kind: Secret}",
-		"x/y/z/key.txt": "hidden", "vars": "A=hidden", "op.yaml": "- {op: add, path: /data/a, value: hidden}", "other.txt": "shown",
-		"templates/s.yaml": "{{ if .a }}\nkind: Secret\ndata:\n  a: {{ \"hidden\" | b64enc }}\n{{ end }}",
-	}
-	l, _ := rendered(t, inputs, "kind: Job")
-	for path, text := range inputs {
-		for i, line := range strings.Split(text, "\n") {
-			source := l.Source(l.Find(repograph.Ref{Path: path, Line: i + 1}))
-			if strings.Contains(source, "hidden") || strings.Contains(line, "shown") && source != line {
-				t.Errorf("%s:%d: the source of %q is %q", path, i+1, line, source)
-			}
-		}
-	}
-}
-
 func FuzzFind(f *testing.F) {
 	f.Add("kind: Job\nmetadata: &a {name: x, <<: *a}\npatches:\n- patch: |\n    a: {{ b }}\n", "metadata.name")
 	f.Add("kind: List\nitems: &a [{kind: List, items: *a}]\n", "a[0].b[")
 	f.Fuzz(func(t *testing.T, text, field string) {
 		l, object := rendered(t, files{"Chart.yaml": "", "a.yaml": text, "kustomization.yaml": text, "templates/a.yaml": text}, "{kind: Job, metadata: {name: x}}")
 		place := l.Find(object.Ref(field).Narrow(field))
-		if place.Path == "" || place.Line < 1 || place.Column < 1 || place.Width < 1 || strings.Contains(l.Source(place), "\n") {
+		if place.Path == "" || place.Line < 1 || place.Column < 1 || place.Width < 1 {
 			t.Errorf("not a place: %+v", place)
 		}
 		l.Rewrites(object)

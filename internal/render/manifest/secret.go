@@ -4,22 +4,22 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/secret"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-const (
-	redacted    = "redacted"
-	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-)
+const redacted = "redacted"
 
 // RedactAll returns the manifests with the values of Secrets moved out of their JSON. It does not change the list.
 func RedactAll(manifests []*repograph.Manifest) []*repograph.Manifest {
 	out := slices.Clone(manifests)
 	for i, m := range out {
-		if m.Kind == "Secret" && m.SecretDigest == "" {
+		if m.SecretDigest == "" && secret.IsType(m.APIVersion, m.Kind) {
 			out[i] = redact(m)
 		}
 	}
@@ -34,10 +34,7 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 	out := Edit(m, func(fields Fields) {
 		// A key of stringData overrides the same key of data.
 		for _, section := range []string{"data", "stringData"} {
-			data, isMapping := fields[section].(Fields)
-			if !isMapping && fields[section] != nil {
-				fields[section] = placeholders[section]
-			}
+			data, _ := fields[section].(Fields)
 			for key, written := range data {
 				value := secretValue(section, written)
 				encoded[key] = []byte(value)
@@ -47,14 +44,38 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 				}
 			}
 		}
-		if m.Annotations[lastApplied] != "" {
-			Child(fields, "metadata", "annotations")[lastApplied] = redacted
-		}
+		redactStrays(fields, nil, func(key, value string) { values[key], encoded[key] = value, []byte(value) })
 	})
 	all, _ := json.Marshal(encoded) // a map of bytes always encodes
 	out.SecretDigest = tree.Digest(all)
 	out.SecretValues = values
 	return out
+}
+
+// redactStrays takes out the values that stand outside data and stringData, as after a slip in a key or an indent.
+func redactStrays(field any, keys []string, keep func(key, value string)) any {
+	switch field := field.(type) {
+	case nil:
+	case Fields:
+		if len(keys) == 1 && (keys[0] == "data" || keys[0] == "stringData") {
+			break
+		}
+		for key, child := range field {
+			field[key] = redactStrays(child, append(keys, key), keep)
+		}
+	case []any:
+		for i, item := range field {
+			field[i] = redactStrays(item, append(keys, strconv.Itoa(i)), keep)
+		}
+	default:
+		if secret.IsValue(keys) {
+			if keys[len(keys)-1] != secret.LastApplied { // it only repeats the others
+				keep(strings.Join(keys, "/"), text(field))
+			}
+			return redacted
+		}
+	}
+	return field
 }
 
 // placeholderFor keeps the fault of a value that the API server would refuse.

@@ -31,6 +31,10 @@ var shapes = []shape{
 	newShape("curl", `curl\b[^\n|;]*\s(?:-u|--user)[= ]*["']?[^\s:"']*:([^\s"']+)`),
 	newShape("login", `\b(?:docker|podman|registry|argocd|oc) login\b[^\n|;]*\s-p[= ]*`+shellWord),
 	newShape("Bearer", `\bBearer ([\w.~+/=-]*[\dA-Z_.-][\w.~+/=-]{5,})`),
+	newShape("IDENTIFIED identified", `(?i)\bidentified (?:with \w+ )?by `+shellWord),
+	newShape("mysql mariadb", `\b(?:mysql|mariadb)[\w-]*\b[^\n|;]*\s-p`+shellWord),
+	newShape("sshpass redis-cli", `\b(?:sshpass -p *|redis-cli\b[^\n|;]*\s-a )`+shellWord),
+	newShape("eyJ", `\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
 	newShape("PRIVATE", `(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*(.*?)\s*(?:-----END|$)`),
 	newShape("$2", `(\$2[aby]\$\d\d\$[./\w]{20,})`),
 	newShape("ENC[", `(ENC\[AES256_GCM,[^\]]*\])`),
@@ -38,16 +42,8 @@ var shapes = []shape{
 		`\b(gh[posu]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abpr]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AGE-SECRET-KEY-\w+)`),
 }
 
-var (
-	// inlineName matches name=, "name": and --name, each up to where its value starts.
-	inlineName = regexp.MustCompile(`([A-Za-z_][\w.-]*)(?:=|\\?["']\s*:\s*)|--([A-Za-z][\w.-]*) +`)
-	// inlineValue matches a value that is quoted, a template, or ends at a separator.
-	inlineValue = regexp.MustCompile(`^(?:\\"(.*?)\\"|"((?:[^"\\\n]|\\.)*)"?|'([^'\n]*)'?` +
-		`|(\$?\{\{.*?\}\}|<<.*?>>|\$\([^()]*\))|([^\s"'{\[=-][^\s"'` + "`" + `&;,]*))`)
-)
-
-// findInline finds the credentials that can be told within a sentence or a command.
-func findInline(text string) []span {
+// findShapes finds the credentials that can be told by how they are written.
+func findShapes(text string) []span {
 	var spans []span
 	for _, s := range shapes {
 		if !containsAny(text, s.signs...) {
@@ -59,37 +55,7 @@ func findInline(text string) []span {
 			}
 		}
 	}
-	offset := 0
-	for line := range strings.Lines(text) {
-		if hasHint(line) {
-			spans = append(spans, shift(findNamed(line), offset)...)
-		}
-		offset += len(line)
-	}
 	return spans
-}
-
-// findNamed finds the values that follow a credential's name within a line.
-func findNamed(line string) []span {
-	var spans []span
-	for _, match := range inlineName.FindAllStringSubmatchIndex(line, -1) {
-		name := firstGroup(match)
-		c := classify(line[name.start:name.end])
-		if c == ordinary {
-			continue
-		}
-		value := valueAt(line, match[1])
-		if new(Masker).isCredential(c, line[value.start:value.end]) {
-			spans = append(spans, value)
-		}
-	}
-	return spans
-}
-
-// valueAt returns the value that starts at an offset, without its quotes. It is empty if there is none.
-func valueAt(text string, offset int) span {
-	value := firstGroup(inlineValue.FindStringSubmatchIndex(text[offset:]))
-	return span{offset + value.start, offset + value.end}
 }
 
 // firstGroup returns the first group that took part in a match.
@@ -100,12 +66,4 @@ func firstGroup(match []int) span {
 		}
 	}
 	return span{}
-}
-
-func shift(spans []span, offset int) []span {
-	for i := range spans {
-		spans[i].start += offset
-		spans[i].end += offset
-	}
-	return spans
 }
