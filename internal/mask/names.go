@@ -30,7 +30,7 @@ var (
 	ambiguousName = regexp.MustCompile(`(secret|credentials?|(secret|private|ssh) ?key)$`)
 	relatedName   = regexp.MustCompile(`pass|pwd|token|secret|credential|\w ?key$|auth$|salt$`)
 	// referenceName matches the names of settings that point at a credential or describe it.
-	referenceName = regexp.MustCompile(`^(existing|use|automount|max|min|num)\b|\b(pull|tls|cert|ca|external) secrets?$` +
+	referenceName = regexp.MustCompile(`^(existing|use|automount|max|min|num)\b|\b(pull|tls|cert|ca|external) secrets?$|^proxy pass$` +
 		`|\b(names?|namespace|refs?|file|path|dir|env|id|url|uri|type|class|store|(password|token) key)$`)
 )
 

@@ -19,14 +19,19 @@ var (
 	word = regexp.MustCompile(`-{0,2}[A-Za-z_][\w.-]*`)
 	// valueKey follows a name where the value has a key of its own, as in a container's env or an XML property.
 	valueKey = regexp.MustCompile(`^\\?["']?(?:</\w+>)?[\s,]*<?\\?["']?value\\?["']?[ \t]*(?:(>)|[:=][ \t]*)`)
-	// joiner stands between a name and its value: the end of a tag, a sign, or the comma between two quoted arguments.
-	joiner = regexp.MustCompile(`^(?:(?: [^<>\n]*")?(>)|\\?["']?\]?[ \t]*(?::=|=>|[?+]?=|:)[ \t]*|["'],[ \t]*|\()`)
+	// joiner stands between a name and its value: the end of a tag, or a sign.
+	joiner = regexp.MustCompile(`^(?:(?: [^<>\n]*")?(>)|\\?["']?\]?[ \t]*(?::=|=>|[?+]?=|:)[ \t]*)`)
+	// firstArgument and nextArgument enclose a name that a function is called with.
+	firstArgument = regexp.MustCompile(`\(\s*["']$`)
+	nextArgument  = regexp.MustCompile(`^["'],[ \t]*`)
 	// tightJoiner is a joiner that our own sentences don't have.
 	tightJoiner = regexp.MustCompile(`^(?:=|\\?["'][ \t]*:[ \t]*)`)
 	anchorOrTag = regexp.MustCompile(`^(?:&\w+|!!?\w+)(?:[ \t]+|\r?$)`)
 	// enclosed matches a value that has an end of its own. Its first group is the value.
 	enclosed = regexp.MustCompile(`^(?:(?s:"""(.*?)""")|\\"(.*?)\\"|"((?:[^"\\\n]|\\.)*)"?|'((?:[^'\n]|'')*)'?|` + "`([^`\\n]*)`" +
 		`|(\$?\{\{.*?\}\}|<<.*?>>|\$\([^()]*\))(?:\s|$))`)
+	// lookup matches a call that reads a variable, such as getenv("TOKEN").
+	lookup      = regexp.MustCompile(`^[A-Za-z_.]+[(\[]["'][A-Z_]+["'][)\]](?:[,;]?$| \?: (?:''|""))`)
 	blockStart  = regexp.MustCompile(`^(?:[|>][-+\d]*|\\|\[)?[ \t]*(?:#.*)?$`)
 	mappingLine = regexp.MustCompile(`^[\s-]*(?:["']?[\w./-]+["']?:(?:\s|$)|\{|<<|#)`)
 	lineOpening = regexp.MustCompile(`^[\s#;/"'-]*(?:(?:export|set|ENV|ARG) +)?$`)
@@ -76,15 +81,22 @@ func (n named) value(kind textKind) (span, class) {
 		joined = joiner.FindStringSubmatch(after)
 	}
 	switch {
+	case joined == nil && strings.HasPrefix(after, "("):
+		return n.argument(n.end + 1)
+	case joined == nil && nextArgument.MatchString(after) && (isFlag || firstArgument.MatchString(n.before())):
+		return n.argument(n.end + len(nextArgument.FindString(after)))
 	case joined == nil:
 		return n.afterSpace(isFlag)
 	case joined[1] == ">":
 		return n.inElement(n.end + len(joined[0])), n.class
-	case joined[0] == "(" || strings.Contains(joined[0], ",") && !strings.Contains(joined[0], "value"):
-		value, _ := enclosedAt(n.text, n.end+len(joined[0]))
-		return value, min(n.class, ambiguous)
 	}
 	return n.afterSign(n.end+len(joined[0]), kind), n.class
+}
+
+// argument reads a quoted value in a call or a list.
+func (n named) argument(start int) (span, class) {
+	value, _ := enclosedAt(n.text, start)
+	return value, min(n.class, ambiguous)
 }
 
 // afterSign reads the value after a colon or an equals sign.
@@ -102,24 +114,24 @@ func (n named) afterSign(start int, kind textKind) span {
 		return n.below(lineStart, start+len(rest), rest != "" && rest[0] != '#')
 	case rest[0] == '{' || strings.HasPrefix(rest, "[{") || strings.HasPrefix(rest, "//"):
 		return span{} // a mapping has names of its own, and a URL has a shape
-	case !isLiteral(strings.TrimRight(first, `"',;})`)):
+	case lookup.MatchString(rest) || !isLiteral(strings.TrimRight(first, `"',;})`)):
 		return span{}
 	case kind == settings && (lineStart > n.start && !strings.Contains(n.before(), "{") || n.startsLine()):
 		value, _, _ := strings.Cut(rest, " #")
 		return span{start, start + len(value)}
 	}
-	return span{start, start + n.lengthWithinLine(rest, kind)}
+	return span{start, start + n.lengthWithinLine(n.before()+n.text[n.start:start], rest, kind)}
 }
 
 // lengthWithinLine returns the length of a value that has no quotes and that other things may follow.
-func (n named) lengthWithinLine(rest string, kind textKind) int {
+func (n named) lengthWithinLine(before, rest string, kind textKind) int {
 	ends := []string{", ", " }", " #"}
 	opensString := strings.HasSuffix(n.before(), `"`) || strings.HasSuffix(n.before(), "'")
 	if kind == sentence || n.text[n.end] == '=' && !opensString {
 		ends = []string{" "}
 	}
 	for _, quote := range []string{`"`, "'", "`"} {
-		if strings.Count(n.before(), quote)%2 == 1 {
+		if strings.Count(before, quote)%2 == 1 {
 			ends = append(ends, quote)
 		}
 	}

@@ -24,6 +24,7 @@ var hiding = []string{
 	"requirepass MARKER", "machine a login b password MARKER", "# the password is MARKER.", "auth_pass MARKER;", "bindpw MARKER",
 	"CREATE USER app WITH PASSWORD 'MARKER';", "CREATE USER app IDENTIFIED BY 'MARKER';", "mysql -u root -pMARKER shop",
 	"define('DB_PASSWORD', 'MARKER');", "$config['password'] = 'MARKER';", ":password => 'MARKER'", `setPassword("MARKER")`,
+	`["login", "--password", "MARKER"]`, `password = getenv("PASSWORD") or "MARKER"`,
 	"login --password MARKER --user a", "login --password \\\n  MARKER", "curl -H 'Authorization: Basic MARKER' example.com",
 	"- name: DB_PASSWORD\n  value: MARKER", "- {name: API_TOKEN, value: MARKER}", "postgres://app:MARKER@db/app",
 	"kind: Secret\nmetadata: {name: a}\ndata:\n  a: MARKER", "kind: secret\nmetadata:\n  name: a\n  data: {a: MARKER}",
@@ -52,6 +53,7 @@ func TestReferencesAndProseStayReadable(t *testing.T) {
 		"password: ${DB_PASSWORD}", "password: {{ .Values.password }}", `PGPASSWORD="$PASSWORD" psql shop`, "PGPASSWORD=$PASSWORD psql shop",
 		"valuesFrom:\n- kind: Secret\n  name: shop-values", "secretKeyRef: {name: login, key: password}", "automountServiceAccountToken: false",
 		"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: login, key: password}", "kubectl get secret db-login -n shop",
+		`{"a":"db-password","url":"x"}`, "'db_pass' => getenv('DB_PASS'),", "proxy_pass http://$host/a;",
 		"Enter your password to go on.", "login --password-stdin --user a", "use <password> from the vault", "topologyKey: kubernetes.io/hostname",
 	} {
 		if got := maskFile(text); got != text {
