@@ -111,13 +111,14 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 		}
 		formats[i], files[i] = format, file
 	}
-	session, err := a.open(cmd, args)
+	session, err := a.openQuietly(cmd, args)
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
 	result, change, err := session.Check(cmd.Context())
 	if err != nil {
+		a.tellUnreadConfigs(session)
 		return nil, err
 	}
 	c := &checked{checkFlags: flags, result: result, baseCommit: session.Pair.BaseCommit, headCommit: session.Pair.HeadCommit}

@@ -28,7 +28,8 @@ func (a *app) commentCommand() *cobra.Command {
 		Short: "Check a pull request, and keep one review comment on it",
 		Long: `Runs check, then posts or updates one comment on the pull request, on GitHub, GitLab, Gitea or Forgejo.
 The comment holds the findings, the versions that change, and the rendered diff. Without --always it starts no
-comment for a clean change, and marks its comment as resolved when nothing is left.
+comment for a change that passes with no warning, no lost data and no waiver of its own, and marks its comment as
+resolved when nothing is left. If the check can't run, the comment says so.
 
 The token comes from GITOPSVET_TOKEN, or from GITHUB_TOKEN, GITLAB_TOKEN, GITEA_TOKEN or FORGEJO_TOKEN.
 If the comment can't be posted, it is printed. The exit code is always that of the check.`,
@@ -45,6 +46,7 @@ If the comment can't be posted, it is printed. The exit code is always that of t
 			}
 			checked, err := a.check(cmd, args, &c)
 			if err != nil {
+				a.withdraw(cmd.Context(), pr, review, err)
 				return err
 			}
 			if pr.Number == 0 {
@@ -107,4 +109,17 @@ func (a *app) review(ctx context.Context, pr forge.PullRequest, checked *checked
 		_, err = io.WriteString(a.stderr, review.Markdown)
 	}
 	return err
+}
+
+// withdraw replaces the comment of an earlier run, whose verdict no longer holds, with why this run has none.
+func (a *app) withdraw(ctx context.Context, pr forge.PullRequest, review forge.Review, cause error) {
+	if pr.Number == 0 {
+		return
+	}
+	review.Markdown, review.Failed = report.Failure(cause), true
+	if outcome, err := forge.Publish(ctx, pr, os.Getenv, review); err != nil {
+		a.tell("gitopsvet: could not comment: %v", err)
+	} else if outcome != forge.Silent {
+		a.tell("gitopsvet: %s", outcome)
+	}
 }

@@ -146,8 +146,23 @@ func (a *app) ruleFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&a.options.Allow, "allow", nil, "waive `'RULE SUBJECT reason'` for this run; repeats")
 }
 
-// open starts a session on the directory in args, if there is one.
+// open starts a session on the directory in args, if there is one, and says on stderr which configs are not read.
 func (a *app) open(cmd *cobra.Command, args []string) (*vet.Session, error) {
+	session, err := a.openQuietly(cmd, args)
+	if err == nil {
+		a.tellUnreadConfigs(session)
+	}
+	return session, err
+}
+
+func (a *app) tellUnreadConfigs(session *vet.Session) {
+	for _, notice := range session.UnreadConfigs() {
+		a.tell("%s.", notice)
+	}
+}
+
+// openQuietly is open for a command whose report names those configs.
+func (a *app) openQuietly(cmd *cobra.Command, args []string) (*vet.Session, error) {
 	options := a.options
 	options.Rules, options.Getenv, options.CacheDir = a.rules, os.Getenv, cacheDir()
 	options.Program = program()

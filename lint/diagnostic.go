@@ -28,6 +28,9 @@ type Diagnostic struct {
 	// Unchecked says that the diagnostic is about something that could not be checked. A waiver of its
 	// subject's gaps covers it, and a strict run fails on it.
 	Unchecked bool
+	// IsMention says that it is about what a line of a script or a document names. Such findings come after
+	// those about the cluster, and many in one document that do not block become one.
+	IsMention bool
 	// Fix is offered only when it is the whole remedy.
 	Fix []Edit
 	// Guards are the edits to base that make the change safe once they are live.

@@ -18,6 +18,8 @@ type Gap struct {
 	Scope Scope
 	// Beside are the files of the same build that only hold objects, so that an edit of one can't alter what is missing.
 	Beside []string
+	// ValuesDigest is set for a chart's dependency. It changes with all that the chart passes down to it.
+	ValuesDigest string
 }
 
 // GapKind says why something can't be rendered, which decides the remedy.

@@ -2,6 +2,7 @@
 package affected
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -33,6 +34,19 @@ func Owners(change *repograph.Change) map[repograph.ID]Effect {
 			effects[after.ID] = Added
 		}
 	}
+	return effects
+}
+
+// Altered is Owners without those that read a changed file and are seen to apply the same as before.
+func Altered(change *repograph.Change) map[repograph.ID]Effect {
+	effects := Owners(change)
+	maps.DeleteFunc(effects, func(id repograph.ID, effect Effect) bool {
+		before, after := change.Base.Owner(id), change.Head.Owner(id)
+		if effect != Changed || !sameOutput(before, after) || len(alteredObjects(change, before, after)) > 0 {
+			return false
+		}
+		return !slices.ContainsFunc(slices.Concat(before.Gaps, after.Gaps), func(gap repograph.Gap) bool { return !isBeside(change, id, gap) })
+	})
 	return effects
 }
 

@@ -3,38 +3,45 @@ package affected
 import (
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // isBeside reports whether a change to an owner stays clear of one of its gaps. It does if the same thing
-// is missing in both revisions, the owner's settings stay, and each changed file is a plain manifest that
-// was rendered. A patch, a values file or a kustomization file may also act on what is missing.
+// is missing in both revisions, the owner's own settings stay, and no changed file can act on what is missing.
 func isBeside(change *repograph.Change, owner repograph.ID, gap repograph.Gap) bool {
 	before, after := change.Base.Owner(owner), change.Head.Owner(owner)
 	if before == nil || after == nil || gap.Key == "" {
 		return false
 	}
-	isSame := func(other repograph.Gap) bool { return other.Kind == gap.Kind && other.Key == gap.Key }
-	if !slices.ContainsFunc(before.Gaps, isSame) || !slices.ContainsFunc(after.Gaps, isSame) {
+	was, is := copiesOf(gap, before), copiesOf(gap, after)
+	sameValues := func(a, b repograph.Gap) bool { return a.ValuesDigest == b.ValuesDigest }
+	if !slices.EqualFunc(was, is, sameValues) || len(alteredObjects(change, before, after)) > 0 {
 		return false
 	}
-	if len(alteredObjects(change, before, after)) > 0 {
-		return false
+	files := touchedInputs(change, before, after)
+	if len(files) == 0 {
+		return false // something else has altered its output
 	}
-	files, plain := touchedInputs(change, before, after), plainManifests(isSame, before, after)
-	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !plain[file] })
+	if gap.ValuesDigest != "" {
+		// It is a dependency that gets the same values, so only kustomize could alter what it gives.
+		patches := slices.Concat(before.PatchFiles, after.PatchFiles)
+		return !slices.ContainsFunc(files, func(file string) bool { return source.IsKustomization(file) || slices.Contains(patches, file) })
+	}
+	plain := slices.Concat(was[0].Beside, is[0].Beside, originsOf(before), originsOf(after))
+	return !slices.ContainsFunc(files, func(file string) bool { return !slices.Contains(plain, file) })
 }
 
-// plainManifests returns the files that give objects to some owners, and can't shape the gaps that pass a test.
-func plainManifests(isSame func(repograph.Gap) bool, owners ...*repograph.Owner) map[string]bool {
-	files := map[string]bool{}
-	for _, owner := range owners {
-		for _, file := range owner.Gaps[slices.IndexFunc(owner.Gaps, isSame)].Beside {
-			files[file] = true
-		}
-		for _, object := range owner.Objects {
-			files[object.Manifest.Origin.Path] = true // that of a plain directory, or a chart's template
-		}
+// copiesOf returns an owner's gaps that stand for the same thing as one gap. A chart may be a dependency twice.
+func copiesOf(gap repograph.Gap, owner *repograph.Owner) []repograph.Gap {
+	return slices.DeleteFunc(slices.Clone(owner.Gaps), func(other repograph.Gap) bool { return other.Kind != gap.Kind || other.Key != gap.Key })
+}
+
+// originsOf returns the files in which an owner's objects are known to be written, such as those of a plain directory.
+func originsOf(owner *repograph.Owner) []string {
+	files := make([]string, len(owner.Objects))
+	for i, object := range owner.Objects {
+		files[i] = object.Manifest.Origin.Path
 	}
 	return files
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -67,7 +68,7 @@ func (c *checker) assumptions() []Assumption {
 		}
 	}
 	isAboveChange := map[repograph.ID]bool{}
-	for id := range c.effects() {
+	for id := range affected.Altered(c.Change) {
 		for owner := cmp.Or(c.Change.Head.Owner(id), c.Change.Base.Owner(id)); owner != nil && !isAboveChange[owner.ID]; owner = owner.Parent() {
 			isAboveChange[owner.ID] = true
 		}

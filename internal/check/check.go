@@ -80,6 +80,9 @@ func Run(in Input) (*Result, error) {
 	result.NotChecked = c.notChecked(result)
 	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
 	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
+	if i := slices.IndexFunc(in.Change.Files, func(file repograph.FileChange) bool { return !file.Deleted }); i >= 0 {
+		result.ChangedFile = in.Change.Files[i].Path
+	}
 	c.maskText(result)
 	return result, c.err
 }
@@ -100,18 +103,18 @@ type checker struct {
 	masker func() *mask.Masker
 	// maskedFiles is keyed by revision and path.
 	maskedFiles map[locate.Place]*mask.File
-	// effects tells how the change touches each owner.
-	effects func() map[repograph.ID]affected.Effect
+	causes      *affected.Causes
 }
 
 func newChecker(in Input) *checker {
-	return &checker{
+	c := &checker{
 		Input: in, locator: locate.New(in.Change, in.Base, in.Head), name: in.Change.Namer(),
 		used: map[Waiver]bool{}, accepted: map[string]bool{}, relied: map[repograph.Assumption]bool{},
 		masker:      sync.OnceValue(func() *mask.Masker { return mask.New(in.Change.Base, in.Change.Head) }),
 		maskedFiles: map[locate.Place]*mask.File{},
-		effects:     sync.OnceValue(func() map[repograph.ID]affected.Effect { return affected.Owners(in.Change) }),
 	}
+	c.causes = affected.NewCauses(in.Change, func(object *repograph.Object) string { return c.locator.Find(object.Ref("")).Path })
+	return c
 }
 
 // subject is an object or a path.
@@ -149,7 +152,7 @@ func mostExact(rule *lint.Analyzer, reported map[string][]lint.Diagnostic) []lin
 }
 
 func compareFindings(a, b Finding) int {
-	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Location.Path, b.Location.Path),
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Stake, a.Stake), cmp.Compare(a.Location.Path, b.Location.Path),
 		cmp.Compare(a.Location.Line, b.Location.Line), cmp.Compare(a.Location.Column, b.Location.Column),
 		cmp.Compare(a.Rule, b.Rule), slices.Compare(a.Subjects, b.Subjects), cmp.Compare(a.Fingerprint, b.Fingerprint))
 }

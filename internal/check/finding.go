@@ -24,10 +24,15 @@ func (c *checker) findings(rule *lint.Analyzer, diagnostics []lint.Diagnostic) [
 		byCause[joined[d.Cause]] = append(byCause[joined[d.Cause]], d)
 	}
 	var findings []Finding
+	var mentions []Finding
 	for _, group := range byCause {
-		findings = append(findings, c.finding(rule, group))
+		if f := c.finding(rule, group); group[0].IsMention && f.Severity < lint.Error {
+			mentions = append(mentions, f)
+		} else {
+			findings = append(findings, f)
+		}
 	}
-	return findings
+	return append(findings, joinByDocument(mentions)...)
 }
 
 // joinByLine maps each cause to the one that stands for it, since a line of a base or component has
@@ -73,6 +78,7 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 		Guardable:    len(first.Guards) > 0,
 		FixOnRequest: rule.FixOnRequest,
 		Unchecked:    first.Unchecked,
+		Stake:        stakeOf(group),
 		Hedged:       first.Hedged,
 		Question:     first.RestsOn,
 		Location:     c.span(place),
@@ -84,6 +90,7 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 	if place.Template != "" {
 		finding.Message += " (from " + place.Template + ")"
 	}
+	c.pointAtEdit(&finding, first)
 	for _, d := range group {
 		finding.Clusters = append(finding.Clusters, clustersOf(d)...)
 		finding.Subjects = append(finding.Subjects, c.names(subjectsOf(d))...)

@@ -14,11 +14,18 @@ type Result struct {
 	BaseReason string
 	// All is set when what base already had is reported too.
 	All bool
-	// Findings are sorted: the worst first, then by path and line.
+	// Findings are sorted by severity, then by what is at stake, then by path and line.
 	Findings []Finding
 	// Losses are the volumes, databases and unrendered owners that go, the worst first.
 	Losses []Loss
 	Waived []Waived
+	// Silenced is what the change's own config, comments and trailers hide or lower. ConfigEdits says how it edits the config.
+	Silenced    []Silenced
+	ConfigEdits []string
+	// Notices are about the setup, and not about the change.
+	Notices []string
+	// ChangedFile is one that the change adds or edits, for a format that needs a place for everything. It may be empty.
+	ChangedFile string
 	// Unused are the waivers of the config that matched nothing, when All is set.
 	Unused []Waiver
 	Gaps   []affected.Gap
@@ -58,6 +65,8 @@ type Finding struct {
 	FixOnRequest bool
 	// Unchecked is set for a finding about something that could not be checked.
 	Unchecked bool
+	// Stake orders the findings of one severity.
+	Stake Stake
 	// Hedged is set when it would be an error but for something that could not be rendered.
 	Hedged bool
 	// Question is set when it would be an error if this guess were right.

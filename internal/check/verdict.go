@@ -38,7 +38,10 @@ func (r *Result) Has(severity lint.Severity) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity >= severity })
 }
 
-// NeedsReviewer reports whether a person should hear of the result.
+// AltersItsCheck reports whether the change edits the config, or waives a finding of its own.
+func (r *Result) AltersItsCheck() bool { return len(r.Silenced)+len(r.ConfigEdits) > 0 }
+
+// NeedsReviewer reports whether a person should hear of the result, even if it passes.
 func (r *Result) NeedsReviewer() bool {
-	return r.Has(lint.Warning) || !r.IsComplete()
+	return r.Has(lint.Warning) || !r.IsComplete() || len(r.Losses) > 0 || r.AltersItsCheck()
 }

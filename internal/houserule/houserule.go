@@ -85,6 +85,7 @@ type run struct {
 }
 
 func (r *run) all() {
+	r.reportMiscasedKinds()
 	for object := range r.pass.Graph.ObjectsAndRoots() {
 		switch before := r.pass.Change.Base.Object(object.ID); {
 		case object.Owner == nil && object.Owns.Assumed:

@@ -38,8 +38,19 @@ func (sh *shell) chain(first *syntax.Stmt, then, otherwise []*syntax.Stmt) {
 		sh.branch([]*syntax.Stmt{first}, then, otherwise)
 		return
 	}
-	sh.statement(first)
-	sh.statements(then)
+	var asked []string
+	switch {
+	case len(otherwise) > 0:
+		asked = sh.probe([]*syntax.Stmt{first}, conditionOf(then, otherwise))
+	case discardsOutput(first):
+		asked = sh.probe([]*syntax.Stmt{first}, condition{isTested: true, stopsOnFailure: sh.condition.stopsOnFailure})
+	default:
+		sh.statement(first)
+	}
+	sh.withPresent(asked, then)
+	if len(otherwise) > 0 && leaves(otherwise) && !first.Negated {
+		sh.present = append(sh.present, asked...)
+	}
 	if len(otherwise) > 0 {
 		output := sh.output
 		sh.either(func() {}, func() { sh.statements(otherwise) })
@@ -61,6 +72,7 @@ func (sh *shell) ifClause(clause *syntax.IfClause) {
 // branch follows a condition and what depends on it.
 func (sh *shell) branch(condition, then, otherwise []*syntax.Stmt) {
 	canHold, canFail := true, true
+	var inThen, inOtherwise []string
 	if len(condition) == 1 && isSimpleTest(condition[0]) {
 		canHold, canFail = false, false
 		sh.at = sh.textAt(condition[0].Pos(), condition[0].End()).start()
@@ -75,10 +87,10 @@ func (sh *shell) branch(condition, then, otherwise []*syntax.Stmt) {
 			}
 		})
 	} else {
-		probing := sh.probing
-		sh.probing = true
-		sh.statements(condition)
-		sh.probing = probing
+		inThen = sh.probe(condition, conditionOf(then, otherwise))
+		if len(condition) == 1 && condition[0].Negated {
+			inThen, inOtherwise = nil, inThen
+		}
 	}
 	switch {
 	case !canFail:
@@ -86,8 +98,11 @@ func (sh *shell) branch(condition, then, otherwise []*syntax.Stmt) {
 	case !canHold:
 		sh.statements(otherwise)
 	default:
-		sh.either(func() { sh.statements(then) }, func() { sh.statements(otherwise) })
+		sh.either(func() { sh.withPresent(inThen, then) }, func() { sh.withPresent(inOtherwise, otherwise) })
 		sh.output = made(anyText)
+	}
+	if leaves(then) {
+		sh.present = append(sh.present, inOtherwise...)
 	}
 }
 
@@ -112,7 +127,7 @@ func (sh *shell) test(words []text) {
 		case !fileTests[words[i-1].s]:
 		case i > 1 && words[i-2].s == "!":
 			sh.usePath(words[i], absent)
-		case sh.probing || len(words) > 2:
+		case sh.condition.isTested || len(words) > 2:
 			sh.usePath(words[i], optional)
 		default:
 			sh.usePath(words[i], needed)

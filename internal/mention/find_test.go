@@ -209,7 +209,7 @@ func TestLinesThatTheChangeWritesOnPurpose(t *testing.T) {
 		"README.md": "\n\n\nMoved here from gone/a.yaml.",
 	}
 	expect(t, inputOf(baseFiles, with(headFiles, files)), "3 old-db!")
-	expect(t, unchanged(files), "4 gone/a.yaml, 1 old-db!, 2 old-db!, 3 old-db!")
+	expect(t, unchanged(files), "4 gone/a.yaml, 1 old-db!, 2 old-db, 3 old-db!")
 }
 
 func TestExcludedFiles(t *testing.T) {

@@ -27,10 +27,10 @@ func (f *finder) staleNames(s *scan) (stale []repograph.Mention, missing []missi
 		})
 		switch {
 		case len(lost) > 0:
-			if (use.need != retired || !added) && !f.isCreated(s, use) && (use.label != instanceLabel || !f.isInstanceInUse(use.name.s)) {
+			if (use.need < probed || !added) && !f.isCreated(s, use) && (use.label != instanceLabel || !f.isInstanceInUse(use.name.s)) {
 				stale = append(stale, f.lostName(s, use, lost))
 			}
-		case f.Git != nil && (f.All || added) && use.need != retired && use.label != instanceLabel && use.name.s != "flux-system":
+		case f.Git != nil && (f.All || added) && use.need < probed && use.label != instanceLabel && use.name.s != "flux-system":
 			if !f.headHas(use.kind, "", use.name.s) && !f.baseHas(use) && !f.isCreated(s, use) {
 				missing = append(missing, missingName{s, use})
 			}
@@ -59,7 +59,7 @@ func (f *finder) isCreated(s *scan, use nameUse) bool {
 func nameMention(s *scan, use nameUse) repograph.Mention {
 	piece := slices.MaxFunc(use.name.runs(), func(a, b text) int { return cmp.Compare(len(a.s), len(b.s)) })
 	m := mentionAt(s, piece, use.command)
-	m.Breaks = use.runs
+	m.Breaks = use.runs && use.need != probed
 	return m
 }
 
@@ -77,7 +77,7 @@ func (f *finder) lostName(s *scan, use nameUse, lost []*repograph.Owner) repogra
 	}
 	// A value that is also a namespace or a label must stay for that use.
 	onlyAName := s.operands[use.name.at[len(use.name.at)-1]] <= 0
-	if certain && onlyAName && use.need != retired && m.At.Text == use.name.s && plainWord.MatchString(next.Name) {
+	if certain && onlyAName && use.need < probed && m.At.Text == use.name.s && plainWord.MatchString(next.Name) {
 		m.Replacement = next.Name
 	}
 	return m

@@ -37,7 +37,9 @@ const (
 	named need = iota
 	// needed is an operand of a command that fails without it.
 	needed
-	// retired is an object that a command deletes or asks after, which may be just why it is named.
+	// probed is an object that a script asks after, and can do without.
+	probed
+	// retired is an object that a command deletes or insists on, which may be just why it is named.
 	retired
 	// optional is a path whose absence the script allows for.
 	optional

@@ -37,8 +37,11 @@ type shell struct {
 	input, output text
 	locals        variables
 	depth         int
-	// probing is set in a condition and tolerant where a failure is ignored.
-	probing, tolerant bool
+	// condition is set where the script decides by a command's status, and tolerant where it ignores a failure.
+	condition condition
+	tolerant  bool
+	// present has the names that a condition has found to exist on the way to this statement.
+	present []string
 	// choice selects one value of each variable, and choices counts those that an expansion met.
 	choice, choices int
 }
@@ -141,11 +144,13 @@ func (sh *shell) statement(stmt *syntax.Stmt) {
 	if stmt == nil || sh.depth > maxDepth || !sh.spend(statementCost) {
 		return
 	}
-	at, probing, input := sh.at, sh.probing, sh.input
+	at, outer, input := sh.at, sh.condition, sh.input
 	sh.depth++
-	defer func() { sh.at, sh.probing, sh.input, sh.depth = at, probing, input, sh.depth-1 }()
+	defer func() { sh.at, sh.condition, sh.input, sh.depth = at, outer, input, sh.depth-1 }()
 	sh.at = sh.textAt(stmt.Pos(), stmt.End()).start()
-	sh.probing = probing || stmt.Negated
+	if stmt.Negated {
+		sh.condition = outer.negated()
+	}
 	for _, comment := range stmt.Comments {
 		sh.comment(sh.literal(comment.Hash, "#"+comment.Text).from(1))
 	}
@@ -176,7 +181,8 @@ func (sh *shell) statement(stmt *syntax.Stmt) {
 	case *syntax.TestClause:
 		sh.eachChoice(func() { sh.test(sh.testWords(cmd.X)) })
 	case *syntax.WhileClause:
-		sh.statements(cmd.Cond)
+		// A loop that only ends once something exists waits for ever without it.
+		sh.probe(cmd.Cond, condition{isTested: true, stopsOnFailure: cmd.Until, stopsOnSuccess: !cmd.Until})
 		sh.either(func() { sh.statements(cmd.Do) }, func() {})
 	case *syntax.ForClause:
 		sh.forClause(cmd)

@@ -99,9 +99,9 @@ func (t tasks) task(name string) {
 			t.usePath(v.items[0], created)
 		}
 	}
-	t.probing = true
+	t.condition = condition{isTested: true}
 	t.commands(field(task, "status"))
-	t.probing = false
+	t.condition = condition{}
 	for _, section := range []string{"preconditions", "deps", "cmd", "cmds"} {
 		t.commands(field(task, section))
 	}

@@ -141,6 +141,9 @@ func (sh *shell) useName(use nameUse) {
 	}
 	sh.operands[use.name.at[len(use.name.at)-1]]--
 	use.runs, use.command = sh.runs, sh.at
+	if use.need <= retired && slices.Contains(sh.present, use.name.s) {
+		use.need = probed // the command does not run without it
+	}
 	sh.addName(use)
 }
 
@@ -148,7 +151,9 @@ func (sh *shell) needOf(verb string) need {
 	switch {
 	case verb == "delete" && sh.tolerant:
 		return absent
-	case verb == "delete" || verb == "get" && sh.probing:
+	case verb == "get" && sh.condition.isTested && !sh.condition.stopsOnFailure:
+		return probed
+	case verb == "delete" || verb == "get" && sh.condition.isTested:
 		return retired
 	}
 	return needed

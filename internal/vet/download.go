@@ -48,8 +48,16 @@ func (s *Session) bringsItsConfig(change *repograph.Change) bool {
 	if s.options.ConfigFile == "" {
 		return !s.options.PolicyFromBase && change.Touches(config.FileName)
 	}
+	return s.givenConfigIn(change) != ""
+}
+
+// givenConfigIn returns the path of the changed file that --config names, if it names one.
+func (s *Session) givenConfigIn(change *repograph.Change) string {
 	given, _ := filepath.Abs(s.options.ConfigFile) // it has been read
-	return slices.ContainsFunc(change.Files, func(file repograph.FileChange) bool {
-		return strings.HasSuffix(filepath.ToSlash(given), "/"+file.Path)
-	})
+	for _, file := range change.Files {
+		if strings.HasSuffix(filepath.ToSlash(given), "/"+file.Path) {
+			return file.Path
+		}
+	}
+	return ""
 }

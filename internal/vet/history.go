@@ -18,6 +18,7 @@ func (s *Session) Replay(ctx context.Context, commit git.Commit) (*check.Result,
 		return nil, err
 	}
 	s.Pair = pair
+	s.isReplay = true
 	result, _, err := s.Check(ctx)
 	return result, err
 }

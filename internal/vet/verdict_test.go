@@ -56,6 +56,19 @@ const (
 	replicasPatch  = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, namespace: default}\nspec: {replicas: @}\n"
 )
 
+// wrapperChart is a release of a chart in git, whose dependency is not downloaded.
+func wrapperChart(values, helpers string) files {
+	return files{
+		"kustomization.yaml": "resources: [own.yaml, release.yaml]\n",
+		"release.yaml": "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: APP, namespace: flux-system}\n" +
+			"spec: {interval: 1h, chart: {spec: {chart: ./apps/APP/chart, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: flux-system}}}}\n",
+		"chart/Chart.yaml":             "apiVersion: v2\nname: wrapper\nversion: 1.0.0\ndependencies: [{name: db, version: 1.0.0, repository: 'https://charts.example.com'}]\n",
+		"chart/values.yaml":            values,
+		"chart/templates/_helpers.tpl": helpers,
+		"chart/templates/own.yaml":     configMapOf("APP-chart", "{{ .Values.own }}"),
+	}
+}
+
 var blindSpots = []blindSpot{
 	{files: files{"release.yaml": releaseOf("APP", "@.0.0", "")}},
 	{files: files{"release.yaml": releaseOf("APP", "1.0.0", ", values: {replicas: @}")}},
@@ -72,6 +85,9 @@ var blindSpots = []blindSpot{
 	{files: files{"kustomization.yaml": withRemoteBase + "images: [{name: web, newTag: '@'}]\n"}},
 	{files: files{"kustomization.yaml": withRemoteBase + "patches: [{path: patch.yaml, target: {kind: Deployment}}]\n", "patch.yaml": replicasPatch}},
 	{", postBuild: {substitute: {SIZE: '@'}}", files{"kustomization.yaml": withRemoteBase}},
+	{files: wrapperChart("db: {size: @}\nown: BESIDE\n", "")},
+	{files: wrapperChart("global: {size: @}\nown: BESIDE\n", "")},
+	{files: wrapperChart("own: BESIDE\n", `{{ define "db.fullname" }}db-@{{ end }}`)},
 	{files: files{
 		"kustomization.yaml": "resources: [own.yaml]\ngenerators: [plugin.yaml]\n",
 		"plugin.yaml":        "apiVersion: example.com/v1\nkind: Maker\nmetadata: {name: maker}\nsize: @\n",
@@ -80,7 +96,7 @@ var blindSpots = []blindSpot{
 
 // add puts the app into a revision, with a plain ConfigMap beside what can't be rendered.
 func (b blindSpot) add(revision files, name, setting, beside string) {
-	fill := strings.NewReplacer("@", setting, "APP", name).Replace
+	fill := strings.NewReplacer("@", setting, "APP", name, "BESIDE", beside).Replace
 	revision["clusters/prod/"+name+".yaml"] = kustomizationOf(name, "apps/"+name, fill(b.spec))
 	revision["apps/"+name+"/own.yaml"] = configMapOf(name, beside)
 	for file, text := range b.files {

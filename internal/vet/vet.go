@@ -65,6 +65,8 @@ type Session struct {
 	Config config.Config
 	// Remotes is what fetch has downloaded, or nil.
 	Remotes *remote.Store
+	// isReplay is set when the config is not that of the revisions.
+	isReplay bool
 
 	*shared
 }
@@ -74,7 +76,7 @@ type shared struct {
 	options     Options
 	controllers []controller.Controller
 	builds      *memo.Cache
-	mentions    mention.Cache
+	mentions    *mention.Cache
 	allowed     []check.Waiver
 	others      []otherRepository
 }
@@ -84,7 +86,10 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if err := check.Validate(options.Rules); err != nil {
 		return nil, err
 	}
-	s := &Session{shared: &shared{options: options, controllers: []controller.Controller{flux.New(), argocd.New()}, builds: &memo.Cache{Log: options.Log}}}
+	s := &Session{shared: &shared{
+		options: options, controllers: []controller.Controller{flux.New(), argocd.New()},
+		builds: &memo.Cache{Log: options.Log}, mentions: &mention.Cache{},
+	}}
 	if options.CacheDir != "" {
 		s.Remotes = remote.NewStore(options.CacheDir)
 		if options.Download != nil {
@@ -221,7 +226,7 @@ func (s *Session) loader() *load.Loader {
 	return &load.Loader{
 		Settings: walk.Settings{Controllers: s.controllers, Stateful: s.Config.Stateful, Provided: s.Config.Provided},
 		Repo:     repo, Declared: s.declaredRoots(), Schemas: s.Config.Schemas, Others: others, All: s.Pair.All,
-		Downloads: s.Remotes, Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Mentions: &s.mentions,
+		Downloads: s.Remotes, Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Mentions: s.mentions,
 	}
 }
 
@@ -269,20 +274,30 @@ func (s *Session) Check(ctx context.Context) (*check.Result, *repograph.Change, 
 	if err != nil {
 		return nil, nil, err
 	}
-	waivers := slices.Concat(s.Config.Ignore, s.allowed)
-	if !s.options.PolicyFromBase {
-		waivers = append(waivers, check.TrailerWaivers(s.Pair.Messages, namesOf(s.Rules()))...)
-	}
-	result, err := check.Run(check.Input{
-		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
-		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
-		Caveats: s.caveats(),
-	})
+	result, err := s.runRules(change)
 	if err != nil {
 		return nil, nil, err
 	}
 	result.Base, result.Head, result.BaseReason = s.Pair.BaseName, s.Pair.HeadName, s.Pair.BaseReason
-	return result, change, nil
+	result.Notices = s.UnreadConfigs()
+	return result, change, s.addSilenced(ctx, result, change)
+}
+
+func (s *Session) runRules(change *repograph.Change) (*check.Result, error) {
+	waivers := slices.Concat(s.Config.Ignore, s.allowed, s.trailers())
+	return check.Run(check.Input{
+		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
+		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
+		Caveats: s.caveats(),
+	})
+}
+
+// trailers returns the waivers in the change's commit messages, if they count.
+func (s *Session) trailers() []check.Waiver {
+	if s.options.PolicyFromBase {
+		return nil
+	}
+	return check.TrailerWaivers(s.Pair.Messages, namesOf(s.Rules()))
 }
 
 // caveats says why the base may not be what is deployed.

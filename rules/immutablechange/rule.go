@@ -102,6 +102,9 @@ func refused(change *repograph.Change, before, after *repograph.Object, refusal 
 		d.Help = after.Handling.Remedy
 	case replace.Key != "":
 		d.Help = fmt.Sprintf("annotate it with `%s` if it may run again, or rename it", replace)
+		if after.Owner.Engine == repograph.ArgoCD {
+			d.Help += "; to run it at each sync, as a migration does, make it a hook with `argocd.argoproj.io/hook: Sync`"
+		}
 	}
 	if after.ID.GroupKind() == repograph.CRD && field == "spec.versions" {
 		d.Message = after.ID.Title() + " will fail to apply: it drops the version in which its objects are stored"

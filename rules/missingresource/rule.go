@@ -128,6 +128,10 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		At: use.At, Message: fmt.Sprintf("%s uses %s, which nothing in git provides", use.By.ID.Title(), target.Title()),
 		Help: fmt.Sprintf("add it or, if it is created outside git, put `provided: [%q]` in .gitopsvet.yaml", target),
 	}
+	if owner := use.By.Owner; target.GroupKind() == repograph.Namespace && owner != nil && owner.Engine == repograph.ArgoCD &&
+		owner.Destination.Namespace == target.Name {
+		d.Help = "add `CreateNamespace=true` to the syncOptions of " + owner.Author().ID.Title() + "; or " + d.Help
+	}
 	if use.Form == refs.ShortHost || refs.ComesWithController(c.Graph, target) || !c.All && c.index.MadeOutsideGit(target) {
 		return d, false
 	}

@@ -19,7 +19,7 @@ var Analyzer = &lint.Analyzer{Name: "stale-path", Doc: doc, Severity: lint.Error
 func run(pass *lint.Pass) {
 	for cause, line := range pass.Change.MentionsByLine(func(m repograph.Mention) bool { return m.Path != "" }) {
 		first := line[0]
-		d := lint.Diagnostic{At: first.At, Cause: cause, Severity: lint.Note, Message: message(first), Help: help(first)}
+		d := lint.Diagnostic{At: first.At, Cause: cause, Severity: lint.Note, Message: message(first), Help: help(first), IsMention: true}
 		if first.Breaks && !first.Command.IsZero() {
 			d.Related = append(d.Related, repograph.Evidence{Message: "the path reaches this command", At: first.Command})
 		}

@@ -19,7 +19,7 @@ var Analyzer = &lint.Analyzer{Name: "stale-reference", Doc: doc, Severity: lint.
 func run(pass *lint.Pass) {
 	for cause, line := range pass.Change.MentionsByLine(func(m repograph.Mention) bool { return len(m.Objects) > 0 }) {
 		first := line[0]
-		d := lint.Diagnostic{At: first.At, Cause: cause, Message: message(first), Help: help(first)}
+		d := lint.Diagnostic{At: first.At, Cause: cause, Message: message(first), Help: help(first), IsMention: true}
 		if !first.Breaks {
 			d.Severity = lint.Warning
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/lint"
 )
 
-var ruleName = regexp.MustCompile(`^[a-z]+(-[a-z0-9]+)*$`)
+var ruleName = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
 
 // check reads a house rule, and makes its name known to the rest of the config.
 func (d *decoder) check(node *yaml.Node) *lint.Analyzer {

@@ -24,7 +24,9 @@ type Review struct {
 	Markdown string
 	// Clean is set when nothing needs the author's attention. It resolves a comment, and starts none.
 	Clean bool
-	// Always has a clean review posted like any other.
+	// Failed is set when the check could not run. It replaces a comment, and starts none.
+	Failed bool
+	// Always has a clean or failed review posted like any other.
 	Always bool
 	// ID keeps the comment of one job apart from those of others. It holds only letters, digits and ._-/
 	ID string
@@ -104,7 +106,7 @@ func (c *client) keepOne(ctx context.Context, review Review) (Outcome, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case len(own) == 0 && isSilent:
+	case len(own) == 0 && (isSilent || review.Failed && !review.Always):
 		return Silent, nil
 	case len(own) == 0:
 		_, err := c.call(ctx, http.MethodPost, c.comments, text, nil)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,10 +13,21 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// listedAssumptions returns the guesses that a report for people names: those that the change touches, the weak ones first.
+// listedAssumptions returns the guesses that the change rests on, the open ones first. Of those that are made
+// in several clusters for one reason, the first stands for all.
 func listedAssumptions(result *check.Result) []check.Assumption {
 	listed := filter(result.Assumptions, func(a check.Assumption) bool { return a.Touched })
-	return slices.Concat(filter(listed, func(a check.Assumption) bool { return a.Answer == repograph.Open }), filter(listed, func(a check.Assumption) bool { return a.Answer != repograph.Open }))
+	slices.SortStableFunc(listed, func(a, b check.Assumption) int { return cmp.Compare(a.Answer, b.Answer) })
+	alike := groupBy(listed, func(a check.Assumption) repograph.Assumption {
+		return repograph.Assumption{Kind: a.Kind, Evidence: a.Evidence, Answer: a.Answer}
+	})
+	return each(alike, func(group []check.Assumption) check.Assumption {
+		first := group[0]
+		if len(group) > 1 {
+			first.Message += fmt.Sprintf(", and %d more like it", len(group)-1)
+		}
+		return first
+	})
 }
 
 func assumptionText(a check.Assumption) string {

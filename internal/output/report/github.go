@@ -20,8 +20,15 @@ var (
 func writeGitHub(w io.Writer, result *check.Result, options Options) error {
 	var out strings.Builder
 	annotate := func(command string, lines []string) {
+		if len(lines) == 0 {
+			return
+		}
 		fmt.Fprintf(&out, "::%s::%s\n", command, githubMessage.Replace(strings.Join(each(lines, escape.Line), "\n")))
 	}
+	annotate("warning title=Lost data", lossLines(result))
+	annotate("warning title=This change alters its own check", ownPolicyLines(result))
+	annotate("warning title=Not checked", append(each(result.NotChecked, partText), commandsFor(result.NotChecked)...))
+	annotate("warning title=Setup", result.Notices)
 	for _, f := range result.Findings {
 		at := anchor(f)
 		lines := []string{anchoredMessage(f)}
@@ -34,9 +41,6 @@ func writeGitHub(w io.Writer, result *check.Result, options Options) error {
 		annotate(fmt.Sprintf("%s file=%s,line=%d,col=%d,endColumn=%d,title=%s", githubLevels[f.Severity],
 			githubProperty.Replace(escape.Line(at.Path)), at.Line, at.Column, at.Column+at.Width-1, f.Rule),
 			append(lines, "help: "+f.Help))
-	}
-	if !result.IsComplete() {
-		annotate("warning title=Not checked", append(each(result.NotChecked, partText), commandsFor(result.NotChecked)...))
 	}
 	out.WriteString(escape.Line(summary(result)) + "\n" + escape.Line(headline(result, options.Plan)) + "\n")
 	_, err := io.WriteString(w, out.String())

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
@@ -26,21 +27,46 @@ func headline(result *check.Result, plan *Plan) string {
 	return strings.Join(strings.Fields(strings.Join(sentences, ". ")), " ") + "."
 }
 
+// blockedHeadline leads with the losses if they are what blocks, and else with the worst error.
 func blockedHeadline(result *check.Result) []string {
-	errors := ofSeverity(result, lint.Error)
-	sentences := []string{"Blocked: " + harm(errors[0])}
-	if len(errors) > 1 {
-		sentences = append(sentences, screen.Count(len(errors)-1, "more error"))
+	errors, lost := ofSeverity(result, lint.Error), filter(result.Losses, isUnwaived)
+	others := filter(errors, func(f check.Finding) bool { return f.Stake < check.PossibleData })
+	if len(lost) > 0 && len(others) < len(errors) {
+		return []string{"Blocked: " + stake(lost), countOf(others, "other error"), ownPolicyStake(result)}
 	}
-	return sentences
+	return slices.Concat([]string{"Blocked: " + harm(errors[0]), countOf(errors[1:], "more error")}, alsoAtStake(result))
+}
+
+// alsoAtStake words the losses that do not block, and what the change does to its own check.
+func alsoAtStake(result *check.Result) []string {
+	var sentences []string
+	if lost := filter(result.Losses, isUnwaived); len(lost) > 0 {
+		sentences = append(sentences, "It "+stake(lost))
+	}
+	if waived := filter(result.Losses, func(loss check.Loss) bool { return loss.Waived }); len(waived) > 0 {
+		sentences = append(sentences, "It "+stake(waived)+", which is waived")
+		// Those waivers have just been told of.
+		if !slices.ContainsFunc(result.Silenced, func(s check.Silenced) bool { return s.Stake < check.PossibleData || s.Reason == "" }) {
+			return sentences
+		}
+	}
+	return append(sentences, ownPolicyStake(result))
+}
+
+// countOf returns "2 warnings", or nothing if there are none.
+func countOf(findings []check.Finding, noun string) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	return screen.Count(len(findings), noun)
 }
 
 func incompleteHeadline(result *check.Result) []string {
-	sentences := []string{"Not fully checked: " + whatWasNotChecked(result)}
-	if warnings := warningsBeside(result); warnings > 0 {
-		sentences = append(sentences, screen.Count(warnings, "warning"))
-	}
-	return append(sentences, obstacleRemedies[result.NotChecked[0].Obstacle])
+	warnings := filter(ofSeverity(result, lint.Warning), func(f check.Finding) bool { return !f.Unchecked })
+	return slices.Concat(
+		[]string{"Not fully checked: " + whatWasNotChecked(result), obstacleRemedies[result.NotChecked[0].Obstacle]},
+		alsoAtStake(result), []string{countOf(warnings, "warning")},
+	)
 }
 
 // whatWasNotChecked words the first obstacle, and counts the parts that have another.
@@ -53,17 +79,16 @@ func whatWasNotChecked(result *check.Result) string {
 	return text
 }
 
-// warningsBeside counts the warnings that say more than that something was not checked.
-func warningsBeside(result *check.Result) int {
-	return len(filter(ofSeverity(result, lint.Warning), func(f check.Finding) bool { return !f.Unchecked }))
-}
-
+// passedHeadline says "No findings" only if there are none, and none was waived or hidden.
 func passedHeadline(result *check.Result, plan *Plan) []string {
-	sentences := []string{"No findings"}
+	start := "No findings"
 	if counts := tally(result); counts != "" {
-		sentences = []string{"Passed: " + counts}
+		start = "Passed: " + counts
+	} else if len(result.Silenced)+len(result.Losses) > 0 {
+		start = "Passed"
 	}
-	if plan != nil && !result.All {
+	sentences := append([]string{start}, alsoAtStake(result)...)
+	if plan != nil && !result.All && len(result.Losses) == 0 {
 		sentences = append(sentences, plan.diff.Summary())
 	}
 	return sentences

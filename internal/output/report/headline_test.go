@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 func TestHeadline(t *testing.T) {
@@ -14,10 +16,25 @@ func TestHeadline(t *testing.T) {
 	failed.Obstacle = check.DownloadFailed
 	plugin := check.NotChecked{Obstacle: check.NotRendered, Subject: "Application/argocd/web", Reason: "it runs a plugin"}
 	findings := sample().Findings
+	var volumes []check.Loss
+	for name := range strings.FieldsSeq("a b c d") {
+		volumes = append(volumes, lostVolume("prod", name))
+	}
+	race := check.Loss{ID: repograph.HelmRelease.Named("prod", "db", "db"), Kind: repograph.LostUnrendered}
+	waived, deletion := volumes[0], findings[2]
+	waived.Waived, deletion.Severity = true, lint.Error
 	for want, result := range map[string]check.Result{
 		"No findings.":                {},
 		"Passed: 1 warning, 4 notes.": {Findings: findings[2:]},
-		"Passed: 1 waived.":           {Waived: sample().Waived},
+		"Blocked: deletes 4 volumes (old/a, old/b and 2 more).": {Losses: volumes, Findings: []check.Finding{deletion}},
+		"Blocked: deletes 1 volume (old/a) and can delete 1 HelmRelease that may hold data. 1 other error.": {
+			Losses: []check.Loss{volumes[0], race}, Findings: []check.Finding{deletion, findings[1]},
+		},
+		"Passed. It deletes 1 volume (old/a), which is waived.": {
+			Losses: []check.Loss{waived}, Silenced: []check.Silenced{{Finding: deletion, Reason: "retired"}},
+		},
+		"Passed. It silences 1 error.": {Silenced: []check.Silenced{{Finding: findings[0]}}},
+		"Passed: 1 waived.":            {Waived: sample().Waived},
 		"Blocked: HelmRelease db/db can be deleted while it moves from seed-db to db. 1 more error.": {Findings: findings},
 		"Not fully checked: 2 charts are not downloaded. Run `gitopsvet --fetch`.": {
 			NotChecked: []check.NotChecked{download("a", "db"), download("b", "db"), download("c", "web")},
@@ -25,7 +42,7 @@ func TestHeadline(t *testing.T) {
 		"Not fully checked: 1 chart could not be downloaded (and 1 other part). " + obstacleRemedies[check.DownloadFailed] + ".": {
 			NotChecked: []check.NotChecked{failed, plugin},
 		},
-		"Not fully checked: Application/argocd/web: it runs a plugin. 1 warning. Review that by hand.": {
+		"Not fully checked: Application/argocd/web: it runs a plugin. Review that by hand. 1 warning.": {
 			NotChecked: []check.NotChecked{plugin}, Findings: findings[2:],
 		},
 	} {

@@ -71,6 +71,7 @@ type jsonCommit struct {
 	Verdict    check.Verdict    `json:"verdict,omitempty"`
 	Headline   string           `json:"headline,omitempty"`
 	Findings   []jsonFinding    `json:"findings"`
+	Losses     []jsonLoss       `json:"losses"`
 	NotChecked []jsonNotChecked `json:"notChecked"`
 	Gaps       []jsonGap        `json:"gaps"`
 	Skipped    string           `json:"skipped,omitempty"`
@@ -84,6 +85,7 @@ func newJSONCommit(commit Commit) jsonCommit {
 		document.Verdict, document.Headline = result.Verdict(), headline(result, nil)
 	}
 	document.Findings = each(result.Findings, newJSONFinding)
+	document.Losses = each(result.Losses, newJSONLoss)
 	document.NotChecked = each(result.NotChecked, newJSONNotChecked)
 	document.Gaps = each(touchedGaps(result.Gaps), newJSONGap)
 	return document
@@ -115,6 +117,9 @@ func (h *History) text(commit Commit) string {
 		return s.String()
 	}
 	start(string(result.Verdict()), verdictColors[result.Verdict()])
+	for _, line := range lossLines(result) {
+		s.Line("  ", s.Paint(line, color.FgRed))
+	}
 	for _, f := range result.Findings {
 		if h.options.EveryNote || f.Severity > lint.Note {
 			_, _ = s.WriteString("  ")

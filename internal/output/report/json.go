@@ -23,10 +23,13 @@ type jsonReport struct {
 	Losses      []jsonLoss       `json:"losses"`
 	Findings    []jsonFinding    `json:"findings"`
 	Waived      []jsonWaived     `json:"waived"`
+	Silenced    []jsonSilenced   `json:"silenced"`
+	ConfigEdits []string         `json:"configEdits"`
 	NotChecked  []jsonNotChecked `json:"notChecked"`
 	Gaps        []jsonGap        `json:"gaps"`
 	Assumptions []jsonAssumption `json:"assumptions"`
 	Coverage    jsonCoverage     `json:"coverage"`
+	Notices     []string         `json:"notices"`
 	Caveats     []string         `json:"caveats,omitempty"`
 }
 
@@ -93,6 +96,13 @@ type jsonWaived struct {
 	Reason   string   `json:"reason"`
 }
 
+type jsonSilenced struct {
+	By      check.Silencer `json:"by"`
+	Reason  string         `json:"reason"`
+	Now     lint.Severity  `json:"now"`
+	Finding jsonFinding    `json:"finding"`
+}
+
 type jsonNotChecked struct {
 	Obstacle string `json:"obstacle"`
 	Subject  string `json:"subject"`
@@ -116,6 +126,9 @@ func writeJSON(w io.Writer, result *check.Result, options Options) error {
 		Losses:      each(result.Losses, newJSONLoss),
 		Findings:    each(result.Findings, newJSONFinding),
 		Waived:      each(result.Waived, func(w check.Waived) jsonWaived { return jsonWaived{w.Rule, orEmpty(w.Subjects), w.Reason} }),
+		Silenced:    each(result.Silenced, newJSONSilenced),
+		ConfigEdits: orEmpty(result.ConfigEdits),
+		Notices:     orEmpty(result.Notices),
 		NotChecked:  each(result.NotChecked, newJSONNotChecked),
 		Gaps:        each(result.Gaps, newJSONGap),
 		Assumptions: each(result.Assumptions, newJSONAssumption), Coverage: newJSONCoverage(result.Coverage), Caveats: result.Caveats,
@@ -141,6 +154,11 @@ func newJSONFinding(f check.Finding) jsonFinding {
 
 func newJSONLocation(at check.Span) jsonLocation {
 	return jsonLocation{at.Revision, at.Path, at.Line, at.Column, at.Repository}
+}
+
+func newJSONSilenced(s check.Silenced) jsonSilenced {
+	s.Help, s.Fix = "", nil // they are for a run that does not count
+	return jsonSilenced{s.By, s.Reason, cmp.Or(s.Now, lint.Off), newJSONFinding(s.Finding)}
 }
 
 func newJSONNotChecked(part check.NotChecked) jsonNotChecked {

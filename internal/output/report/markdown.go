@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -29,10 +30,12 @@ var severityTitles = map[lint.Severity]string{lint.Error: "Blocking", lint.Warni
 func writeMarkdown(w io.Writer, result *check.Result, options Options) error {
 	title := headline(result, options.Plan)
 	unseen := notCheckedSection(result.NotChecked, title)
-	ending := waivedSection(result.Waived) + assumptionSection(listedAssumptions(result)) +
+	ending := waivedSection(waivedBefore(result)) + assumptionSection(listedAssumptions(result)) +
 		"\n<sub>gitopsvet: " + prose(summary(result)) + "</sub>\n"
 
-	page := "## " + prose(title) + "\n"
+	page := "## " + prose(title) + "\n" + lossSection(result)
+	page += fit(each(result.Notices, func(notice string) string { return "\n> " + sentence(notice) + "\n" }), maxSentence, "\n> And %d more.\n")
+	page += options.ownPolicySection(result)
 	addFindings := func(severity lint.Severity, reserved int) {
 		page += options.review(result, severity, options.room()-len(page)-reserved-len(ending)-minSectionRoom)
 	}
@@ -45,6 +48,11 @@ func writeMarkdown(w io.Writer, result *check.Result, options Options) error {
 		page += plan.markdownDiff(options.room() - len(page) - len(ending))
 	}
 	return emit(w, page+ending)
+}
+
+// Failure is the Markdown for a check that could not run.
+func Failure(cause error) string {
+	return "## Not checked: gitopsvet could not run on this change.\n\nNo earlier verdict holds. The cause: " + prose(mask.Message(cause.Error())) + "\n"
 }
 
 // review words the findings of one severity, and stops before the first group that does not fit.
@@ -104,9 +112,11 @@ func (o Options) findingItem(f check.Finding, result *check.Result) string {
 	heading := harm(f)
 	text := fmt.Sprintf("\n#### %s (%s)\n\n", strings.TrimSuffix(sentence(heading), "."), escape.Code(f.Rule))
 	rest, _ := strings.CutPrefix(f.Message, heading)
-	text += strings.TrimSpace(sentence(strings.TrimLeft(rest, ";. "))+" In "+o.place(f.Location)) + ":\n"
+	text += strings.TrimSpace(sentence(strings.TrimLeft(rest, ";. ")) + " In " + o.place(f.Location))
 	if code, ok := newSnippet(f.Location); ok {
-		text += "\n" + escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n")
+		text += ":\n\n" + escape.Fence("text", strings.TrimSpace(code.number)+" | "+code.text+"\n")
+	} else {
+		text += ".\n"
 	}
 	evidence := strings.Join(each(f.Related[:min(len(f.Related), maxEvidence)], o.evidenceItem), "")
 	if subjects := subjectsOf(f); subjects != "" {

@@ -13,26 +13,35 @@ import (
 // minSectionRoom is the size below which a section is left out instead of being cut.
 const minSectionRoom = 600
 
+// maxDiffSections is how many sections stand on the page itself. Those that delete or refuse something then start open.
+const maxDiffSections = 8
+
 // markdownDiff returns the table of versions and the diff, in about a size at most. What matters least is dropped first.
 func (p *Plan) markdownDiff(room int) string {
 	const rest = "\n**%s did not fit.** `gitopsvet diff` shows everything.\n"
 	page := upgradeTable(p.diff.Upgrades(), room/4)
 	groups := groupByPlace(p.diff.Sections())
-	room -= len(page) + len(rest)
+	// Many sections go behind one title, so that they do not push the rest of the page out of sight.
+	isLong, opening, closing := len(groups) > maxDiffSections, "", ""
+	if isLong {
+		opening, closing = "\n<details>\n<summary>The rendered diff</summary>\n", "\n</details>\n"
+	}
+	page += opening
+	room -= len(page) + len(rest) + len(closing)
 	for i, group := range groups {
 		// One large object must not push out all that follows it.
 		share := max(room/min(len(groups)-i, 4), min(room, 4*minSectionRoom))
-		text := foldedDiff(group, share)
+		text := foldedDiff(group, share, group[0].IsGrave && !isLong)
 		if room -= len(text); room < 0 || share < minSectionRoom {
 			left := 0
 			for _, dropped := range groups[i:] {
 				left += len(dropped)
 			}
-			return page + fmt.Sprintf(rest, screen.Count(left, "more change"))
+			return page + fmt.Sprintf(rest, screen.Count(left, "more change")) + closing
 		}
 		page += text
 	}
-	return page
+	return page + closing
 }
 
 func groupByPlace(sections []diff.Section) [][]diff.Section {
@@ -46,8 +55,8 @@ func groupByPlace(sections []diff.Section) [][]diff.Section {
 	return groups
 }
 
-// foldedDiff shows the sections of one place. They start open if they delete or refuse something.
-func foldedDiff(sections []diff.Section, room int) string {
+// foldedDiff shows the sections of one place.
+func foldedDiff(sections []diff.Section, room int, isOpen bool) string {
 	var lines []string
 	for _, section := range sections {
 		for _, line := range append([]string{"# " + section.Title}, section.Lines...) {
@@ -55,7 +64,7 @@ func foldedDiff(sections []diff.Section, room int) string {
 		}
 	}
 	open := ""
-	if sections[0].IsGrave {
+	if isOpen {
 		open = " open"
 	}
 	// No forge looks for mentions or links inside a code element.

@@ -61,6 +61,11 @@ func download(owner, chart string) check.NotChecked {
 	}
 }
 
+func lostVolume(cluster, name string) check.Loss {
+	id := repograph.Claim.Named(cluster, "old", name)
+	return check.Loss{ID: id, Object: id.String(), Kind: repograph.LostVolume, Certain: true}
+}
+
 func sample() *check.Result {
 	release, script := atHead("apps/db/release.yaml", 4, 9, 2, "  name: db"), atHead("scripts/wait für.sh", 12, 10, 7, "\twait 日本 seed-db ${T}")
 	result := &check.Result{
@@ -93,6 +98,11 @@ func sample() *check.Result {
 			{Owner: "Kustomization/flux-system/tenant", Reason: "its source is another repository", Clusters: []string{"clusters/lab"}},
 		},
 	}
+	result.Findings[2].Stake = check.Data
+	result.Losses = []check.Loss{lostVolume("clusters/home", "data"), lostVolume("clusters/lab", "data")}
+	result.ConfigEdits = []string{".gitopsvet.yaml adds `exclude: scripts`"}
+	result.Silenced = []check.Silenced{{Finding: result.Findings[1], By: check.ByConfig}}
+	result.Notices = []string{".gitopsvet.yml is not read"}
 	result.NotChecked = []check.NotChecked{download("HelmRelease/db/db", "db")}
 	for i := range 4 {
 		at := atHead(fmt.Sprintf("apps/web%d.yaml", i), 4, 9, 4, "  name: web")
@@ -182,7 +192,7 @@ func TestMarkdownIsCutBetweenFindings(t *testing.T) {
 func TestSharedAdviceIsGivenOnce(t *testing.T) {
 	result := sample()
 	first := result.Findings[0]
-	result.Findings = nil
+	result.Findings, result.Silenced = nil, nil
 	for i := range 5 {
 		first.Message = fmt.Sprintf("release%d can be deleted", i)
 		result.Findings = append(result.Findings, first)

@@ -46,6 +46,7 @@ type sarifRun struct {
 type sarifProperties struct {
 	Verdict  check.Verdict `json:"verdict"`
 	Headline string        `json:"headline"`
+	Losses   []jsonLoss    `json:"losses"`
 }
 
 type sarifDriver struct {
@@ -113,15 +114,15 @@ func writeSARIF(w io.Writer, result *check.Result, options Options) error {
 		ColumnKind:  "unicodeCodePoints",
 		Results:     sarifResults(result.Findings[:min(len(result.Findings), maxSARIFResults)]),
 		Invocations: []sarifInvocation{{true, sarifNotifications(result)}},
-		Properties:  sarifProperties{Verdict: result.Verdict(), Headline: headline(result, options.Plan)},
+		Properties:  sarifProperties{Verdict: result.Verdict(), Headline: headline(result, options.Plan), Losses: each(result.Losses, newJSONLoss)},
 	}
 	run.Tool.Driver = sarifDriver{"gitopsvet", options.Version, homePage, each(result.Rules, newSARIFRule)}
 	return emitJSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
 }
 
 func sarifNotifications(result *check.Result) []sarifNotification {
-	return each(result.NotChecked, func(part check.NotChecked) sarifNotification {
-		return sarifNotification{lint.Warning, sarifMessage{Text: sarifText("Not checked: " + partText(part))}}
+	return each(remarks(result), func(line string) sarifNotification {
+		return sarifNotification{lint.Warning, sarifMessage{Text: sarifText(line)}}
 	})
 }
 

@@ -24,7 +24,9 @@ var verdictColors = map[check.Verdict]color.Attribute{check.Blocked: color.FgRed
 // writeText ends with the headline, where a terminal leaves the reader.
 func writeText(w io.Writer, result *check.Result, options Options) error {
 	s, title := newScreen(options.Color), headline(result, options.Plan)
+	s.losses(result)
 	s.findings(result, options.EveryNote)
+	s.ownPolicy(result)
 	for _, waiver := range result.Unused {
 		s.Line(s.Paint("unused waiver: ", color.Bold), s.Paint(waiverName(waiver)), " matches nothing, so it can go")
 	}
@@ -33,6 +35,9 @@ func writeText(w io.Writer, result *check.Result, options Options) error {
 	}
 	s.notChecked(result.NotChecked, title)
 	s.assumptions(listedAssumptions(result))
+	for _, notice := range result.Notices {
+		s.Line(s.Paint("warning: ", color.FgYellow, color.Bold), s.Paint(notice), "\n")
+	}
 	s.Line(s.Paint(summary(result)))
 	s.Line(s.Paint(title, verdictColors[result.Verdict()], color.Bold))
 	return emit(w, s.String())

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,12 +14,13 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/lint"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 var (
 	colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	active     = regexp.MustCompile(`(?m)[\x00-\x09\x0b-\x1f\x7f-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{2028}]|^[\s\p{Z}]*::|##\w*\[|^/`)
-	ownCommand = regexp.MustCompile(`(?m)^::(error file=[^:,]*,line=1,col=1,endColumn=1,title=rule|warning title=Not checked)::`)
+	ownCommand = regexp.MustCompile(`(?m)^::(error file=[^:,]*,line=1,col=1,endColumn=1,title=rule|warning title=[\w ]+)::`)
 	codeTag    = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
 )
 
@@ -43,8 +45,11 @@ func hostile(text string) *check.Result {
 		Base: text, Head: text, BaseReason: text, Clusters: names, Findings: []check.Finding{finding},
 		Waived:     []check.Waived{{Rule: "rule", Subjects: names, Reason: text}},
 		NotChecked: []check.NotChecked{{Obstacle: check.NotRendered, Subject: text, Reason: text, Remedy: text}, {Reason: text}},
-		Unused:     []check.Waiver{{Gap: text}},
-		Gaps:       []affected.Gap{{Owner: text, Reason: text, Clusters: names, Touched: true}},
+		Losses:     []check.Loss{{ID: repograph.ID{Cluster: text, Kind: text, Name: text}, Kind: repograph.LostUnrendered}},
+		Silenced:   []check.Silenced{{Finding: finding, By: check.ByTrailer, Reason: text}}, ConfigEdits: names, Notices: names, ChangedFile: text,
+		Assumptions: []check.Assumption{{Assumption: repograph.Assumption{Message: text, Evidence: text, Config: text}, Touched: true}},
+		Unused:      []check.Waiver{{Gap: text}},
+		Gaps:        []affected.Gap{{Owner: text, Reason: text, Clusters: names, Touched: true}},
 	}
 }
 
@@ -65,6 +70,9 @@ func TestRepositoryTextStaysText(t *testing.T) {
 			incomplete.Findings = nil
 			page += written(t, format, incomplete, Options{})
 			page += written(t, format, &check.Result{}, Options{Plan: plan})
+			if format == Markdown {
+				page += Failure(errors.New(payload))
+			}
 			var planned strings.Builder
 			_ = plan.Write(&planned, format, Options{}) // it has only some of the formats
 			page += planned.String()

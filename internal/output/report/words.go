@@ -28,18 +28,31 @@ func ofSeverity(result *check.Result, severity lint.Severity) []check.Finding {
 	return filter(result.Findings, func(f check.Finding) bool { return f.Severity == severity })
 }
 
-// tally returns "2 errors, 1 note, 1 waived", or nothing.
-func tally(result *check.Result) string {
-	var parts []string
+// countFindings returns "2 errors" and "1 note".
+func countFindings(findings []check.Finding) []string {
+	var counts []string
 	for _, severity := range []lint.Severity{lint.Error, lint.Warning, lint.Note} {
-		if n := len(ofSeverity(result, severity)); n > 0 {
-			parts = append(parts, screen.Count(n, severity.String()))
+		if n := len(filter(findings, func(f check.Finding) bool { return f.Severity == severity })); n > 0 {
+			counts = append(counts, screen.Count(n, severity.String()))
 		}
 	}
-	if len(result.Waived) > 0 {
-		parts = append(parts, fmt.Sprintf("%d waived", len(result.Waived)))
+	return counts
+}
+
+// tally returns "2 errors, 1 note, 1 waived", or nothing.
+func tally(result *check.Result) string {
+	counts := countFindings(result.Findings)
+	if waived := waivedBefore(result); len(waived) > 0 {
+		counts = append(counts, fmt.Sprintf("%d waived", len(waived)))
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(counts, ", ")
+}
+
+func joinWithAnd(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
 }
 
 // scope says what was checked, against which base and why.
@@ -64,10 +77,7 @@ func scope(result *check.Result) string {
 func countOwners(byKind map[string]int) string {
 	kinds := slices.SortedFunc(maps.Keys(byKind), func(a, b string) int { return cmp.Or(byKind[b]-byKind[a], cmp.Compare(a, b)) })
 	counts := each(kinds, func(kind string) string { return screen.Count(byKind[kind], kind) })
-	if last := len(counts) - 1; last > 0 {
-		return strings.Join(counts[:last], ", ") + " and " + counts[last]
-	}
-	return cmp.Or(strings.Join(counts, ""), "nothing")
+	return cmp.Or(joinWithAnd(counts), "nothing")
 }
 
 // summary counts the findings, unless the headline does, and says what was checked.
@@ -169,8 +179,7 @@ func subjectsOf(f check.Finding) string {
 	if len(f.Subjects) < 2 {
 		return ""
 	}
-	withoutKind := f.Subjects[1][strings.IndexByte(f.Subjects[1], '/')+1:]
-	if len(f.Subjects) == 2 && strings.Contains(f.Message, strings.TrimPrefix(withoutKind, "/")) {
+	if len(f.Subjects) == 2 && namesSubject(f.Message, f.Subjects[1]) {
 		return ""
 	}
 	return screen.Some(f.Subjects)
@@ -218,4 +227,10 @@ func waiverName(w check.Waiver) string {
 		return "gap: " + w.Gap
 	}
 	return strings.TrimSpace(w.Rule + " " + w.Subject)
+}
+
+// remarks are the lines that no finding holds, for the formats that are made of findings.
+func remarks(result *check.Result) []string {
+	unseen := each(result.NotChecked, func(part check.NotChecked) string { return "Not checked: " + partText(part) })
+	return slices.Concat(lossLines(result), ownPolicyLines(result), unseen, result.Notices)
 }

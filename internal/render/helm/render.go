@@ -78,6 +78,7 @@ func Render(view *tree.View, dir string, release Release) memo.Build {
 	build.Chart, build.ChartVersion = c.Name(), version
 	if len(build.Gaps) > 0 {
 		build.Gaps = WithScope(build.Gaps, ScopeOf(release.Namespace, Merge(c.Values, release.Values)))
+		c.digestValues(build.Gaps, release)
 	}
 	for _, dependency := range c.absent {
 		if slices.Contains(c.Metadata.Dependencies, dependency) {
