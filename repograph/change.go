@@ -18,6 +18,8 @@ type Change struct {
 	Mentions []Mention
 	// Unlisted are the added manifests that lie beside a kustomization file and that nothing reads.
 	Unlisted []UnlistedFile
+	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
+	Postponed map[ID]Assumption
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
 	Reverts map[ID]Commit
 	// Reinstalls has the HelmReleases that are in both revisions and are uninstalled on the way.
@@ -50,6 +52,18 @@ func (c *Change) Touches(path string) bool {
 func (c *Change) Alters(before, after *Owner) bool {
 	return !before.Object.Manifest.Equal(after.Object.Manifest) || before.ChartVersion != after.ChartVersion ||
 		slices.ContainsFunc(after.Inputs, c.Touches) || !SameObjects(before, after)
+}
+
+// KeepsOldChart reports whether the change edits an owner's chart in git, and Flux does not package it again.
+func (c *Change) KeepsOldChart(before, after *Owner) bool {
+	if !before.WaitsForVersion || !after.WaitsForVersion || !before.Complete() || !after.Complete() {
+		return false
+	}
+	if before.Chart != after.Chart || before.ChartVersion != after.ChartVersion || !slices.Equal(before.Paths, after.Paths) {
+		return false
+	}
+	isEdited := func(file string) bool { return c.Touches(file) && !strings.HasSuffix(file, ".md") }
+	return slices.ContainsFunc(slices.Concat(before.Inputs, after.Inputs), isEdited) && !SameObjects(before, after)
 }
 
 // SameObjects reports whether two owners apply the same objects.
@@ -124,6 +138,8 @@ type Fate struct {
 	// Guard would save the object if it were live. Remedy says, in the controller's terms, what to merge first.
 	Guard  Annotation
 	Remedy string
+	// RestsOn is set for a loss that comes only if something else is so, as when a suspended owner is resumed.
+	RestsOn Assumption
 	// Controller is set when the object is the controller itself.
 	Controller bool
 	// Loses says what goes with the object. It is set last, once every outcome is final.
@@ -134,7 +150,7 @@ type Fate struct {
 	SparesObjects bool
 	// ByOwnRun is set when its owner deletes it and creates it again as a part of a sync or upgrade.
 	ByOwnRun bool
-	// Contested is set when it moves, and its old owner keeps a hold on it.
+	// Contested is set when it moves, and its new owner refuses to take it over.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.
 	MayEnd bool

@@ -73,6 +73,8 @@ type Object struct {
 	Owns     *Owner
 	Handling Handling
 	Revision Revision
+	// Recalled is set at base for an object that is live as an earlier commit had it.
+	Recalled *Recalled
 }
 
 // Ref points at a field of the object, given as text such as spec.dependsOn[1].name. Path has the notation.

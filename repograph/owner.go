@@ -29,6 +29,17 @@ type Owner struct {
 	UnknownValues []string
 	// Manual is set for an owner that applies nothing until a person asks it to.
 	Manual bool
+	// Suspended is set for an owner that does not even read its source. It is Manual too.
+	Suspended bool
+	// TracksOrphans is set for an owner that can still delete an object which left it long ago.
+	TracksOrphans bool
+	// HowToStop says how a person ends its work and keeps its objects.
+	HowToStop string
+	// Leftover is set at head for an owner that leaves git and stays in the cluster.
+	Leftover *Leftover
+	// LastRun is set at base for a suspended owner whose Objects are taken from the last commit at which it ran.
+	// It is the manifest that the owner had then.
+	LastRun *Manifest
 	// Paths are the directories that its spec names in this repository, even if they can't be rendered.
 	Paths []string
 	// Inputs are the files that its render read, sorted. See InRepository for those of another repository.

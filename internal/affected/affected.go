@@ -23,7 +23,7 @@ func Owners(change *repograph.Change) map[repograph.ID]Effect {
 	effects := map[repograph.ID]Effect{}
 	for _, before := range change.Base.Owners {
 		switch after := change.Head.Owner(before.ID); {
-		case after == nil:
+		case !after.InGit():
 			effects[before.ID] = Removed
 		case len(touchedInputs(change, before, after)) > 0, len(alteredObjects(change, before, after)) > 0, !sameOutput(before, after):
 			effects[before.ID] = Changed

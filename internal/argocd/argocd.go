@@ -43,6 +43,7 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	}
 	out := render()
 	out.Owner = r.learned
+	out.Owner.TracksOrphans, out.Owner.HowToStop = true, "delete it by hand, without its cascade, as this merges"
 	if owner.Parent() == nil {
 		out.Owner.Installed = installedWith(owner.ID)
 	}

@@ -11,16 +11,15 @@ import (
 func (argo) Decide(h controller.Handover) controller.Verdict {
 	d := decision{h, h.Object.Owner}
 	switch {
-	case h.OwnerFate == repograph.Unknown:
-		return controller.Verdict{Action: controller.Unknown}
-	case h.OwnerFate.Lost() && isSet(d.owner):
+	case !h.OwnerFate.Lost():
+		return d.survives()
+	case isSet(d.owner):
 		return d.setDeleted()
-	case h.OwnerFate.Lost():
-		return d.cascade()
 	case h.Successor == nil:
-		return d.abandoned()
+		return d.cascade()
 	}
-	return d.survives()
+	// An object keeps the name of its Application, so one that is created again under that name prunes it.
+	return controller.Worst(d.cascade(), d.underHeadSpec())
 }
 
 // decision is one question about one object of an owner.
@@ -113,19 +112,6 @@ func (d decision) setRemedy() string {
 		return mergeFirst(withoutCascade(d.Object.Owns))
 	}
 	return "keep the name of the ApplicationSet, or accept that the Application is created again; its objects stay either way"
-}
-
-// abandoned is for an owner that leaves git and stays in the cluster, where it goes on with its base spec.
-func (d decision) abandoned() controller.Verdict {
-	if !d.prunes(d.owner) {
-		return controller.Verdict{}
-	}
-	if stale := d.Stale(); !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {
-		return controller.Verdict{}
-	}
-	verdict := d.pruned(d.owner)
-	verdict.Why = append(verdict.Why, evidence(d.owner.Ref("metadata.name"), "it leaves git but nothing deletes it, so it goes on syncing"))
-	return verdict
 }
 
 // survives is for an owner that head has too. It may see the new commit before its own new spec.

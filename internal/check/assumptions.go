@@ -29,6 +29,9 @@ func (c *checker) openAssumption(d lint.Diagnostic) (repograph.Assumption, bool)
 	if d.RestsOn.Message != "" && d.RestsOn.Answer == repograph.Open {
 		return d.RestsOn, true
 	}
+	if until, waits := c.awaited(d); waits {
+		return until, true
+	}
 	objects := []*repograph.Object{d.At.Object}
 	for _, evidence := range d.Related {
 		objects = append(objects, evidence.At.Object)

@@ -60,7 +60,7 @@ func Run(in Input) (*Result, error) {
 	for _, rule := range result.Rules {
 		for _, d := range mostExact(rule, reported) {
 			if left, ok := c.afterWaivers(rule, d); ok {
-				kept[rule.Name] = append(kept[rule.Name], c.weaken(left))
+				kept[rule.Name] = append(kept[rule.Name], c.weaken(withLeftover(left)))
 			} else {
 				c.accept(d)
 			}

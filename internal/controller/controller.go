@@ -2,7 +2,9 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -78,7 +80,8 @@ type Handover struct {
 	Object *repograph.Object
 	// Next is the object at head: under the same owner if that still renders it, else under another, else nil.
 	Next *repograph.Object
-	// Successor is the deciding owner at head, or nil if head does not have it.
+	// Successor is the deciding owner as it runs after the merge. One that leaves git and stays in the cluster
+	// runs the head files with its base spec. It is nil for an owner that is deleted for good.
 	Successor *repograph.Owner
 	// OwnerFate is what becomes of the deciding owner's own object. It is Kept for a root that
 	// stays, and Orphaned for one that leaves git.
@@ -124,6 +127,11 @@ type Verdict struct {
 	ByOwnRun, Contested bool
 }
 
+// Worst returns the verdict with the most harmful action. Of equals, it returns the first.
+func Worst(verdicts ...Verdict) Verdict {
+	return slices.MaxFunc(verdicts, func(a, b Verdict) int { return cmp.Compare(a.Action, b.Action) })
+}
+
 // Hang is why a deletion does not end.
 type Hang struct {
 	Why    []repograph.Evidence
@@ -135,21 +143,6 @@ type Hang struct {
 // EditReviewer is a Controller that can tell which edits it will not bring to the cluster.
 type EditReviewer interface {
 	IneffectiveEdits(*repograph.Change) []repograph.Remark
-}
-
-// Historian is a Controller whose cluster can hold what base no longer shows.
-type Historian interface {
-	// Recall corrects the fates of a change by what earlier commits left behind.
-	Recall(change *repograph.Change, past Past)
-}
-
-// Past renders the revisions before the last few commits that replaced or deleted a matching file, the newest first.
-type Past func(matches func(path string, isDeleted bool) bool) []Earlier
-
-// Earlier is the revision just before a commit.
-type Earlier struct {
-	Graph  *repograph.Graph
-	Commit repograph.Commit
 }
 
 // Hanger is a Controller whose owners can hang while they are deleted.

@@ -16,6 +16,8 @@ const (
 	operatorGroup  = "fluxcd.controlplane.io"
 	// systemName is the default name and namespace of the root and of its source.
 	systemName = "flux-system"
+
+	suspendFirst = "first merge `suspend: true` on it, after which it can be deleted without its objects"
 )
 
 var (
@@ -62,7 +64,10 @@ func (*Flux) Decide(h controller.Handover) controller.Verdict {
 
 // Reinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
 func (*Flux) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
-	return findReinstall(base, head, id)
+	if id.GroupKind() != repograph.HelmRelease {
+		return repograph.Reinstall{}, false
+	}
+	return findReinstall(base, head, base.Owner(id), head.Owner(id))
 }
 
 // IsController reports whether an object installs Flux itself.

@@ -51,30 +51,91 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 }
 
 func decideRelease(h controller.Handover) controller.Verdict {
-	owner, was := h.Object.Owner, h.Object.Handling
-	var why repograph.Evidence
-	isKept := was.OutlivesOwner
-	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner.ID); {
-	case h.OwnerFate.Lost() && !releaseSpecOf(owner).Suspend:
-		why = repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")}
-	case h.OwnerFate == repograph.Orphaned && h.Successor == nil && h.Next != nil && !releaseSpecOf(owner).Suspend && !was.OutlivesOwner:
-		return controller.Verdict{
-			Contested: true, Remedy: "first merge `suspend: true` on " + owner.ID.Title() + ", after which its deletion uninstalls nothing",
-			Why: []repograph.Evidence{{Message: "it stays in the cluster, and deleting it by hand uninstalls this object", At: owner.Ref("metadata.name")}},
-		}
-	case h.OwnerFate.Lost() || h.Successor == nil || releaseSpecOf(h.Successor).Suspend:
+	return controller.Worst(ownRun(h), staleUpgrade(h), upgradeByHeir(h))
+}
+
+// ownRun is what a HelmRelease does with its head spec, or as it is deleted.
+func ownRun(h controller.Handover) controller.Verdict {
+	owner := h.Object.Owner
+	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner, h.Successor); {
+	case h.OwnerFate.Lost() && !owner.Suspended:
+		return uninstalled(h, repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")})
+	case h.OwnerFate.Lost() || h.Successor == nil || h.Successor.Suspended:
 		return controller.Verdict{}
 	case reinstalls && reinstall.Certain:
-		why = repograph.Evidence{Message: "Helm uninstalls the release first, because its " + reinstall.What + " changes", At: reinstall.At}
+		return uninstalled(h, repograph.Evidence{Message: "Helm uninstalls the release first, because its " + reinstall.What + " changes", At: reinstall.At})
 	case h.Stays():
 		return decideUpgrade(h)
 	case !h.Current.Drops(h.Object.ID):
 		return controller.Verdict{Action: controller.Unknown}
-	default:
-		isKept = was.Guarded
-		why = repograph.Evidence{Message: "the upgrade of " + owner.ID.Title() + " deletes what its chart no longer gives", At: h.Successor.Ref("metadata.name")}
 	}
-	switch {
+	return dropped(h, h.Successor, "the upgrade of %s deletes what its chart no longer gives")
+}
+
+// staleUpgrade is the upgrade with the base spec, when a chart in git arrives before the parent has applied the new one.
+func staleUpgrade(h controller.Handover) controller.Verdict {
+	owner := h.Object.Owner
+	if owner.Suspended || len(owner.Paths) == 0 || h.Successor != nil && h.Successor.Object.Manifest.Equal(owner.Object.Manifest) {
+		return controller.Verdict{}
+	}
+	stale := h.Stale()
+	if !stale.Drops(h.Object.ID) || owner.WaitsForVersion && stale.Owner.ChartVersion == owner.ChartVersion {
+		return controller.Verdict{}
+	}
+	verdict := dropped(h, owner, "%s can get the new chart before its new spec, and that upgrade deletes what the chart then lacks")
+	verdict.Action = min(verdict.Action, controller.Race)
+	if h.Stays() && verdict.Action == controller.Race {
+		verdict.Remedy = "first merge the new values alone, and change the chart in the next commit; or " + verdict.Remedy
+	}
+	return verdict
+}
+
+// upgradeByHeir is for a Helm release that nothing uninstalls. A HelmRelease that comes to name it upgrades it.
+func upgradeByHeir(h controller.Handover) controller.Verdict {
+	owner := h.Object.Owner
+	if h.OwnerFate == repograph.Kept {
+		return controller.Verdict{}
+	}
+	release := installedSpec(owner).storedAs(owner)
+	for _, object := range h.Head.OfKind(owner.ID.Cluster, repograph.HelmRelease) {
+		heir := object.Owns
+		if heir.Suspended || releaseSpecOf(heir).storedAs(heir) != release || heir.ID == owner.ID && !h.OwnerFate.Lost() {
+			continue
+		}
+		if controller.NewRendering(owner, heir).Drops(h.Object.ID) {
+			return dropped(h, heir, "%s names the same Helm release, and its upgrade deletes what its own chart and values do not give")
+		}
+	}
+	return controller.Verdict{}
+}
+
+// uninstalled is what an uninstall does to an object. It reads the keep policy from the stored release.
+func uninstalled(h controller.Handover, why repograph.Evidence) controller.Verdict {
+	return removed(h, why, h.Object.Handling.OutlivesOwner)
+}
+
+// dropped is what an upgrade does to an object that the chart no longer gives. It reads the keep policy from the live object.
+func dropped(h controller.Handover, by *repograph.Owner, format string) controller.Verdict {
+	why := repograph.Evidence{Message: fmt.Sprintf(format, by.ID.Title()), At: by.Ref("metadata.name")}
+	verdict := removed(h, why, h.Object.Handling.Guarded)
+	if verdict.Action != controller.Delete || h.Next == nil || h.Next.Owner.ID == by.ID {
+		return verdict
+	}
+	// A Kustomization applies its other objects before its HelmReleases. A new chart does not wait for it.
+	isAppliedFirst := by.Parent() != nil && by.Parent().ID == h.Next.Owner.ID && !h.Stale().Drops(h.Object.ID)
+	switch hasKeep := h.Next.Manifest.Annotations[helm.Keep.Key] == helm.Keep.Value && skipMarker(h.Next.Manifest) == ""; {
+	case hasKeep && isAppliedFirst:
+		return controller.Verdict{}
+	case hasKeep:
+		verdict.Action = controller.Race
+	case isAppliedFirst:
+		verdict.Remedy = fmt.Sprintf("give its new manifest `%s`, which Flux applies before the upgrade starts", helm.Keep)
+	}
+	return verdict
+}
+
+func removed(h controller.Handover, why repograph.Evidence, isKept bool) controller.Verdict {
+	switch was := h.Object.Handling; {
 	case was.RemovedAfterRun && was.OutsideRelease && h.Next == nil:
 		return controller.Verdict{Action: controller.Unknown} // it is there only if its last run failed
 	case isKept:
@@ -110,7 +171,7 @@ func decideUpgrade(h controller.Handover) controller.Verdict {
 func keepRemedy(h controller.Handover) string {
 	owner, title := h.Object.Owner, h.Object.ID.Title()
 	switch {
-	case h.OwnerFate.Lost():
+	case h.OwnerFate.Lost() && !owner.Suspended:
 		return "first merge `suspend: true` on " + owner.ID.Title() + ", after which its deletion uninstalls nothing"
 	case h.Object.Manifest.Origin.Path == "":
 		return fmt.Sprintf("first merge a post-renderer on %s that annotates %s with `%s`, and let it reconcile", owner.ID.Title(), title, helm.Keep)
@@ -133,14 +194,24 @@ func (s releaseSpec) target(id repograph.ID) releaseTarget {
 	return releaseTarget{name, cmp.Or(s.TargetNamespace, id.Namespace), cmp.Or(s.StorageNamespace, id.Namespace)}
 }
 
+// storedAs names the Helm release of a HelmRelease with this spec.
+func (s releaseSpec) storedAs(owner *repograph.Owner) repograph.ID {
+	target := s.target(owner.ID)
+	return repograph.HelmRelease.Named(owner.Destination.Cluster, target.storage, target.name)
+}
+
+// installedSpec returns the spec with which a base release was last installed or upgraded.
+func installedSpec(owner *repograph.Owner) releaseSpec {
+	return *manifest.Spec[releaseSpec](cmp.Or(owner.LastRun, owner.Object.Manifest))
+}
+
 // findReinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
-func findReinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
-	before, after := base.Owner(id), head.Owner(id)
-	if before == nil || after == nil || id.GroupKind() != repograph.HelmRelease || sameRelease(base, head, before, after) {
+func findReinstall(base, head *repograph.Graph, before, after *repograph.Owner) (repograph.Reinstall, bool) {
+	if before == nil || after == nil || sameRelease(base, head, before, after) {
 		return repograph.Reinstall{}, false
 	}
-	was, is := releaseSpecOf(before), releaseSpecOf(after)
-	from, to := was.target(id), is.target(id)
+	was, is := installedSpec(before), releaseSpecOf(after)
+	from, to := was.target(before.ID), is.target(after.ID)
 	nameField := "spec.releaseName"
 	if is.ReleaseName == "" && was.TargetNamespace != is.TargetNamespace {
 		nameField = "spec.targetNamespace"

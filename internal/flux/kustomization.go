@@ -104,7 +104,8 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		Handle:  func(object *repograph.Object) repograph.Handling { return handle(spec, object) },
 	}
 	out.Owner = repograph.Owner{
-		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker, Manual: spec.Suspend,
+		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker,
+		Manual: spec.Suspend, Suspended: spec.Suspend, HowToStop: suspendFirst,
 		References: spec.references(live, owner, out.Cluster),
 	}
 	if spec.TargetNamespace != "" {

@@ -20,27 +20,11 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 	if h.Next == nil && h.isTakenOverByOperator() {
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	var verdict controller.Verdict
-	for _, run := range []func() controller.Verdict{h.finalizer, h.headRun, h.staleRun} {
-		if v := run(); v.Action > verdict.Action {
-			verdict = v
-		}
-	}
+	verdict := controller.Worst(h.finalizer(), h.headRun(), h.staleRun())
 	if verdict.Action >= controller.Race && verdict.Remedy == "" {
 		verdict.Guard, verdict.Remedy = guardMarker, guardFirst(guardMarker, h.Object)
 	}
-	if verdict.Action == controller.Leave && h.goesOnApplying() {
-		verdict.Contested = true
-		verdict.Why = []repograph.Evidence{{Message: "it leaves git, but stays in the cluster and goes on applying its path", At: h.owner.Ref("metadata.name")}}
-		verdict.Remedy = "first merge `suspend: true` and `prune: false` on " + h.owner.ID.Title() + ", and delete it by hand after this change"
-	}
 	return verdict
-}
-
-// goesOnApplying reports whether a Kustomization that is left behind still applies an object that now has another owner.
-func (h handover) goesOnApplying() bool {
-	isLeftBehind := h.Successor == nil && h.OwnerFate == repograph.Orphaned && h.owner.Parent() != nil && !h.spec.Suspend
-	return isLeftBehind && h.Next != nil && h.Stale().Object(h.Object.ID) != nil
 }
 
 // isTakenOverByOperator reports whether flux-operator installs the object now, and so guards it: a part of Flux
@@ -74,7 +58,7 @@ func (h handover) finalizer() controller.Verdict {
 
 // headRun is the run with the head spec, or with the unchanged one.
 func (h handover) headRun() controller.Verdict {
-	if h.Successor == nil || h.Stays() {
+	if h.Successor == nil || h.Stays() || h.OwnerFate == repograph.Recreated { // a new one starts with an empty inventory
 		return controller.Verdict{}
 	}
 	spec := specOf(h.Successor.Object.Manifest)
@@ -94,9 +78,6 @@ func (h handover) staleRun() controller.Verdict {
 	if !h.spec.Prune || !h.runsStale() || !h.Stale().Drops(h.Object.ID) || h.adoptedBefore(h.owner, h.Base) {
 		return controller.Verdict{}
 	}
-	if h.Successor == nil && !h.OwnerFate.Lost() {
-		return h.collect(h.owner.Ref("spec.prune"), "%s stays in the cluster, and prunes what leaves its path")
-	}
 	verdict := h.collect(h.owner.Ref("spec.path"), "%s can run the new files with its old spec first, and prune what they no longer give")
 	verdict.Action = min(verdict.Action, controller.Race)
 	if h.Stays() {
@@ -111,8 +92,8 @@ func (h handover) runsStale() bool {
 	if h.spec.Suspend || h.owner.Assumed || h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest) {
 		return false
 	}
-	parent, replaced := h.owner.Parent(), h.Successor != nil || h.OwnerFate.Lost()
-	return parent == nil || !replaced || !waitsFor(h.Base, h.owner.ID, parent.ID, true)
+	parent := h.owner.Parent()
+	return parent == nil || !waitsFor(h.Base, h.owner.ID, parent.ID, true)
 }
 
 // collect is what garbage collection does to the object once it runs.
@@ -124,7 +105,7 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	explain(at, fmt.Sprintf(format, h.owner.ID.Title()))
 	switch guard := marked(h.Object.Manifest, guardMarker); {
 	case !h.Object.Handling.Guarded:
-	case h.spec.Suspend:
+	case h.spec.Suspend && h.owner.LastRun == nil:
 		explain(h.owner.Ref("spec.suspend"), "it is suspended, so the guard may never have been applied")
 	case h.stripsGuard():
 		explain(h.Object.Ref(guard), "it can run the new files first, and so take this guard off itself")

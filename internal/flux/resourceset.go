@@ -53,6 +53,9 @@ type setTemplate struct{ Step, Field, Text string }
 func renderResourceSet(rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	spec := manifest.Spec[resourceSetSpec](owner.Object.Manifest)
 	out := controller.Output{Handle: handleSetObject, Owner: repograph.Owner{Prunes: true, Guard: setGuard, ReplaceJob: setForce}}
+	isPaused := marked(owner.Object.Manifest, setPaused) != ""
+	out.Owner.Manual, out.Owner.Suspended = isPaused, isPaused
+	out.Owner.HowToStop = fmt.Sprintf("first merge `%s` on it, after which it can be deleted without its objects", setPaused)
 	inputs, complete := spec.inputs(live, owner.ID)
 	if !complete || spec.InputStrategy.Name == "Permute" {
 		out.Build = memo.Unknown(repograph.GapOutsideGit, "its inputs are worked out in the cluster")

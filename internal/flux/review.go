@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 
@@ -31,8 +30,7 @@ func releaseCollisions(g *repograph.Graph) []repograph.Remark {
 		if owner.ID.GroupKind() != repograph.HelmRelease || releaseSpecOf(owner).Suspend {
 			continue
 		}
-		target := releaseSpecOf(owner).target(owner.ID)
-		release := repograph.HelmRelease.Named(owner.Destination.Cluster, target.storage, target.name)
+		release := releaseSpecOf(owner).storedAs(owner)
 		other := holders[release]
 		if holders[release] = owner; other == nil || release.Unresolved() {
 			continue
@@ -56,7 +54,7 @@ func (*Flux) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 		switch before := change.Base.Owner(owner.ID); {
 		case owner.ID.GroupKind() == kustomizationKind:
 			remarks = append(remarks, unsubstituted(change, owner)...)
-		case before != nil && keepsOldChart(change, before, owner):
+		case before != nil && change.KeepsOldChart(before, owner):
 			chart := owner.Inputs[slices.IndexFunc(owner.Inputs, isChartFile)]
 			remarks = append(remarks, repograph.Remark{Subjects: []repograph.ID{owner.ID}, Cause: chart, Mistake: repograph.Mistake{
 				At:      repograph.Ref{Revision: repograph.Head, Path: chart, Field: "version", Text: owner.ChartVersion},
@@ -66,13 +64,6 @@ func (*Flux) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 		}
 	}
 	return remarks
-}
-
-func keepsOldChart(change *repograph.Change, before, after *repograph.Owner) bool {
-	return after.WaitsForVersion && before.ChartVersion == after.ChartVersion && before.Chart == after.Chart && before.Complete() && after.Complete() &&
-		releaseSpecOf(before).Chart.Spec.Chart == releaseSpecOf(after).Chart.Spec.Chart &&
-		slices.ContainsFunc(after.Inputs, func(file string) bool { return change.Touches(file) && path.Ext(file) != ".md" }) &&
-		!repograph.SameObjects(before, after)
 }
 
 var unescapedUse = regexp.MustCompile(`[^$]\$\{([A-Za-z_]\w*)\}`)

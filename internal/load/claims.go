@@ -31,7 +31,7 @@ func (d *decider) claimFates() repograph.Fates {
 			later[claim.ID] = claim
 		}
 		for _, claim := range claimsOf(set.Object) {
-			fate := &repograph.Fate{Object: claim, Next: later[claim.ID], Cause: set}
+			fate := &repograph.Fate{Object: claim, Next: later[claim.ID], Cause: set, RestsOn: set.RestsOn}
 			explain := func(field, message string) {
 				fate.Why = []repograph.Evidence{{Message: message, At: set.Object.Ref(field)}}
 			}

@@ -48,10 +48,13 @@ type side struct {
 // Graph renders one revision, as head.
 func (l *Loader) Graph(ctx context.Context, files *tree.Tree) *repograph.Graph {
 	rev := l.revision(files)
-	layout := discover.Find(ctx, l.discovery(rev), l.Others)
-	g := walk.Run(ctx, l.Settings, rev, repograph.Head, layout).Graph()
+	g := l.walk(ctx, rev).Graph()
 	l.review(g, rev)
 	return g
+}
+
+func (l *Loader) walk(ctx context.Context, rev *controller.Revision) *walk.Walker {
+	return walk.Run(ctx, l.Settings, rev, repograph.Head, discover.Find(ctx, l.discovery(rev), l.Others))
 }
 
 // Compare renders both revisions, and works out what the controllers do between them. Nothing alters the result afterwards.
@@ -64,29 +67,23 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	group.Wait()
 	head.BuildOn(ctx, base.Walker)
 
-	change := &repograph.Change{Base: base.Graph(), Head: head.Graph(), Files: diff(baseFiles, headFiles)}
-	confirmFailures(change)
-	group.Go(func() { l.review(change.Base, base.rev) })
-	l.review(change.Head, head.rev)
-	group.Wait()
+	change, past := &repograph.Change{Files: diff(baseFiles, headFiles)}, l.history(ctx, base)
+	l.settle(ctx, change, base, head, past)
 
 	change.Base.Review.RepeatedKeys = repeatedKeys(change.Base, base.rev.Index(), change.Touches)
 	change.Head.Review.RepeatedKeys = repeatedKeys(change.Head, head.rev.Index(), change.Touches)
 
 	l.findPlainSecrets(change, base.rev, head.rev)
-
-	l.decideFates(ctx, change, head)
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
-	l.recall(ctx, change)
 	markLosses(change)
-	change.Reverts = l.findReverts(ctx, change, baseFiles, headFiles)
+	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
-	change.Unlisted = findUnlisted(change, baseFiles, head.rev)
+	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)
 	change.Coverage = findCoverage(change, base.rev, head.rev)
 	change.Ineffective = l.findIneffective(change)
 	l.findUnusedValues(change, base, head)
 	change.Mentions = mention.Find(mention.Input{
-		Change: change, Base: baseFiles, Head: headFiles, All: l.All, Excluded: l.Repo.Excluded,
+		Change: change.InGit(), Base: baseFiles, Head: headFiles, All: l.All, Excluded: l.Repo.Excluded,
 		Git: l.Git, BaseCommit: l.BaseCommit, Cache: cmp.Or(l.Mentions, &mention.Cache{}),
 	})
 	return change

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"context"
 	"maps"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 
 // findReverts finds where base may not be live: an edit of an immutable field fails to apply, so
 // the change that takes it back is the cure.
-func (l *Loader) findReverts(ctx context.Context, change *repograph.Change, base, head *tree.Tree) map[repograph.ID]repograph.Commit {
+func (l *Loader) findReverts(past *history, change *repograph.Change, base, head *tree.Tree) map[repograph.ID]repograph.Commit {
 	refused := map[repograph.ID]*repograph.Object{}
 	for before, after := range change.Updates() {
 		if after.Handling.Update == repograph.Patched && apiserver.ImmutableChange(change, before, after) != nil {
@@ -27,7 +26,7 @@ func (l *Loader) findReverts(ctx context.Context, change *repograph.Change, base
 	mayBeTakenBack := func(version git.Revised) bool {
 		return change.Touches(version.Path) && l.mayRestore(version, base, head)
 	}
-	for earlier := range l.earlier(ctx, mayBeTakenBack) {
+	for earlier := range past.earlier(past.commits(maxEdits, mayBeTakenBack)) {
 		maps.DeleteFunc(refused, func(id repograph.ID, after *repograph.Object) bool {
 			old := earlier.Graph.Object(id)
 			if old != nil && apiserver.ImmutableChange(change, old, after) == nil {

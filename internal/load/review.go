@@ -38,7 +38,7 @@ func (l *Loader) Deletions(g *repograph.Graph) func(*repograph.Object) repograph
 			fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
 			renderAtHead: func(owner *repograph.Owner) *repograph.Owner { return owner },
 		}
-		d.record(&repograph.Fate{Object: object, Outcome: repograph.Deleted})
+		d.record(&repograph.Fate{Object: object, Outcome: repograph.Deleted}, repograph.Assumption{})
 		d.decidePending()
 		d.markControllers()
 		markLosses(d.change)

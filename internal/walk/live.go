@@ -2,6 +2,7 @@ package walk
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -11,8 +12,15 @@ import (
 // cluster is what is known so far of the live objects. Previous may be nil.
 type cluster struct {
 	current, previous *repograph.Graph
-	// deployed is the walk of base, once that is done and this is head.
-	deployed *Walker
+	// deployed is base, once that is walked and this is head.
+	deployed deployment
+	// orphans have left git, and stay in the cluster.
+	orphans map[repograph.ID]*repograph.Manifest
+}
+
+type deployment struct {
+	rev   *controller.Revision
+	graph *repograph.Graph
 }
 
 func (c cluster) find(id repograph.ID) *repograph.Manifest {
@@ -23,7 +31,7 @@ func (c cluster) find(id repograph.ID) *repograph.Manifest {
 		}
 	}
 	if object == nil {
-		return nil
+		return c.orphans[id]
 	}
 	return object.Manifest
 }
@@ -37,22 +45,29 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 	for _, object := range g.OfKind(kind.Cluster, kind.GroupKind()) {
 		manifests = append(manifests, object.Manifest)
 	}
-	var byHand []repograph.ID
-	for id := range g.Context {
-		if id.Cluster == kind.Cluster && id.GroupKind() == kind.GroupKind() && len(g.Copies(id)) == 0 {
-			byHand = append(byHand, id)
+	ownerless := map[repograph.ID]*repograph.Manifest{}
+	isWanted := func(id repograph.ID) bool {
+		return id.Cluster == kind.Cluster && id.GroupKind() == kind.GroupKind() && len(g.Copies(id)) == 0
+	}
+	for id, m := range c.orphans {
+		if isWanted(id) {
+			ownerless[id] = m
 		}
 	}
-	slices.SortFunc(byHand, repograph.ID.Compare)
-	for _, id := range byHand {
-		manifests = append(manifests, g.Context[id].Manifest)
+	for id, object := range g.Context {
+		if isWanted(id) {
+			ownerless[id] = object.Manifest
+		}
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(ownerless), repograph.ID.Compare) {
+		manifests = append(manifests, ownerless[id])
 	}
 	return manifests
 }
 
 // isPruned reports whether base has an object that head certainly lacks, and that its owner deletes.
 func (c cluster) isPruned(id repograph.ID) bool {
-	if c.deployed == nil {
+	if c.deployed.graph == nil {
 		return false
 	}
 	object, head := c.deployed.graph.Object(id), cmp.Or(c.previous, c.current)
@@ -101,7 +116,7 @@ func (l *lookups) IsPruned(id repograph.ID) bool {
 
 func (l *lookups) Deployed() (*controller.Revision, controller.Live) {
 	l.askedDeployed = true
-	if base := l.cluster.deployed; base != nil {
+	if base := l.cluster.deployed; base.graph != nil {
 		return base.rev, &lookups{cluster: cluster{current: base.graph}}
 	}
 	return nil, nil

@@ -56,6 +56,10 @@ type Walker struct {
 	scopes   map[repograph.GroupKind]bool
 	// deployed is the walk of base, once that is done and this is head.
 	deployed *Walker
+	// leftovers and orphans are set by Keep, and recollections by Recall.
+	leftovers     map[repograph.ID]*leftover
+	orphans       map[repograph.ID]*repograph.Manifest
+	recollections map[repograph.ID]*Recollection
 	// rootObjects and renders let a later pass keep all that still holds.
 	rootObjects map[rootKey]*repograph.Object
 	renders     map[*repograph.Object]*render
@@ -91,12 +95,8 @@ func (w *Walker) settle(ctx context.Context) {
 	var unsettled []*repograph.Owner
 	for range maxPasses {
 		w.graph = w.walk(ctx, w.graph)
-		final := cluster{w.graph, nil, w.deployed}
 		outdated := w.learn(definedScopes(w.graph))
-		unsettled = slices.DeleteFunc(slices.Clone(w.graph.Owners), func(owner *repograph.Owner) bool {
-			r := w.renders[owner.Object]
-			return r != nil && r.lookups.hold(final)
-		})
+		unsettled = w.unsettled()
 		if !outdated && len(unsettled) == 0 {
 			return
 		}
@@ -105,6 +105,23 @@ func (w *Walker) settle(ctx context.Context) {
 		reason := fmt.Sprintf("its variables or sources still change after %d passes", maxPasses)
 		owner.Gaps = append(slices.Clip(owner.Gaps), repograph.Gap{Kind: repograph.GapLimit, Reason: reason, Scope: owner.Scope})
 	}
+}
+
+// unsettled returns the owners whose renders saw another cluster than the one that the walk has left.
+func (w *Walker) unsettled() []*repograph.Owner {
+	final := w.cluster(w.graph, nil)
+	return slices.DeleteFunc(slices.Clone(w.graph.Owners), func(owner *repograph.Owner) bool {
+		r := w.renders[owner.Object]
+		return r != nil && r.lookups.hold(final)
+	})
+}
+
+func (w *Walker) cluster(current, previous *repograph.Graph) cluster {
+	c := cluster{current: current, previous: previous, orphans: w.orphans}
+	if w.deployed != nil {
+		c.deployed = deployment{w.deployed.rev, w.deployed.graph}
+	}
+	return c
 }
 
 // BuildOn tells the walk of head what is deployed, and renders again what depends on that.
@@ -125,7 +142,7 @@ func (w *Walker) BuildOn(ctx context.Context, base *Walker) {
 
 // RenderStale renders an owner of another graph on this revision's files, in the cluster as that graph has it.
 func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
-	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, cluster{current: in}).owner
+	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, w.cluster(in, nil)).owner
 }
 
 // UnusedValues finds the Helm values of an owner that have no effect. It costs further renders.
@@ -144,6 +161,7 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs,
 	}
 	wave, roots := w.start(g)
+	leftovers := w.leftoverObjects()
 	claimed := map[repograph.ID]bool{}
 	var copies []*repograph.Object
 	for depth := 0; len(wave) > 0; depth++ {
@@ -153,7 +171,7 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 			claimed[object.ID] = true
 			return seen
 		})
-		live, renders := cluster{g, previous, w.deployed}, make([]*render, len(wave))
+		live, renders := w.cluster(g, previous), make([]*render, len(wave))
 		var group errgroup.Group
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for i, object := range wave {
@@ -167,7 +185,10 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 			}
 		}
 		_ = group.Wait() // a fault is part of its render
-		wave = w.record(g, renders)
+		// What is left behind comes last, so that an owner in git is the first to have each object.
+		if wave = w.record(g, renders); len(wave) == 0 {
+			wave, leftovers = leftovers, nil
+		}
 	}
 	for _, object := range copies {
 		object.Owns = g.Owner(object.ID)

@@ -30,10 +30,11 @@ type dangling struct {
 
 func run(pass *lint.Pass) {
 	world := &world{Pass: pass, index: refs.NewIndex(pass.Graph)}
+	inGit := pass.Graph.InGit()
 	for _, owner := range pass.Graph.Owners {
 		for _, reference := range owner.References {
 			ref := dangling{reference, owner}
-			if owner.Assumed || ref.Target.Unresolved() || find(pass.Graph, ref.Target) != nil || world.madeUnseen(ref) {
+			if owner.Assumed || ref.Target.Unresolved() || find(inGit, ref.Target) != nil || world.madeUnseen(ref) {
 				continue
 			}
 			if d, ok := diagnose(world, ref); ok {
@@ -86,6 +87,8 @@ func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic,
 		Related: []repograph.Evidence{{Message: "it was here", At: before.Ref("")}},
 	}
 	switch outcome, known := w.outcome(before); {
+	case !ref.from.InGit() && !outcome.Lost():
+		return d, false // a rebuilt cluster has neither of them
 	case outcome == repograph.Unknown, !known && w.isBehindFailure(ref):
 		return d, false
 	case w.mayHaveMoved(ref):

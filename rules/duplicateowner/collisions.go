@@ -12,7 +12,9 @@ import (
 func reportCollisions(pass *lint.Pass) {
 	for _, collision := range pass.Graph.Review.Collisions {
 		d := remark.Diagnostic(collision)
-		d.Severity = lint.Error
+		if pass.Graph.Owner(d.Subjects[0]).InGit() {
+			d.Severity = lint.Error
+		}
 		pass.Report(d)
 	}
 	for _, owner := range pass.Graph.Owners {

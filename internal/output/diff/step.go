@@ -114,6 +114,9 @@ func stepsOf(change *repograph.Change) []*step {
 		add(s)
 	}
 	for _, s := range steps {
+		s.postpone(change)
+	}
+	for _, s := range steps {
 		s.link(byID)
 	}
 	pairGeneratedNames(change.Head, steps)
@@ -143,6 +146,18 @@ func stepOfFate(change *repograph.Change, fate *repograph.Fate) *step {
 		return nil
 	}
 	return s
+}
+
+// postpone takes the action out of a step that does not come with the merge.
+func (s *step) postpone(change *repograph.Change) {
+	until, isPostponed := change.Postponed[s.id]
+	if !isPostponed || s.action == unknown {
+		return
+	}
+	s.reason = "nothing happens to it until " + until.Message
+	if s.action != orphan {
+		s.action, s.fate = ignore, nil
+	}
 }
 
 // decideUpdate sets the action of an edit that does not simply reach the live object.

@@ -1,0 +1,188 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// decideOwner asks an owner's controller what becomes of its objects.
+func (d *decider) decideOwner(owner *repograph.Owner) {
+	question := controller.Handover{
+		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
+	}
+	cause := d.fates[owner.ID]
+	switch {
+	case cause != nil:
+		question.OwnerFate = cause.Outcome
+	case !question.Successor.InGit():
+		question.OwnerFate = repograph.Orphaned
+	}
+	if question.OwnerFate.Lost() {
+		takesObjects := d.takesObjects(owner, cause.Outcome)
+		cause.TakesUnknown = takesObjects && !owner.Complete()
+		cause.SparesObjects = !takesObjects
+	} else {
+		cause = nil
+	}
+	switch {
+	case cause != nil && question.Successor != nil && question.Successor.Leftover != nil:
+		question.Successor = nil // it was kept in an earlier round, and now proves to be deleted
+	case question.Successor == nil && question.OwnerFate == repograph.Orphaned:
+		question.Successor = question.Stale().Owner
+	}
+	delay, isDelayed := d.delays[owner.ID]
+	if !isDelayed || question.Successor == nil {
+		d.decideObjects(owner, question, cause, repograph.Assumption{})
+		return
+	}
+	now := question
+	now.Successor = delay.running
+	d.decideObjects(owner, now, cause, repograph.Assumption{})
+	d.decideObjects(owner, question, cause, delay.until)
+}
+
+// decideObjects asks about each object of an owner. With until, the question is about a run that waits for
+// that, and only its losses count.
+func (d *decider) decideObjects(owner *repograph.Owner, question controller.Handover, cause *repograph.Fate, until repograph.Assumption) {
+	successor := question.Successor
+	steady := cause == nil && successor != nil && successor.Object.Manifest.Equal(owner.Object.Manifest) && successor.Chart == owner.Chart
+	question.Runs = successor != nil && (!steady || !repograph.SameObjects(owner, successor))
+	if steady && !question.Runs && successor.InGit() && successor == d.change.Head.Owner(owner.ID) {
+		return
+	}
+	if successor != nil {
+		question.Current = d.rendering(owner, successor)
+	}
+	for _, object := range owner.Objects {
+		if d.change.Base.LacksNamespace(object) {
+			continue // it was never applied
+		}
+		question.Object, question.Next = object, d.next(object)
+		if successor != nil {
+			question.Next = cmp.Or(question.Current.Object(object.ID), question.Next)
+		}
+		var verdict controller.Verdict
+		isLeftAlone := steady && question.Stays() && question.OwnerFate == repograph.Kept
+		if !isLeftAlone || question.Runs && mayBeDeletedInPlace(object, question.Next) {
+			verdict = d.ask(question)
+		}
+		switch {
+		case verdict.Action >= controller.Race:
+			d.record(d.lossOf(question, verdict, cause), until)
+		case until.Message == "":
+			d.record(d.survivalOf(question, verdict), until)
+		}
+	}
+}
+
+// takesObjects reports whether the deletion of an owner takes an unguarded object along.
+func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome) bool {
+	unknown := controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
+	return d.ask(controller.Handover{
+		Base: d.change.Base, Head: &repograph.Graph{}, OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown },
+		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
+	}).Action >= controller.Race
+}
+
+// mayBeDeletedInPlace reports whether an owner may delete an object that it still renders.
+func mayBeDeletedInPlace(before, after *repograph.Object) bool {
+	return after.Handling.RecreatedOnRun || after.Handling.OutsideRelease != before.Handling.OutsideRelease || after.Handling.Apply != before.Handling.Apply
+}
+
+// isLasting reports whether a gap is one that fetch can't close.
+func isLasting(gap repograph.Gap) bool { return gap.Remote == nil }
+
+func (d *decider) ask(question controller.Handover) controller.Verdict {
+	owner := question.Object.Owner
+	if question.Successor == nil && question.OwnerFate == repograph.Unknown {
+		return controller.Verdict{Action: controller.Unknown}
+	}
+	if !d.headClusters[owner.Root().ID.Cluster] {
+		return controller.Verdict{} // a cluster that leaves git is taken to be retired with it
+	}
+	return d.Controllers.For(owner.ID.GroupKind()).Decide(question)
+}
+
+// next finds an object among those that head has in git, under the same owner if possible.
+func (d *decider) next(object *repograph.Object) *repograph.Object {
+	var next *repograph.Object
+	for _, other := range d.change.Head.Copies(object.ID) {
+		if other.Owner.InGit() && (next == nil || other.Owner.ID == object.Owner.ID) {
+			next = other
+		}
+	}
+	return next
+}
+
+func newFate(object, next *repograph.Object, verdict controller.Verdict) *repograph.Fate {
+	return &repograph.Fate{
+		Object: object, Next: next, Why: verdict.Why, Guard: verdict.Guard, Remedy: verdict.Remedy,
+		ByOwnRun: verdict.ByOwnRun, Contested: verdict.Contested,
+	}
+}
+
+// lossOf returns the fate of an object that its owner deletes, or can.
+func (d *decider) lossOf(question controller.Handover, verdict controller.Verdict, cause *repograph.Fate) *repograph.Fate {
+	fate := newFate(question.Object, d.next(question.Object), verdict)
+	switch {
+	case verdict.Discards:
+		fate.Next = nil
+	case verdict.ByOwnRun:
+		fate.Next = question.Next
+	}
+	certain := verdict.Action == controller.Delete && (cause == nil || cause.Outcome != repograph.Raced)
+	fate.Cause, fate.Outcome = cause, loss(fate.Next, certain)
+	if question.OwnerFate == repograph.Orphaned {
+		message := "it leaves git, but nothing deletes it, so it goes on running"
+		fate.Why = append(fate.Why, repograph.Evidence{Message: message, At: question.Object.Owner.Ref("metadata.name")})
+	}
+	return fate
+}
+
+// survivalOf returns the fate of an object that its owner is not seen to delete, or nil if it stays where it is.
+func (d *decider) survivalOf(question controller.Handover, verdict controller.Verdict) *repograph.Fate {
+	fate := newFate(question.Object, d.next(question.Object), verdict)
+	isHidden := fate.Next == nil && question.Current != nil && !question.Stays() && !question.Current.Drops(fate.Object.ID)
+	switch {
+	case verdict.Action == controller.Wait:
+		fate.Outcome, fate.MayEnd = repograph.Stuck, true
+	case question.OwnerFate == repograph.Orphaned && (question.Successor.Failure != nil || question.Successor.Suspended):
+		// The owner is left behind and does nothing more, so its objects stay.
+		if fate.Next == nil {
+			fate.Outcome = repograph.Orphaned
+		}
+	case verdict.Action == controller.Unknown, isHidden, fate.Next == nil && question.OwnerFate == repograph.Unknown:
+		fate.Outcome = repograph.Unknown
+	case fate.Next == nil:
+		fate.Outcome = repograph.Orphaned
+	case fate.Next.Owner.ID == fate.Object.Owner.ID:
+		return nil
+	}
+	return fate
+}
+
+// staleOf renders an owner's base manifest on the head files, in the cluster as it is at base.
+func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
+	if d.stale[owner] == nil {
+		d.stale[owner] = sync.OnceValue(func() *controller.Rendering {
+			return d.rendering(owner, d.renderAtHead(owner))
+		})
+	}
+	return d.stale[owner]
+}
+
+func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering {
+	r := controller.NewRendering(base, later)
+	if d.cannotApply(later) && !d.cannotApply(base) {
+		r.Block()
+	}
+	return r
+}
+
+func (d *decider) cannotApply(owner *repograph.Owner) bool {
+	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
+}
