@@ -71,7 +71,7 @@ func (c *checker) notChecked(result *Result) []NotChecked {
 func (c *checker) partsInGaps(gaps []affected.Gap) []NotChecked {
 	var parts []NotChecked
 	for _, gap := range gaps {
-		if (gap.Touched || c.All) && !c.accepted[gap.Owner] {
+		if gap.Touched || c.All {
 			parts = append(parts, PartInGap(gap))
 		}
 	}

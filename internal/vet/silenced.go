@@ -1,6 +1,7 @@
 package vet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -21,13 +22,11 @@ func (s *Session) addSilenced(ctx context.Context, result *check.Result, change 
 	unaided, common := *s, *s.shared
 	unaided.shared, common.options.PolicyFromBase = &common, true
 
-	if name, before, after := s.configVersions(change); name != "" {
+	if name, before, after := s.configVersions(change); name != "" && !bytes.Equal(before, after) {
 		for _, edit := range config.Edits(before, after) {
 			result.ConfigEdits = append(result.ConfigEdits, name+" "+mask.Message(edit))
 		}
 		unaided.Config, _ = s.parseConfig(name, before) // one that can't be read has set nothing
-	}
-	if len(result.ConfigEdits) > 0 {
 		var err error
 		if change, err = unaided.changeOffline(ctx); errors.Is(err, ErrNoOwner) {
 			return nil // only the new config finds anything to check

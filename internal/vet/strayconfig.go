@@ -49,7 +49,7 @@ func (s *Session) looksLikeConfig(file string) bool {
 
 // isFixture reports whether a file lies among tests or examples, and outside the directory that was named.
 func (s *Session) isFixture(file string) bool {
-	named, _ := filepath.Abs(s.options.Dir) // it has been opened
+	named, _ := filepath.Abs(s.options.Dir)  // it has been opened
 	isHidden := strings.HasPrefix(file, ".") // such as .github
 	return !isHidden && discover.Skips(file) && named != filepath.Join(s.Pair.Top, path.Dir(file))
 }
