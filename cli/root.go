@@ -144,6 +144,7 @@ func (a *app) ruleFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&a.options.All, "all", false, "also report what base already had")
 	flags.StringArrayVar(&a.options.Allow, "allow", nil, "waive `'RULE SUBJECT reason'` for this run; repeats")
+	flags.StringVar(&a.options.MessageFile, "message", "", "also take waivers from the commit message in `FILE`, for a commit-msg hook")
 }
 
 // open starts a session on the directory in args, if there is one, and says on stderr which configs are not read.

@@ -31,6 +31,9 @@ type Diagnostic struct {
 	// IsMention says that it is about what a line of a script or a document names. Such findings come after
 	// those about the cluster, and many in one document that do not block become one.
 	IsMention bool
+	// SayMeant is set where the author may well intend what is reported, and holds the objects that a waiver has to name.
+	// The driver then starts the help with one waiver that covers all such diagnostics of the rule.
+	SayMeant []repograph.ID
 	// Fix is offered only when it is the whole remedy.
 	Fix []Edit
 	// Guards are the edits to base that make the change safe once they are live.

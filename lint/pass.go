@@ -34,6 +34,8 @@ type Pass struct {
 type Locator interface {
 	// File returns the path of the file in which a reference is written.
 	File(repograph.Ref) string
+	// EditBehind points at the edit that brings a fate about.
+	EditBehind(*repograph.Fate) repograph.Ref
 	// Written returns the identity that an object has in its file.
 	Written(*repograph.Object) repograph.ID
 	// IsWritten reports whether the text of a reference is in the repository, and not in a remote chart.

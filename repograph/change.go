@@ -22,10 +22,12 @@ type Change struct {
 	Postponed map[ID]Assumption
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
 	Reverts map[ID]Commit
-	// Reinstalls has the HelmReleases that are in both revisions and are uninstalled on the way.
+	// Reinstalls has the owners of head whose chart is installed anew on the way.
 	Reinstalls map[ID]Reinstall
 	// Stalled has the roots that can't apply their own new spec.
 	Stalled map[ID]Failure
+	// Lockouts has the roots that are sent to a URL or ref from which they may fetch nothing.
+	Lockouts []Lockout
 	// Ineffective are the edits that will not reach the cluster.
 	Ineffective []Remark
 	Coverage    Coverage
@@ -144,12 +146,16 @@ type Fate struct {
 	Controller bool
 	// Loses says what goes with the object. It is set last, once every outcome is final.
 	Loses LossKind
+	// Retained is set for a deleted claim, volume, database or bucket whose data outlives it.
+	Retained bool
 	// TakesUnknown is set for an owner whose deletion takes its objects along, if some of those could not be rendered.
 	TakesUnknown bool
 	// SparesObjects is set for an owner whose deletion leaves its objects where they are.
 	SparesObjects bool
 	// ByOwnRun is set when its owner deletes it and creates it again as a part of a sync or upgrade.
 	ByOwnRun bool
+	// Refusal is set when force does that: it is the edit that the API server refuses.
+	Refusal Evidence
 	// Contested is set when it moves, and its new owner refuses to take it over.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.

@@ -18,6 +18,8 @@ type Owner struct {
 	Decrypts bool
 	// Guard keeps one of its objects from being pruned, and ReplaceJob lets one of its Jobs change.
 	Guard, ReplaceJob Annotation
+	// GuardsAll is set when a setting of its own lets every object outlive it, also one that was not rendered.
+	GuardsAll bool
 	// Pin is the other ref or repository that it follows. A change to this branch leaves its files alone.
 	Pin string
 	// Chart is the name in the Chart.yaml that it rendered, if it rendered one.

@@ -74,13 +74,26 @@ type Finalizer struct {
 	Implicit bool
 }
 
-// Reinstall is a change to a HelmRelease that helm-controller makes by uninstalling it.
+// Reinstall is a change after which a chart is installed anew: helm-controller uninstalls the release first,
+// and Argo CD starts a second one for a renamed Application.
 type Reinstall struct {
+	// Former is the Application's name at base. It is empty for a HelmRelease, which keeps its own.
+	Former ID
 	// What changes From one value To another, At a field of head.
 	What, From, To string
 	At             Ref
-	// Remedy avoids the uninstall.
+	// Remedy keeps the release as it is.
 	Remedy string
-	// Certain is false for a suspended release, and for a chart whose name is guessed from its address.
+	// Certain is false for a suspended release, a chart whose name is guessed from its address, and what only looks like a rename.
 	Certain bool
+}
+
+// Lockout is an edit after which a root can't fetch from git, and so can't fetch the correction either.
+type Lockout struct {
+	Root ID
+	// At is the URL or ref at head. Why says what is wrong with it, and Help what to do.
+	At        Ref
+	Why, Help string
+	// RestsOn is that the URL or ref does not exist. It is open unless that is a misspelling of the live one.
+	RestsOn Assumption
 }

@@ -18,12 +18,14 @@ func (r *renderer) application() controller.Output {
 	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
 	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
+	objects := handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}
+	r.learned.GuardsAll = objects.option(&repograph.Manifest{}, "Delete") == "false"
 	return controller.Output{
 		Build:             r.sources(spec),
 		Cluster:           r.clusterOf(spec.Destination),
 		Namespace:         spec.Destination.Namespace,
 		ReachesAnyCluster: unknown.Has(spec.Destination.Name + spec.Destination.Server),
-		Handle:            handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}.handle,
+		Handle:            objects.handle,
 	}
 }
 

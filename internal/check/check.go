@@ -31,6 +31,8 @@ type Input struct {
 	All bool
 	// BaseWaiversOnly disregards the ignore comments that the change adds.
 	BaseWaiversOnly bool
+	// BeforeMessage is set when the change is about to be committed, and has no message yet.
+	BeforeMessage bool
 	// Excluded reports whether findings in a file are left out. It may be nil.
 	Excluded func(path string) bool
 	// Caveats say why base may not be what is deployed.
@@ -71,7 +73,7 @@ func Run(in Input) (*Result, error) {
 	}
 	var shown []lint.Diagnostic
 	for _, rule := range result.Rules {
-		diagnostics := c.configured(rule, withoutConsequences(rule, kept))
+		diagnostics := c.offerWaiver(rule, c.configured(rule, withoutConsequences(rule, kept)))
 		shown, result.Findings = append(shown, diagnostics...), append(result.Findings, c.findings(rule, diagnostics)...)
 	}
 	result.Losses = c.losses(shown)

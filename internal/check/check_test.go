@@ -119,7 +119,7 @@ func TestOptionsAndYielding(t *testing.T) {
 	in := input(nil, revision{"dev a"}, vague, eachJob("exact", nil))
 	in.Options = map[string]Options{"exact": {Severity: lint.Note}}
 	expect(t, in, "note exact [dev] [Job/db/a]")
-	in.Waivers = []Waiver{{Rule: "exact", Subject: "*"}}
+	in.Waivers = []Waiver{{Rule: "exact", Subject: "*", Reason: "why"}}
 	expect(t, in)
 	in.Options["exact"] = Options{Severity: lint.Off}
 	expect(t, in, "warning vague [dev] [Job/db/a]")
@@ -177,7 +177,7 @@ func TestGaps(t *testing.T) {
 	check()
 	in.Change.Files, want.Touched = []repograph.FileChange{{Path: "a.yaml"}}, true
 	check()
-	in.Waivers, want.Clusters, want.Touched = []Waiver{{Gap: "Root/*/ro*", Cluster: "dev"}}, []string{"prod"}, false
+	in.Waivers, want.Clusters, want.Touched = []Waiver{{Gap: "Root/*/ro*", Cluster: "dev", Reason: "why"}}, []string{"prod"}, false
 	check()
 }
 

@@ -51,6 +51,9 @@ func (c *checker) joinByLine(rule *lint.Analyzer, diagnostics []lint.Diagnostic)
 		if joined[d.Cause] = d.Cause; len(d.Subjects) == 0 {
 			continue
 		}
+		if len(d.SayMeant) > 0 && len(d.Fates.Losses()) > 0 {
+			continue // a finding takes its words from one cause, and each loss must be named
+		}
 		key := line{c.locator.Find(d.At), d.Subjects[0].GroupKind().Named("", "", ""), d.Severity}
 		if !rule.Compares {
 			key.subject.Name = d.Subjects[0].Name

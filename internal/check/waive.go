@@ -16,36 +16,76 @@ const gapRule = "gap"
 // afterWaivers returns what is left of a diagnostic after waivers, ignore comments and excluded paths.
 func (c *checker) afterWaivers(rule *lint.Analyzer, d lint.Diagnostic) (lint.Diagnostic, bool) {
 	left := !d.Unchecked || len(d.Subjects) == 0 || !c.waivesGaps(d.Subjects[0])
+	hasPlaceholder := false
 	for _, waiver := range c.Waivers {
-		if left && waiver.Rule == rule.Name {
-			clusters := clustersOf(d)
-			before := len(c.waived)
-			d, left = c.waive(rule, d, waiver.Reason, func(s subject) bool { return waiver.covers(waiver.Subject, s, clusters) })
-			c.used[waiver] = c.used[waiver] || len(c.waived) > before
+		if !left || waiver.Rule != rule.Name {
+			continue
 		}
+		clusters := clustersOf(d)
+		covers := func(s subject) bool { return waiver.covers(waiver.Subject, s, clusters) }
+		if !isReason(waiver.Reason) {
+			hasPlaceholder = hasPlaceholder || slices.ContainsFunc(subjectsOf(d), covers)
+			continue
+		}
+		before := len(c.waived)
+		d, left = c.waive(rule, d, waiver.Reason, covers)
+		c.used[waiver] = c.used[waiver] || len(c.waived) > before
 	}
-	for left {
-		place := c.locator.Find(d.At)
-		if c.Excluded != nil && c.Excluded(place.Path) {
+	if left {
+		d, left = c.afterComments(rule, d)
+	}
+	if hasPlaceholder {
+		d.Help = joinHelp(d.Help, "the waiver does not count while its reason is the placeholder")
+	}
+	return d, left
+}
+
+// afterComments returns what is left of a diagnostic after ignore comments and excluded paths.
+func (c *checker) afterComments(rule *lint.Analyzer, d lint.Diagnostic) (lint.Diagnostic, bool) {
+	for left := true; left; {
+		if c.Excluded != nil && c.Excluded(c.locator.Find(d.At).Path) {
 			return d, false
 		}
-		found, ok := commentFor(rule.Name, c.locator.Lines(place.Revision, place.Path), place.Line)
+		at, found, ok := c.commentOn(rule, d)
 		switch {
 		case !ok:
 			return d, true
-		case found.reason == "":
-			d.Help += "; the ignore comment here counts only with a reason after the rule's name"
+		case !isReason(found.reason):
+			d.Help = joinHelp(d.Help, "the ignore comment here counts only with a reason after the rule's name")
 			return d, true
-		case c.BaseWaiversOnly && !c.baseHad(rule, place):
-			d.Help += "; the ignore comment here counts only once it is merged"
+		case c.BaseWaiversOnly && !c.baseHad(rule, c.locator.Find(at)):
+			d.Help = joinHelp(d.Help, "the ignore comment here counts only once it is merged")
 			return d, true
 		}
 		// A comment in one object's manifest speaks for that object, and not for others that share its fate.
-		onSubject := d.At.Object != nil && d.Fates.Of(d.At.Object.ID) != nil
-		at := d.At.Object
-		d, left = c.waive(rule, d, found.reason, func(s subject) bool { return !onSubject || s.id == at.ID })
+		onSubject := at.Object != nil && d.Fates.Of(at.Object.ID) != nil
+		d, left = c.waive(rule, d, found.reason, func(s subject) bool { return !onSubject || s.id == at.Object.ID })
 	}
 	return d, false
+}
+
+// commentOn finds an ignore comment at the place of a diagnostic, or at the name of a stateful object that it deletes.
+func (c *checker) commentOn(rule *lint.Analyzer, d lint.Diagnostic) (at repograph.Ref, found comment, ok bool) {
+	places := []repograph.Ref{d.At}
+	for _, fate := range d.Fates {
+		if c.Change.Base.Stateful(fate.Object.ID.GroupKind()) {
+			places = append(places, fate.Object.Ref("metadata.name"))
+		}
+	}
+	for _, at = range places {
+		place := c.locator.Find(at)
+		if found, ok = commentFor(rule.Name, c.locator.Lines(place.Revision, place.Path), place.Line); ok {
+			break
+		}
+	}
+	return at, found, ok
+}
+
+func joinHelp(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "; " + second
 }
 
 // baseHad reports whether base waives a rule on a line of the same file that reads the same.
@@ -56,7 +96,7 @@ func (c *checker) baseHad(rule *lint.Analyzer, place locate.Place) bool {
 			if strings.TrimSpace(line) != text {
 				continue
 			}
-			if found, _ := commentFor(rule.Name, lines, i+1); found.reason != "" {
+			if found, _ := commentFor(rule.Name, lines, i+1); isReason(found.reason) {
 				n++
 			}
 		}
@@ -101,7 +141,7 @@ func (c *checker) waive(rule *lint.Analyzer, d lint.Diagnostic, reason string, m
 
 func (c *checker) waivesGaps(owner repograph.ID) bool {
 	for _, waiver := range c.Waivers {
-		if waiver.Gap != "" && waiver.covers(waiver.Gap, subject{id: owner}, nil) {
+		if waiver.Gap != "" && isReason(waiver.Reason) && waiver.covers(waiver.Gap, subject{id: owner}, nil) {
 			c.used[waiver] = true
 			c.waived = append(c.waived, Waived{Rule: gapRule, Subjects: []string{c.name(owner)}, Reason: waiver.Reason})
 			return true

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -35,6 +36,15 @@ func ParseWaiver(text string, ruleNames []string) (Waiver, error) {
 		return Waiver{}, fmt.Errorf("the waiver's subject %q is not a valid glob", waiver.Subject)
 	}
 	return waiver, nil
+}
+
+// placeholder stands for the reason in the waivers that the help and the docs print.
+const placeholder = "REASON"
+
+// isReason reports whether someone wrote a reason, and did not leave the placeholder in.
+func isReason(text string) bool {
+	word := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return text != "" && !strings.EqualFold(word, placeholder)
 }
 
 // TrailerWaivers reads the Gitopsvet-Allow lines of commit messages. A line that can't be read

@@ -72,9 +72,9 @@ var cascade = &lint.Analyzer{Name: "r", Severity: lint.Error, Compares: true, Ru
 
 func TestWaiverTakesOnlyItsCascade(t *testing.T) {
 	in := input(nil, revision{"dev a", "dev b", "dev c"}, cascade)
-	in.Waivers = []Waiver{{Rule: "r", Subject: "Job/db/b"}}
+	in.Waivers = []Waiver{{Rule: "r", Subject: "Job/db/b", Reason: "why"}}
 	expect(t, in, "error r [dev] [Job/db/a Job/db/c]")
-	in.Waivers = []Waiver{{Rule: "r", Subject: "Job/db/a"}}
+	in.Waivers = []Waiver{{Rule: "r", Subject: "Job/db/a", Reason: "why"}}
 	expect(t, in, "error r [dev] [Job/db/c]")
 	expect(t, input(nil, revision{"dev a # gitopsvet:ignore r why", "dev b", "dev c"}, cascade), "error r [dev] [Job/db/c]")
 }

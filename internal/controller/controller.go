@@ -157,6 +157,17 @@ type Reinstaller interface {
 	Reinstall(base, head *repograph.Graph, owner repograph.ID) (repograph.Reinstall, bool)
 }
 
+// Follower is a Controller that can tell which git repositories an owner fetches.
+type Follower interface {
+	Upstreams(*repograph.Graph, *repograph.Owner) []Upstream
+}
+
+// Upstream is a git repository and the ref that an owner follows there, with the places where they are written.
+type Upstream struct {
+	URL, Ref     string
+	URLAt, RefAt repograph.Ref
+}
+
 // SelfManaged is a Controller that can recognise its own workload.
 type SelfManaged interface {
 	IsController(*repograph.Object) bool

@@ -107,6 +107,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		Prunes: spec.Prune, Decrypts: spec.Decryption != nil || owner.Assumed, Guard: guardMarker, ReplaceJob: forceMarker,
 		Manual: spec.Suspend, Suspended: spec.Suspend, HowToStop: suspendFirst,
 		References: spec.references(live, owner, out.Cluster),
+		GuardsAll:  marked(&repograph.Manifest{Labels: spec.CommonMetadata.Labels, Annotations: spec.CommonMetadata.Annotations}, guardMarker) != "",
 	}
 	if spec.TargetNamespace != "" {
 		out.Owner.Scope.Namespaces = []string{spec.TargetNamespace}

@@ -13,18 +13,14 @@ const maxListedReplicas = 100
 var statefulSet = repograph.GroupKind{Group: "apps", Kind: "StatefulSet"}
 
 // claimFates says what becomes of the claims that Kubernetes made for the StatefulSets that are
-// lost. No owner applies them, so they stay unless the set's policy or their Namespace takes them.
+// lost or scaled down. No owner applies them, so they stay unless the set's policy or their Namespace takes them.
 func (d *decider) claimFates() repograph.Fates {
-	var fates repograph.Fates
+	fates := d.scaledAwayClaims()
 	for _, set := range d.change.Fates {
 		if set.Object.ID.GroupKind() != statefulSet || !set.Outcome.Lost() {
 			continue
 		}
-		policy := manifest.Spec[struct {
-			PersistentVolumeClaimRetentionPolicy struct {
-				WhenDeleted string `json:"whenDeleted"`
-			} `json:"persistentVolumeClaimRetentionPolicy"`
-		}](set.Object.Manifest).PersistentVolumeClaimRetentionPolicy
+		policy := retentionOf(set.Object)
 		namespace := d.fates[repograph.Namespace.Named(set.Object.ID.Cluster, "", set.Object.ID.Namespace)]
 		later := map[repograph.ID]*repograph.Object{}
 		for _, claim := range claimsOf(set.Next) {

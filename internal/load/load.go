@@ -75,9 +75,11 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 
 	l.findPlainSecrets(change, base.rev, head.rev)
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
+	change.Fates = append(change.Fates, forcedFates(change)...)
 	markLosses(change)
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
+	change.Lockouts = l.findLockouts(change)
 	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)
 	change.Coverage = findCoverage(change, base.rev, head.rev)
 	change.Ineffective = l.findIneffective(change)

@@ -10,6 +10,8 @@ import (
 // markLosses says what goes with each deleted object. It is the one place that decides whether data is lost.
 func markLosses(change *repograph.Change) {
 	for _, fate := range change.Fates {
+		holdsData := change.Base.HoldsData(fate.Object.ID.GroupKind())
+		fate.Retained = holdsData && fate.Outcome.Lost() && keepsItsData(change, fate.Object)
 		fate.Loses = lossOf(change, fate)
 	}
 }
@@ -20,9 +22,9 @@ func lossOf(change *repograph.Change, fate *repograph.Fate) repograph.LossKind {
 	switch {
 	case fate.TakesUnknown && (fate.Outcome.Lost() || mayFinish) && hidesObjects(change.Base, fate.Object):
 		return repograph.LostUnrendered
-	case !fate.Outcome.Lost():
+	case !fate.Outcome.Lost(), fate.Retained, goesWithItsClaim(change, fate.Object):
 		return repograph.NoLoss
-	case data != repograph.NoLoss && losesData(change, fate.Object):
+	case data != repograph.NoLoss:
 		return data
 	case reachesGap(change, fate):
 		return repograph.LostUnrendered
@@ -30,11 +32,11 @@ func lossOf(change *repograph.Change, fate *repograph.Fate) repograph.LossKind {
 	return repograph.NoLoss
 }
 
-// hidesObjects reports whether the part of an owner that was not rendered could hold data. The Applications
+// hidesObjects reports whether the part of an owner that was not rendered could hold data that goes with it. The Applications
 // that a set finds outside git are known by their stand-in, and delete nothing without a finalizer.
 func hidesObjects(base *repograph.Graph, object *repograph.Object) bool {
 	if object.ID.GroupKind() != repograph.ApplicationSet {
-		return true
+		return !base.Owner(object.ID).GuardsAll
 	}
 	isStandIn := func(app *repograph.Object) bool { return app.Manifest.Inferred == repograph.StandIn }
 	if slices.ContainsFunc(base.Owner(object.ID).Objects, isStandIn) {
@@ -68,6 +70,6 @@ func reachesGap(change *repograph.Change, fate *repograph.Fate) bool {
 			return false
 		}
 		own := change.Fates.Of(owner.ID)
-		return own == nil || !own.TakesUnknown || !own.Outcome.Lost()
+		return own == nil || !own.TakesUnknown || !own.Outcome.Lost() || owner.GuardsAll
 	})
 }

@@ -18,19 +18,18 @@ var (
 
 const retain = "Retain"
 
-// losesData reports whether the data goes when an object that holds some is deleted.
-// A volume and its claim hold the same data, so only the claim counts where both go.
-func losesData(change *repograph.Change, object *repograph.Object) bool {
+// keepsItsData reports whether the data of an object outlives it.
+func keepsItsData(change *repograph.Change, object *repograph.Object) bool {
 	switch object.ID.GroupKind() {
 	case repograph.Claim:
 		if volumes := volumesOf(change.Base, object); len(volumes) > 0 {
-			return slices.ContainsFunc(volumes, func(volume *repograph.Object) bool { return !isRetained(change, volume) })
+			return !slices.ContainsFunc(volumes, func(volume *repograph.Object) bool { return !isRetained(change, volume) })
 		}
-		return !classRetains(change.Base, object)
+		return classRetains(change.Base, object)
 	case persistentVolume:
-		return !isRetained(change, object) && !goesWithItsClaim(change, object)
+		return isRetained(change, object)
 	}
-	return !outlivesItsObject(object.Manifest)
+	return outlivesItsObject(object.Manifest)
 }
 
 // claimSpec and volumeSpec hold the fields that bind a claim to a volume.
@@ -60,8 +59,9 @@ func isRetained(change *repograph.Change, volume *repograph.Object) bool {
 	return retains(volume) && retains(cmp.Or(change.Head.Object(volume.ID), volume))
 }
 
+// goesWithItsClaim reports whether an object is a volume whose claim is deleted too. The two are one loss.
 func goesWithItsClaim(change *repograph.Change, volume *repograph.Object) bool {
-	return slices.ContainsFunc(change.Fates, func(fate *repograph.Fate) bool {
+	return volume.ID.GroupKind() == persistentVolume && slices.ContainsFunc(change.Fates, func(fate *repograph.Fate) bool {
 		return fate.Object.ID.GroupKind() == repograph.Claim && fate.Outcome.Lost() && namesEachOther(fate.Object, volume)
 	})
 }

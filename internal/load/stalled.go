@@ -6,26 +6,67 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// findStalledRoots finds the roots that apply their own manifest, and can't apply it with the spec that is live.
+// findStalledRoots finds the roots whose new spec never arrives, since all that could apply it fails with its live spec.
 func (d *decider) findStalledRoots() map[repograph.ID]repograph.Failure {
 	stalled := map[repograph.ID]repograph.Failure{}
-	for _, owner := range d.change.Head.Owners {
-		before, copies := d.change.Base.Owner(owner.ID), d.change.Head.Copies(owner.ID)
-		if before == nil || before.Assumed || !before.Complete() || owner.Failure != nil || len(copies) != 1 || copies[0].Owner != owner ||
-			len(d.change.Base.Copies(owner.ID)) == 0 || before.Object.Manifest.Equal(owner.Object.Manifest) {
+	for _, root := range d.change.Head.Owners {
+		before := d.change.Base.Owner(root.ID)
+		if root.Parent() != nil || root.Failure != nil || before == nil || before.Assumed || before.Failure != nil {
 			continue
 		}
-		failure := repograph.Failure{Help: "make this change in two steps that each work with the live spec, or apply the new spec by hand"}
-		const cause = "only it applies its own new spec, and with the live one "
-		switch stale := d.staleOf(before)().Owner; {
-		case stale.Failure != nil:
-			failure.Message, failure.Field = cause+stale.Failure.Message, stale.Failure.Field
-		case !stale.Decrypts && owner.Decrypts && slices.ContainsFunc(stale.Objects, func(o *repograph.Object) bool { return o.Manifest.Encrypted }):
-			failure.Message, failure.Field = cause+"it can't decrypt its objects", "spec.decryption"
-		default:
+		if before.Object.Manifest.Equal(root.Object.Manifest) || len(appliersOf(d.change.Base, before.Object)) == 0 {
 			continue
 		}
-		stalled[owner.ID] = failure
+		appliers, failure := appliersOf(d.change.Head, root.Object), d.liveFailure(root)
+		if failure == nil || len(appliers) == 0 || slices.ContainsFunc(appliers, d.getsToRun) {
+			continue
+		}
+		cause := "only it applies its own new spec, and with the live one "
+		if appliers[0] != root {
+			cause = "its new spec comes through " + appliers[0].ID.Title() + ", which waits for it in turn, and with the live one "
+		}
+		stalled[root.ID] = repograph.Failure{
+			Message: cause + failure.Message, Field: failure.Field,
+			Help: "make this change in two steps that each work with the live spec, or apply the new spec by hand",
+		}
 	}
 	return stalled
+}
+
+// getsToRun reports whether a head owner can apply the head files: with its live spec, or with the one that a parent brings.
+func (d *decider) getsToRun(owner *repograph.Owner) bool {
+	for ; owner != nil; owner = owner.Parent() {
+		isLive := d.change.Base.Owner(owner.ID) != nil
+		if isLive && d.liveFailure(owner) == nil || !isLive && owner.Parent() == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// liveFailure returns why an owner that is in both revisions can't apply the head files with its base spec, or nil.
+func (d *decider) liveFailure(owner *repograph.Owner) *repograph.Failure {
+	stale := d.staleOf(d.change.Base.Owner(owner.ID))().Owner
+	isEncrypted := func(object *repograph.Object) bool { return object.Manifest.Encrypted }
+	if stale.Failure == nil && !stale.Decrypts && owner.Decrypts && slices.ContainsFunc(stale.Objects, isEncrypted) {
+		return &repograph.Failure{Message: "it can't decrypt its objects", Field: "spec.decryption"}
+	}
+	return stale.Failure
+}
+
+// appliersOf returns the owners that bring an object to the cluster. For one that an operator generates,
+// those are the owners that read the file that holds its settings.
+func appliersOf(g *repograph.Graph, object *repograph.Object) []*repograph.Owner {
+	var appliers []*repograph.Owner
+	for _, applied := range g.Copies(object.ID) {
+		appliers = append(appliers, applied.Owner)
+	}
+	if origin := object.Manifest.Origin; len(appliers) == 0 && origin.Field != "" {
+		for _, owner := range g.Owners {
+			if owner.ID.Cluster == object.ID.Cluster && slices.Contains(owner.Inputs, origin.Path) {
+				appliers = append(appliers, owner)
+			}
+		}
+	}
+	return appliers
 }

@@ -48,6 +48,8 @@ type Options struct {
 	// Allow holds waivers, each as RULE SUBJECT reason.
 	Allow          []string
 	PolicyFromBase bool
+	// MessageFile holds the message of the commit that is being made, for a commit-msg hook.
+	MessageFile string
 	// CacheDir holds the downloads, and the builds unless NoCache is set. If it is empty, there are neither.
 	CacheDir string
 	NoCache  bool
@@ -107,7 +109,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	if s.Config, err = s.readConfig(); err == nil {
-		err = cmp.Or(s.readAllowed(), s.checkRoots(), s.openOthers(ctx))
+		err = cmp.Or(s.readAllowed(), s.readMessage(), s.checkRoots(), s.openOthers(ctx))
 	}
 	if err != nil {
 		s.Close()
@@ -136,6 +138,20 @@ func (s *Session) readAllowed() error {
 		}
 		s.allowed = append(s.allowed, waiver)
 	}
+	return nil
+}
+
+// readMessage adds the message of the commit that is being made to those of the change.
+func (s *Session) readMessage() error {
+	if s.options.MessageFile == "" {
+		return nil
+	}
+	data, err := os.ReadFile(s.options.MessageFile)
+	if err != nil {
+		return fmt.Errorf("--message: %w", err)
+	}
+	message, _, _ := strings.Cut(string(data), "------------------------ >8 ------------------------") // git drops the rest
+	s.Pair.Messages = append(s.Pair.Messages, message)
 	return nil
 }
 
@@ -288,7 +304,8 @@ func (s *Session) runRules(change *repograph.Change) (*check.Result, error) {
 	return check.Run(check.Input{
 		Change: change, Base: allFiles{s.Pair.Base, s.others}, Head: s.HeadFiles(), Rules: s.Rules(), Log: s.options.Log, Options: s.Config.Rules,
 		Waivers: waivers, All: s.Pair.All, BaseWaiversOnly: s.options.PolicyFromBase, Excluded: s.Config.Excluded,
-		Caveats: s.caveats(),
+		Caveats:       s.caveats(),
+		BeforeMessage: s.Pair.HeadName == revisions.Index && s.options.MessageFile == "",
 	})
 }
 

@@ -18,6 +18,7 @@ var doc string
 var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Error, Run: run}
 
 func run(pass *lint.Pass) {
+	reportLockouts(pass)
 	for _, owner := range pass.Graph.Owners {
 		failure := pass.Change.FailureOf(owner)
 		if failure == nil {

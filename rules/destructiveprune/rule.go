@@ -1,9 +1,9 @@
-// Package destructiveprune reports stateful objects that a change deletes for good.
+// Package destructiveprune reports what a change deletes for good.
 package destructiveprune
 
 import (
 	_ "embed"
-	"fmt"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
@@ -16,83 +16,95 @@ var doc string
 
 // Analyzer is the rule destructive-prune.
 var Analyzer = &lint.Analyzer{
-	Name: "destructive-prune", Doc: doc, Severity: lint.Warning, Compares: true, YieldsTo: []string{"helm-reinstall"}, Run: run,
+	Name: "destructive-prune", Doc: doc, Severity: lint.Error, Compares: true, YieldsTo: []string{"helm-reinstall"}, Run: run,
+}
+
+// deletions is one run of the rule.
+type deletions struct {
+	*lint.Pass
+	head *refs.Index
+	// isOneOfMany is set when several causes lose something, so that their findings should share one help.
+	isOneOfMany bool
 }
 
 func run(pass *lint.Pass) {
-	head := refs.NewIndex(pass.Graph)
-	gone := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.Outcome.Lost() && !f.Moves() && !f.First().ByOwnRun })
-	for cause, fates := range gone.ByCause() {
-		pass.ReportFates(withData(pass.Graph, fates), func(fates repograph.Fates) (lint.Diagnostic, bool) {
-			if fates = withData(pass.Graph, fates); len(fates) == 0 {
+	r := &deletions{Pass: pass, head: refs.NewIndex(pass.Graph)}
+	_, gone := loss.Split(pass.Change.Fates)
+	for _, set := range emptiedSets(pass.Change) {
+		isOfSet := func(f *repograph.Fate) bool { return f.First().Object.Owner == set }
+		pass.ReportFates(gone.Where(isOfSet), func(fates repograph.Fates) (lint.Diagnostic, bool) {
+			return r.wordEmptiedSet(set, fates), len(fates) > 0
+		})
+		gone = slices.DeleteFunc(gone, isOfSet)
+	}
+	gone = r.worthTelling(gone)
+	causes := map[string]bool{}
+	for cause := range gone.Losses().ByCause() {
+		causes[cause] = true
+	}
+	r.isOneOfMany = len(causes) > 1
+	for cause, all := range gone.ByCause() {
+		pass.ReportFates(all, func(fates repograph.Fates) (lint.Diagnostic, bool) {
+			isPartlyWaived := len(fates) < len(all)
+			if fates = r.worthTelling(fates); len(fates) == 0 {
 				return lint.Diagnostic{}, false
 			}
-			d := word(pass.Change, head, loss.WorstFirst(pass.Graph, fates))
+			d := r.word(fates)
 			d.Cause = cause
-			return d, true
+			return d, d.Severity > lint.Note || !isPartlyWaived // a note would say that no data goes
 		})
 	}
 }
 
-// withData keeps the cascades that reach something stateful.
-func withData(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
-	reaches := map[*repograph.Fate]bool{}
+// worthTelling keeps the cascades that reach something stateful, or that remove an app.
+func (r *deletions) worthTelling(fates repograph.Fates) repograph.Fates {
+	tells := map[*repograph.Fate]bool{}
 	for _, fate := range fates {
-		reaches[fate.First()] = reaches[fate.First()] || loss.Matters(g, fate) || fate.Loses != repograph.NoLoss
+		stopsAnApp := fate.Cause != nil && loss.KeepsRunning(fate.Object.ID.GroupKind())
+		tells[fate.First()] = tells[fate.First()] || loss.Matters(r.Graph, fate) || stopsAnApp
 	}
-	return fates.Where(func(f *repograph.Fate) bool { return reaches[f.First()] })
+	return fates.Where(func(f *repograph.Fate) bool { return tells[f.First()] })
 }
 
-func word(change *repograph.Change, head *refs.Index, fates repograph.Fates) lint.Diagnostic {
-	worst, d := fates[0], lint.Diagnostic{Subjects: fates.IDs()}
-	var harm repograph.Evidence
-	for _, fate := range fates {
-		if harm = harmOf(change, head, fate); harm.Message != "" || fate.Controller {
-			worst, d.Severity = fate, lint.Error
-			break
-		}
+// severityOf judges one deleted object.
+func (r *deletions) severityOf(fate *repograph.Fate) lint.Severity {
+	switch {
+	case fate.Controller, fate.Loses != repograph.NoLoss, r.harmOf(fate).Message != "":
+		return lint.Error
+	case fate.Object.Owns == nil && r.Graph.Stateful(fate.Object.ID.GroupKind()):
+		return lint.Warning
 	}
-	others := append(repograph.Fates{worst}, fates.Where(func(f *repograph.Fate) bool { return f != worst })...)
-	d.At, d.Related = worst.Object.Ref("metadata.name"), worst.Evidence()
-	d.Message = fmt.Sprintf("%s will be deleted%s; %s", worst.Object.ID.Title(), loss.Others(others), loss.Effect(change.Head, worst))
-	d.Help = fmt.Sprintf("if that is meant, put `Gitopsvet-Allow: destructive-prune %s REASON` in the commit message "+
-		"(for a pre-commit hook, put what follows the colon in GITOPSVET_ALLOW)", worst.First().Object.ID)
-	if worst.Remedy != "" {
-		d.Help += "; if not, " + worst.Remedy
-	}
-	if harm.Message != "" {
-		d.Message += ", and " + harm.Message
-		d.Related = append(d.Related, harm)
-	}
-	return d
+	return lint.Note
 }
 
 // harmOf shows that a deletion is not what its author wants, or gives no evidence.
-func harmOf(change *repograph.Change, head *refs.Index, fate *repograph.Fate) repograph.Evidence {
+func (r *deletions) harmOf(fate *repograph.Fate) repograph.Evidence {
 	id := fate.Object.ID
-	if fate.Outcome != repograph.Deleted || !change.Head.Stateful(id.GroupKind()) {
+	isStateful := r.Graph.Stateful(id.GroupKind()) && (fate.Object.Owns == nil || fate.TakesUnknown)
+	if fate.Outcome != repograph.Deleted || !isStateful {
 		return repograph.Evidence{}
 	}
-	if user := userOf(head, fate); user != nil {
-		return repograph.Evidence{Message: user.ID.Title() + " still needs it", At: user.Ref("metadata.name")}
+	if user := r.userOf(fate); user != nil {
+		return repograph.Evidence{Message: user.ID.Title() + " still needs " + id.Title(), At: user.Ref("metadata.name")}
 	}
-	if twin := loss.TwinOf(change, id); twin != nil {
-		return repograph.Evidence{Message: "it starts afresh in the namespace " + twin.ID.Namespace, At: twin.Ref("metadata.name")}
+	if twin := loss.TwinOf(r.Change, id); twin != nil {
+		return repograph.Evidence{Message: twin.ID.Title() + " starts afresh in its place", At: twin.Ref("metadata.name")}
 	}
 	before := fate.Object.Owner
-	if after := change.Head.Owner(before.ID); after != nil && after.ChartVersion != before.ChartVersion && fate.Cause == nil &&
-		change.Head.HoldsData(id.GroupKind()) && head.AsksForStorage(after) {
+	after := r.Graph.Owner(before.ID)
+	isDroppedByNewChart := after != nil && after.ChartVersion != before.ChartVersion && fate.Cause == nil
+	if isDroppedByNewChart && r.Graph.HoldsData(id.GroupKind()) && r.head.AsksForStorage(after) {
 		return repograph.Evidence{Message: "the values still ask for storage, which the new chart no longer gives", At: after.Ref("spec.values")}
 	}
 	return repograph.Evidence{}
 }
 
 // userOf finds an object at head that mounts a claim, or lives in a Namespace or on a CRD.
-func userOf(head *refs.Index, fate *repograph.Fate) *repograph.Object {
+func (r *deletions) userOf(fate *repograph.Fate) *repograph.Object {
 	if kind := fate.Object.ID.GroupKind(); kind != repograph.Namespace && kind != repograph.Claim && kind != repograph.CRD {
 		return nil
 	}
-	for _, use := range head.Dependants(fate.Object) {
+	for _, use := range r.head.Dependants(fate.Object) {
 		if use.Need == refs.Required {
 			return use.By
 		}

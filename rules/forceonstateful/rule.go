@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 
-	"github.com/gitopsvet/gitopsvet/internal/apiserver"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
@@ -22,15 +21,15 @@ const narrow = "turn force off here, and ask for it only on the objects that nee
 
 func run(pass *lint.Pass) {
 	recreated := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.First().ByOwnRun && f.Outcome.Lost() })
-	for _, fates := range recreated.ByCause() {
+	isForced := func(f *repograph.Fate) bool { return !f.Refusal.At.IsZero() }
+	for _, fate := range recreated.Where(isForced) {
+		pass.ReportFates(repograph.Fates{fate}, wordForcedEdit)
+	}
+	for _, fates := range recreated.Where(func(f *repograph.Fate) bool { return !isForced(f) }).ByCause() {
 		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) { return wordRecreation(pass.Graph, fates) })
 	}
 	for object := range pass.Graph.Objects() {
-		if !pass.Graph.HoldsData(object.ID.GroupKind()) || recreated.Of(object.ID) != nil {
-			continue
-		}
-		before := pass.Change.Base.Object(object.ID)
-		if before != nil && reportLoss(pass, before, object) || object.Handling.Update != repograph.Forced {
+		if object.Handling.Update != repograph.Forced || !pass.Graph.HoldsData(object.ID.GroupKind()) || recreated.Of(object.ID) != nil {
 			continue
 		}
 		at := cmp.Or(object.Handling.Why.At, object.Ref(""))
@@ -43,7 +42,8 @@ func run(pass *lint.Pass) {
 	}
 }
 
-// wordRecreation is for what a sync or upgrade deletes and creates again. A setting that base had too does not block.
+// wordRecreation is for what a sync or upgrade deletes and creates again.
+// A setting that base had too blocks only if data goes.
 func wordRecreation(g *repograph.Graph, fates repograph.Fates) (lint.Diagnostic, bool) {
 	fates = loss.WorstFirst(g, fates)
 	worst, first := fates[0], fates[0].First()
@@ -53,31 +53,18 @@ func wordRecreation(g *repograph.Graph, fates repograph.Fates) (lint.Diagnostic,
 			worst.Object.ID.Title(), first.Object.Owner.ID.Title(), loss.Others(fates), loss.Effect(g, worst)),
 		Related: worst.Evidence(), Help: first.Remedy,
 	}
-	if !first.Object.Handling.RecreatedOnRun {
+	if !first.Object.Handling.RecreatedOnRun || len(fates.Losses()) > 0 {
 		d.Severity = lint.Error
 	}
 	return d, loss.Matters(g, worst)
 }
 
-// reportLoss heeds base too, since controllers also read a force marker from the live object.
-func reportLoss(pass *lint.Pass, before, after *repograph.Object) bool {
-	forced := after
-	if after.Handling.Update == repograph.Patched {
-		forced = before
-	}
-	if forced.Handling.Update != repograph.Forced {
-		return false
-	}
-	refusal := apiserver.ImmutableChange(pass.Change, before, after)
-	if refusal == nil {
-		return false
-	}
-	field := refusal.Field
-	pass.Report(lint.Diagnostic{
-		Severity: lint.Error, At: after.At(field), Subjects: []repograph.ID{after.ID}, Cause: after.ID.Qualified() + " " + string(field),
-		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s, and force is on", after.ID.Title(), refusal),
-		Related: []repograph.Evidence{forced.Handling.Why, {Message: "the live value", At: before.At(field)}},
-		Help:    "undo that edit, or make a new one under another name and copy the data",
-	})
-	return true
+// wordForcedEdit is for one object whose update is refused while force is on.
+func wordForcedEdit(fates repograph.Fates) (lint.Diagnostic, bool) {
+	id, refusal := fates[0].Object.ID, fates[0].Refusal
+	return lint.Diagnostic{
+		Severity: lint.Error, At: refusal.At, Subjects: []repograph.ID{id}, Cause: id.Qualified() + " " + string(refusal.At.Field),
+		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s, and force is on", id.Title(), refusal.Message),
+		Related: fates[0].Why, Help: "undo that edit, or make a new one under another name and copy the data",
+	}, true
 }

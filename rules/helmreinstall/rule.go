@@ -1,4 +1,4 @@
-// Package helmreinstall finds changes to a HelmRelease that uninstall it.
+// Package helmreinstall finds the changes after which a chart is installed anew.
 package helmreinstall
 
 import (
@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/loss"
 )
 
 //go:embed doc.md
@@ -19,6 +20,10 @@ func run(pass *lint.Pass) {
 	for _, release := range pass.Graph.Owners {
 		change, reinstalls := pass.Change.Reinstalls[release.ID]
 		if !reinstalls {
+			continue
+		}
+		if change.Former != (repograph.ID{}) {
+			reportSecondCopy(pass, release, change)
 			continue
 		}
 		if fate := pass.Change.Fates.Of(release.ID); fate != nil && fate.Outcome.Lost() {
@@ -36,10 +41,11 @@ func run(pass *lint.Pass) {
 			d.Severity, verb = lint.Warning, "can"
 		}
 		d.Message = fmt.Sprintf("%s %s be uninstalled and installed anew: its %s changes from %s to %s", release.ID.Title(), verb, change.What, change.From, change.To)
-		for _, fate := range lost {
-			if pass.Graph.HoldsData(fate.Object.ID.GroupKind()) {
-				d.Related = append(d.Related, repograph.Evidence{Message: "the uninstall deletes " + fate.Object.ID.Title(), At: fate.Object.Ref("metadata.name")})
-			}
+		if losses := lost.Losses(); len(losses) > 0 {
+			d.Message += "; that deletes the data of " + loss.List(loss.Titles(losses))
+		}
+		for _, fate := range lost.Losses() {
+			d.Related = append(d.Related, repograph.Evidence{Message: "the uninstall deletes " + fate.Object.ID.Title(), At: fate.Object.Ref("metadata.name")})
 		}
 		pass.ReportFates(lost, func(rest repograph.Fates) (lint.Diagnostic, bool) {
 			return d, len(rest) == len(lost) || len(rest.Losses()) > 0

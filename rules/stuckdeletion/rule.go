@@ -14,7 +14,7 @@ var doc string
 // Analyzer is the rule.
 var Analyzer = &lint.Analyzer{
 	Name: "stuck-deletion", Doc: doc, Severity: lint.Error, Compares: true,
-	YieldsTo: []string{"unsafe-move", "destructive-prune"}, Run: run,
+	YieldsTo: []string{"unsafe-move"}, FollowsFrom: []string{"destructive-prune"}, Run: run,
 }
 
 func run(pass *lint.Pass) {

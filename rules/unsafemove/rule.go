@@ -21,18 +21,23 @@ var Analyzer = &lint.Analyzer{
 
 func run(pass *lint.Pass) {
 	reportAbandonedData(pass)
-	for cause, fates := range pass.Change.Fates.Where((*repograph.Fate).Moves).ByCause() {
-		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) {
-			d := word(pass.Change, loss.WorstFirst(pass.Graph, fates))
+	moving, _ := loss.Split(pass.Change.Fates)
+	for cause, all := range moving.ByCause() {
+		pass.ReportFates(all, func(fates repograph.Fates) (lint.Diagnostic, bool) {
+			fates = loss.WorstFirst(pass.Graph, fates)
+			moved := fates[0]
+			if !moved.Moves() { // an owner that is deleted for good, and whose objects move
+				moved = all.Where((*repograph.Fate).Moves)[0]
+			}
+			d := word(pass.Change, fates, mover(moved))
 			d.Cause = cause
 			return d, true
 		})
 	}
 }
 
-func word(change *repograph.Change, fates repograph.Fates) lint.Diagnostic {
+func word(change *repograph.Change, fates repograph.Fates, moved *repograph.Fate) lint.Diagnostic {
 	g, worst := change.Head, fates[0]
-	moved := mover(worst)
 	verb := "will"
 	if worst.Outcome == repograph.Raced {
 		verb = "can"

@@ -182,6 +182,19 @@ var hookCases = map[string]func(*gittest.Repo, shell){
 		repo.Commit("Break what is deployed", gittest.Files{owner: kustomization("db", "./apps/gone")})
 		sh.run("git push origin HEAD:main; pre-commit run --all-files", 1, "[build-failed]", "nothing has changed")
 	},
+	"retirement": func(_ *gittest.Repo, sh shell) {
+		sh.run("git rm -rq apps "+owner+"; git commit -m Retire", 1, "PersistentVolumeClaim db/data will be deleted")
+		// The printed command, with its placeholder and then with a reason.
+		const printed = "printed=$(git commit -m Retire 2>&1 | grep -o 'allow=[^`]*' | head -n 1); "
+		sh.run(printed+`eval "$printed -m Retire"`, 1, "placeholder")
+		sh.run(printed+`eval "$(echo "$printed" | sed 's/REASON/the shop has closed/') -m Retire"`, 0, "Passed")
+		sh.run("git commit --allow-empty -m Later", 0, "Passed")
+	},
+	"retirement, with the hook on the message": func(_ *gittest.Repo, sh shell) {
+		sh.run(`sed -i.old 's/id: [a-z-]*/&, stages: [commit-msg], args: [--message], pass_filenames: true/' .pre-commit-config.yaml
+			pre-commit install --hook-type commit-msg; git add -u; git rm -rq apps `+owner+`; git commit -m Retire`, 1, "to the commit message")
+		sh.run("git commit -m Retire -m 'Gitopsvet-Allow: destructive-prune Kustomization/flux-system/db it is empty'", 0, "Passed")
+	},
 	"waiver": func(repo *gittest.Repo, sh shell) {
 		repo.Write(move)
 		const waiver = "unsafe-move PersistentVolumeClaim/db/data it is empty"

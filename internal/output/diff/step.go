@@ -127,6 +127,8 @@ func stepsOf(change *repograph.Change) []*step {
 func stepOfFate(change *repograph.Change, fate *repograph.Fate) *step {
 	s := &step{id: fate.Object.ID, before: fate.Object, after: fate.Next, fate: fate}
 	switch outcome := fate.Outcome; {
+	case !fate.Refusal.At.IsZero():
+		return nil // its update is the step, and shows the edit
 	case outcome == repograph.Deleted || outcome == repograph.Stuck:
 		s.action = remove
 	case outcome.Lost():

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -16,23 +17,44 @@ func WorstFirst(g *repograph.Graph, fates repograph.Fates) repograph.Fates {
 		switch kind := fate.Object.ID.GroupKind(); {
 		case fate.Controller:
 			return 0
-		case kind == repograph.HelmRelease:
-			return 2
-		case g.HoldsData(kind) && fate.Object.Owner.ID.GroupKind() != repograph.HelmRelease:
+		case fate.Loses != repograph.NoLoss:
 			return 1
-		case g.Stateful(kind), fate.TakesUnknown:
+		case g.HoldsData(kind):
+			return 2
+		case kind == repograph.HelmRelease:
+			return 4
+		case g.Stateful(kind):
 			return 3
 		}
-		return 4
+		return 5
 	}
 	sorted := slices.Clone(fates)
-	slices.SortStableFunc(sorted, func(a, b *repograph.Fate) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(sorted, func(a, b *repograph.Fate) int { return cmp.Or(rank(a)-rank(b), a.Loses.Compare(b.Loses)) })
 	return sorted
 }
 
 // Matters reports whether a deletion can lose data, or takes the controller down.
 func Matters(g *repograph.Graph, fate *repograph.Fate) bool {
-	return fate.Controller || g.Stateful(fate.Object.ID.GroupKind()) && !fate.SparesObjects
+	return fate.Controller || fate.Loses != repograph.NoLoss || g.Stateful(fate.Object.ID.GroupKind()) && !fate.SparesObjects
+}
+
+// Split divides what is deleted into what head still wants, which is lost on a move, and what goes for good.
+// Where an owner's rendered objects move, the part that was not rendered is taken to move with them.
+func Split(fates repograph.Fates) (moving, gone repograph.Fates) {
+	handsOver := map[*repograph.Fate]bool{}
+	for _, fate := range fates {
+		handsOver[fate.Cause] = handsOver[fate.Cause] || fate.Moves()
+	}
+	for _, fate := range fates {
+		switch {
+		case fate.Moves(), fate.Loses == repograph.LostUnrendered && handsOver[fate]:
+			moving = append(moving, fate)
+		case fate.First().ByOwnRun:
+		case fate.Outcome.Lost(), fate.Loses != repograph.NoLoss:
+			gone = append(gone, fate)
+		}
+	}
+	return moving, gone
 }
 
 var servesTraffic = []string{"Service", "Ingress", "Gateway", "HTTPRoute", "GRPCRoute", "Route", "IngressRoute"}
@@ -42,57 +64,81 @@ func Effect(g *repograph.Graph, fate *repograph.Fate) string {
 	switch kind := fate.Object.ID.GroupKind(); {
 	case fate.Controller:
 		return "that takes the controller itself down"
-	case kind == repograph.HelmRelease:
-		return "that uninstalls the release"
-	case kind == repograph.Namespace:
-		return "everything in it goes too"
-	case kind == repograph.CRD:
-		return "every object of its kind goes too"
-	case isRetained(g, fate.Object):
+	case fate.Loses == repograph.LostUnrendered:
+		return takesAlong(kind) + ", and what could not be rendered may hold data"
+	case fate.Retained && g.DataIn(kind) == repograph.LostVolume:
 		return "the data stays on its disk, but nothing can mount it until a claim is bound to it again"
+	case fate.Retained:
+		return "it stays in the cloud, where nothing manages it any more"
 	case g.HoldsData(kind):
 		return "its data goes with it"
-	case fate.TakesUnknown:
-		return "all that it applies goes too, and that could not be rendered"
-	case refs.RunsPods(kind) && kind != repograph.Job && kind.Kind != "CronJob", slices.Contains(servesTraffic, kind.Kind):
-		return "that is an outage"
 	case fate.Object.Owns != nil && fate.SparesObjects:
 		return "its objects stay"
+	case kind == repograph.HelmRelease, kind == repograph.Namespace, kind == repograph.CRD:
+		return takesAlong(kind)
+	case KeepsRunning(kind), slices.Contains(servesTraffic, kind.Kind):
+		return "that is an outage"
 	}
 	return "it is missing until it is applied again"
 }
 
-var volume = repograph.GroupKind{Kind: "PersistentVolume"}
-
-// isRetained reports whether an object is a volume that keeps its data when it is released, or the claim of one.
-func isRetained(g *repograph.Graph, object *repograph.Object) bool {
-	var fields struct {
-		Spec struct {
-			VolumeName    string `json:"volumeName"`
-			ReclaimPolicy string `json:"persistentVolumeReclaimPolicy"`
-		} `json:"spec"`
+func takesAlong(kind repograph.GroupKind) string {
+	switch kind {
+	case repograph.HelmRelease:
+		return "that uninstalls the release"
+	case repograph.Namespace:
+		return "everything in it goes too"
+	case repograph.CRD:
+		return "every object of its kind goes too"
 	}
-	if object.Manifest.Unmarshal(&fields) != nil {
-		return false
-	}
-	if object.ID.GroupKind() != repograph.Claim {
-		return object.ID.GroupKind() == volume && cmp.Or(fields.Spec.ReclaimPolicy, "Retain") == "Retain"
-	}
-	id := volume.Named(object.ID.Cluster, "", fields.Spec.VolumeName)
-	return slices.ContainsFunc(slices.Concat(object.Owner.Objects, g.Copies(id)), func(other *repograph.Object) bool {
-		return other.ID == id && isRetained(g, other)
-	})
+	return "all that it applies goes too"
 }
 
-// Others counts the fates after the first, as ", with 2 other objects", or gives "".
+// KeepsRunning reports whether a type is a workload whose pods are meant to stay up.
+func KeepsRunning(kind repograph.GroupKind) bool {
+	return refs.RunsPods(kind) && kind != repograph.Job && kind.Kind != "CronJob"
+}
+
+// maxNamed bounds a sentence. The report's list of losses and the finding's subjects are complete.
+const maxNamed = 10
+
+// Others words the fates after the first, as ", with Cluster db/pg and 2 other objects", or gives "". It names each loss.
 func Others(fates repograph.Fates) string {
-	switch len(fates) {
-	case 1:
+	others := fates[1:]
+	named := others.Losses()
+	switch len(others) {
+	case 0:
 		return ""
-	case 2:
-		return ", with " + fates[1].Object.ID.Title()
+	case 1:
+		named = others
 	}
-	return fmt.Sprintf(", with %d other objects", len(fates)-1)
+	parts := Titles(named[:min(len(named), maxNamed)])
+	switch rest := len(others) - len(parts); rest {
+	case 0:
+	case 1:
+		parts = append(parts, "1 other object")
+	default:
+		parts = append(parts, fmt.Sprintf("%d other objects", rest))
+	}
+	return ", with " + List(parts)
+}
+
+// Titles names the object of each fate.
+func Titles(fates repograph.Fates) []string {
+	titles := make([]string, len(fates))
+	for i, fate := range fates {
+		titles[i] = fate.Object.ID.Title()
+	}
+	return titles
+}
+
+// List joins one or more parts as "a, b and c".
+func List(parts []string) string {
+	last := len(parts) - 1
+	if last == 0 {
+		return parts[0]
+	}
+	return strings.Join(parts[:last], ", ") + " and " + parts[last]
 }
 
 // TwinOf finds a new object of the same kind and name in another namespace.
