@@ -15,6 +15,9 @@ type Analyzer struct {
 	// SameInEveryCluster is set for a state rule whose faults do not depend on the cluster. If base has
 	// a fault in one cluster, a change that sends the same object to another is then not blamed.
 	SameInEveryCluster bool
+	// NeedsNoOwner is set for a rule whose faults hold under any owner. The driver also runs it on Change.Alone,
+	// the builds that no known owner reads, and reports what it finds there as a warning at most.
+	NeedsNoOwner bool
 	// YieldsTo names more exact rules. A diagnostic is dropped when one of them reports its first subject.
 	YieldsTo []string
 	// FollowsFrom names rules that report the cause of what this one reports. A diagnostic is dropped while

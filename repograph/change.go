@@ -16,7 +16,7 @@ type Change struct {
 	Files []FileChange
 	// Mentions are the names and paths in head's text that point at something that is gone.
 	Mentions []Mention
-	// Unlisted are the added manifests that lie beside a kustomization file and that nothing reads.
+	// Unlisted are the added manifests and folders that nothing reads, where a kustomization file lists their siblings.
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
@@ -31,6 +31,9 @@ type Change struct {
 	// Ineffective are the edits that will not reach the cluster.
 	Ineffective []Remark
 	Coverage    Coverage
+	// Alone holds the builds around the changed files that no known owner reads, or is nil if there are none.
+	// Each has a cluster of its own and a root of the type Build. It has no fates.
+	Alone *Change
 }
 
 // FileChange is one path that differs between base and head.
@@ -39,8 +42,12 @@ type FileChange struct {
 	Added, Deleted bool
 }
 
-// UnlistedFile is a manifest that the kustomization file beside it leaves out.
-type UnlistedFile struct{ Path, Kustomization string }
+// UnlistedFile is a manifest that a kustomization file leaves out.
+type UnlistedFile struct {
+	Path, Kustomization string
+	// Dir is set if the whole directory is new. Path is then the file that stands for it.
+	Dir string
+}
 
 // Touches reports whether the change adds, edits or deletes a file.
 func (c *Change) Touches(path string) bool {

@@ -1,5 +1,7 @@
 package repograph
 
+import "slices"
+
 // Gap is something that can't be rendered. No finding rests on its contents.
 type Gap struct {
 	Kind   GapKind
@@ -20,6 +22,8 @@ type Gap struct {
 	Beside []string
 	// ValuesDigest is set for a chart's dependency. It changes with all that the chart passes down to it.
 	ValuesDigest string
+	// Reads has the files and directories that the unrendered part names. They may hold unknown values.
+	Reads []string
 }
 
 // GapKind says why something can't be rendered, which decides the remedy.
@@ -50,3 +54,36 @@ const (
 	// GapCrash is a bug in gitopsvet or in a library.
 	GapCrash GapKind = "crash"
 )
+
+// Remedy says what a user can do about a gap of this kind.
+func (k GapKind) Remedy() string { return remedies[k] }
+
+var remedies = map[GapKind]string{
+	GapRemote:      "run it again with --fetch",
+	GapOutsideGit:  "give what is missing under `roots:` or `clusters:` in .gitopsvet.yaml; `gitopsvet init` suggests the lines",
+	GapMissingRef:  "fetch that branch or tag, or pass --branch if this change deploys to it",
+	GapPlugin:      "if the plugin comes down to kustomize, helm or plain files, say so under `plugins:` in .gitopsvet.yaml",
+	GapEncrypted:   "encrypt only the values, so that kinds, names and keys stay readable",
+	GapUnreadable:  "check a clone that has the content of every file",
+	GapLimit:       "split it into smaller parts, or review this change by hand",
+	GapUnsupported: "review this change by hand",
+	GapFailedBuild: "fix that build first",
+	GapCrash:       "run again with --verbose, and report the stack as a bug",
+}
+
+// CauseOfUnchecked classifies a gap that keeps a change to an owner from being judged. Either side may be nil.
+func (g Gap) CauseOfUnchecked(before, after *Owner) UncheckedCause {
+	switch g.Kind {
+	case GapUnreadable, GapLimit, GapFailedBuild, GapCrash:
+		return RenderFails
+	}
+	if before == nil || after == nil || before.Failure != nil {
+		return HiddenAtBase
+	}
+	isSameKind := func(other Gap) bool { return other.Kind == g.Kind }
+	losesAll := len(before.Objects) > 0 && len(after.Objects) == 0
+	if slices.ContainsFunc(after.Gaps, isSameKind) && (losesAll || !slices.ContainsFunc(before.Gaps, isSameKind)) {
+		return HiddenByChange
+	}
+	return HiddenAtBase
+}

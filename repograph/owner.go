@@ -117,6 +117,8 @@ type Failure struct {
 	Text string
 	// WithAnyValues is set for a chart that fails whatever values it gets.
 	WithAnyValues bool
+	// AsksForValues is set where a chart itself refuses its values, with required, fail or its schema.
+	AsksForValues bool
 }
 
 // Reference is one object's mention of another that must exist.

@@ -47,6 +47,11 @@ func (r *renderer) sources(spec *appSpec) memo.Build {
 		all.Manifests[i] = r.asApplied(m)
 	}
 	all.Manifests, all.Repeated = lastOfEach(all.Manifests, spec.Destination.Namespace)
+	for i, gap := range all.Gaps {
+		if len(all.Manifests) == 0 && gap.Kind != repograph.GapRemote && r.learned.Pin == "" {
+			all.Gaps[i].Reads = namedPaths(r.owner.Object.Manifest)
+		}
+	}
 	slices.Sort(all.Inputs)
 	all.Inputs = slices.Compact(all.Inputs)
 	return all

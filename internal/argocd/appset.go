@@ -143,7 +143,7 @@ func (e expansion) render(*tree.View) memo.Build {
 			case err != nil && (row.Assumed == repograph.NotInferred || sandbox.IsLimit(err)):
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != repograph.NotInferred && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
-				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source"})
+				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source", Reads: namedPaths(app)})
 			case row.Assumed == repograph.NotInferred && isRefusedName(app.Name):
 				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
 			case !names[app.Name]:
@@ -171,8 +171,11 @@ func isRefusedName(name string) bool {
 }
 
 func addGap(build *memo.Build, gap repograph.Gap) {
-	if !slices.ContainsFunc(build.Gaps, func(known repograph.Gap) bool { return known.Key == gap.Key && known.Reason == gap.Reason }) {
+	i := slices.IndexFunc(build.Gaps, func(known repograph.Gap) bool { return known.Key == gap.Key && known.Reason == gap.Reason })
+	if i < 0 {
 		build.Gaps = append(build.Gaps, gap)
+	} else if len(gap.Reads) > 0 {
+		build.Gaps[i].Reads = slices.Compact(slices.Sorted(slices.Values(slices.Concat(build.Gaps[i].Reads, gap.Reads))))
 	}
 }
 

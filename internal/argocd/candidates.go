@@ -29,7 +29,7 @@ func (argo) Offer(rev *controller.Revision, declared []controller.DeclaredRoot) 
 	}
 	written := scan(rev)
 	offer.Unreadable = written.Broken
-	if len(written.Owners)+len(written.Mentions) == 0 {
+	if len(written.Owners)+len(written.Mentions)+len(written.Inflaters) == 0 {
 		return offer
 	}
 	loose := map[string][]*repograph.Manifest{}
@@ -41,7 +41,11 @@ func (argo) Offer(rev *controller.Revision, declared []controller.DeclaredRoot) 
 	for _, file := range slices.Sorted(maps.Keys(loose)) {
 		offer.Candidates = append(offer.Candidates, fileCandidate(file, loose[file]))
 	}
-	for _, file := range rev.Overlays().Above(written.Mentions) {
+	overlays := rev.Overlays().Above(written.Mentions)
+	for _, file := range written.Inflaters {
+		overlays = append(overlays, rev.Overlays().Including(file)...)
+	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(overlays))) {
 		offer.Candidates = append(offer.Candidates, overlayCandidate(rev, file))
 	}
 	charts := map[string]bool{}

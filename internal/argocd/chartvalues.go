@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
@@ -12,18 +13,21 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// listedInValues returns the owners in a values file of the argocd-apps chart, with which many
-// repositories install their root. The chart itself is remote, and only copies its values.
+// listedInValues returns the owners in a values file, with which many repositories install their root: whole
+// manifests, as in extraObjects, and the entries of the argocd-apps chart. Such charts only copy their values.
 func listedInValues(name string, content *sourcefile.Content) []*repograph.Manifest {
 	documents := content.Documents
-	if len(documents) != 1 || documents[0].Kind != "" || !bytes.Contains(documents[0].JSON, []byte(`"repoURL"`)) {
+	if len(documents) != 1 || documents[0].Kind != "" || !bytes.Contains(documents[0].JSON, []byte(`repoURL`)) {
 		return nil
 	}
 	values := manifest.FieldsOf(documents[0])
+	var owners []*repograph.Manifest
+	for _, m := range embeddedOwners(values) {
+		owners = append(owners, controller.AsInstalled(sourcefile.Written(m, name)))
+	}
 	if wrapped, ok := values["argocd-apps"].(manifest.Fields); ok {
 		values = wrapped
 	}
-	var owners []*repograph.Manifest
 	for _, list := range []struct{ key, kind string }{{"applications", Application.Kind}, {"applicationsets", ApplicationSet.Kind}} {
 		for _, entry := range namedEntries(values[list.key]) {
 			m, err := manifest.New(manifest.Fields{"apiVersion": group + "/v1alpha1", "kind": list.kind, "spec": entry, "metadata": manifest.Fields{
@@ -36,6 +40,32 @@ func listedInValues(name string, content *sourcefile.Content) []*repograph.Manif
 		}
 	}
 	return owners
+}
+
+// embeddedOwners returns the whole owners at any depth of some values, written as mappings or as text.
+func embeddedOwners(value any) []*repograph.Manifest {
+	var found []*repograph.Manifest
+	switch value := value.(type) {
+	case manifest.Fields:
+		if _, isObject := value["apiVersion"].(string); isObject && value["kind"] != nil {
+			if m, err := manifest.New(value); err == nil && isWhole(m) {
+				found = append(found, m)
+			}
+			break
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			found = append(found, embeddedOwners(value[key])...)
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, embeddedOwners(item)...)
+		}
+	case string:
+		if strings.Contains(value, "\n") {
+			found = slices.DeleteFunc(sourcefile.Parse([]byte(value)).Documents, func(m *repograph.Manifest) bool { return !isWhole(m) })
+		}
+	}
+	return found
 }
 
 // namedEntries reads a mapping by name, or the list that earlier versions of the chart took.

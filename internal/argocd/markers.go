@@ -86,6 +86,10 @@ func isHook(m *repograph.Manifest) bool {
 	return marked || m.Annotations[helmHookAnnotation] != "" && m.Annotations[helmHookAnnotation] != "crd-install"
 }
 
+func (argo) IsNeverPatched(m *repograph.Manifest) bool {
+	return isHook(m) || listIn(m, syncOptionsAnnotation).has("Force=true")
+}
+
 // phasesOf returns the phases in which a hook runs. One that has none is never applied.
 func phasesOf(m *repograph.Manifest) options {
 	if slices.Equal(listIn(m, hookAnnotation), options{skipHook}) {

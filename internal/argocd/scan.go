@@ -1,8 +1,11 @@
 package argocd
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
 
 	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
@@ -21,6 +24,8 @@ type facts struct {
 	Context []*repograph.Manifest
 	// Mentions are the files that hold an owner, templates and broken files included.
 	Mentions []string
+	// Inflaters are the kustomization files that patch an owner which one of their charts makes.
+	Inflaters []string
 	// Broken are those of them that are no templates, and can't be parsed.
 	Broken []string
 	// Ignores are the rules that are written for argocd-cm.
@@ -32,6 +37,9 @@ func factsOf(name string, content *sourcefile.Content) facts {
 	found := facts{Owners: listedInValues(name, content), Ignores: systemIgnoreRules(content), Plugins: plugin.Definitions(name, content)}
 	if slices.ContainsFunc(content.Types, isOwnerType) {
 		found.Mentions = []string{name}
+	}
+	if sourcefile.IsKustomization(name) && slices.ContainsFunc(content.Documents, patchesOwnerOfChart) {
+		found.Inflaters = []string{name}
 	}
 	if content.Err != nil && !content.IsTemplated {
 		found.Broken = found.Mentions
@@ -47,6 +55,14 @@ func factsOf(name string, content *sourcefile.Content) facts {
 		}
 	}
 	return found
+}
+
+func patchesOwnerOfChart(kustomization *repograph.Manifest) bool {
+	var k types.Kustomization
+	_ = json.Unmarshal(kustomization.JSON, &k) // a field of the wrong type stays empty
+	return len(k.HelmCharts) > 0 && slices.ContainsFunc(k.Patches, func(patch types.Patch) bool {
+		return patch.Target != nil && isOwnerType(sourcefile.Type{Kind: patch.Target.Kind})
+	})
 }
 
 // factsIn returns the facts of one file, by the model's name for it.
@@ -84,6 +100,7 @@ func scan(rev *controller.Revision) *facts {
 		all := &facts{}
 		for name, found := range sourcefile.Survey(rev.Index(), factsOf) {
 			all.Mentions, all.Broken = append(all.Mentions, found.Mentions...), append(all.Broken, found.Broken...)
+			all.Inflaters = append(all.Inflaters, found.Inflaters...)
 			if len(found.Ignores)+len(found.Plugins) > 0 && !rev.Skips(name) {
 				all.Ignores, all.Plugins = append(all.Ignores, found.Ignores...), append(all.Plugins, found.Plugins...)
 			}

@@ -14,7 +14,7 @@ import (
 func (c *checker) weaken(d lint.Diagnostic) lint.Diagnostic {
 	guess, isOpen := c.openAssumption(d)
 	d.RestsOn = repograph.Assumption{}
-	if !isOpen {
+	if !isOpen || c.isAlone {
 		return d
 	}
 	c.relied[guess] = true

@@ -51,17 +51,32 @@ func Run(in Input) (*Result, error) {
 	for _, owner := range in.Change.Head.Owners {
 		result.Owners[owner.ID.Kind]++
 	}
+	result.Rules = slices.DeleteFunc(slices.Clone(in.Rules), func(rule *lint.Analyzer) bool { return in.Options[rule.Name].isOff() })
+	findings, shown := c.judge(result.Rules)
+	result.Findings = append(findings, c.findingsAlone(result.Rules, findings)...)
+	result.Losses = c.losses(shown)
+	slices.SortFunc(result.Findings, compareFindings)
+	result.Gaps = c.gaps(result.Findings)
+	result.NotChecked = c.notChecked(result)
+	result.Assumptions, result.Coverage = append(setupFault(in.Change.Coverage), c.assumptions()...), in.Change.Coverage
+	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
+	if i := slices.IndexFunc(in.Change.Files, func(file repograph.FileChange) bool { return !file.Deleted }); i >= 0 {
+		result.ChangedFile = in.Change.Files[i].Path
+	}
+	c.maskText(result)
+	return result, c.err
+}
+
+// judge runs some rules. It returns their findings, and the diagnostics from which those were made.
+func (c *checker) judge(rules []*lint.Analyzer) (findings []Finding, shown []lint.Diagnostic) {
 	reported := map[string][]lint.Diagnostic{}
-	for _, rule := range in.Rules {
-		if !in.Options[rule.Name].isOff() {
-			result.Rules = append(result.Rules, rule)
-			reported[rule.Name] = c.introduced(rule)
-		}
+	for _, rule := range rules {
+		reported[rule.Name] = c.introduced(rule)
 	}
 	kept := map[string][]lint.Diagnostic{}
-	for _, rule := range result.Rules {
+	for _, rule := range rules {
 		for _, d := range mostExact(rule, reported) {
-			if left, ok := c.afterWaivers(rule, d); ok {
+			if left, ok := c.afterWaivers(rule, withoutStandIns(d)); ok {
 				kept[rule.Name] = append(kept[rule.Name], c.weaken(withLeftover(left)))
 			} else {
 				c.accept(d)
@@ -71,22 +86,11 @@ func Run(in Input) (*Result, error) {
 	for _, diagnostics := range kept {
 		c.learnCredentials(diagnostics)
 	}
-	var shown []lint.Diagnostic
-	for _, rule := range result.Rules {
+	for _, rule := range rules {
 		diagnostics := c.offerWaiver(rule, c.configured(rule, withoutConsequences(rule, kept)))
-		shown, result.Findings = append(shown, diagnostics...), append(result.Findings, c.findings(rule, diagnostics)...)
+		shown, findings = append(shown, diagnostics...), append(findings, c.findings(rule, diagnostics)...)
 	}
-	result.Losses = c.losses(shown)
-	slices.SortFunc(result.Findings, compareFindings)
-	result.Gaps = c.gaps(result.Findings)
-	result.NotChecked = c.notChecked(result)
-	result.Assumptions, result.Coverage = c.assumptions(), in.Change.Coverage
-	result.Waived, result.Unused = c.waivedList(), c.unused(result.Rules)
-	if i := slices.IndexFunc(in.Change.Files, func(file repograph.FileChange) bool { return !file.Deleted }); i >= 0 {
-		result.ChangedFile = in.Change.Files[i].Path
-	}
-	c.maskText(result)
-	return result, c.err
+	return findings, shown
 }
 
 // checker is the state of one Check.
@@ -100,6 +104,8 @@ type checker struct {
 	accepted map[string]bool
 	// err holds the failures of the rules.
 	err error
+	// isAlone is set while the builds that no owner reads are checked.
+	isAlone bool
 	// relied has the open questions that a finding rests on.
 	relied map[repograph.Assumption]bool
 	masker func() *mask.Masker

@@ -108,6 +108,12 @@ func (c *checker) addCoverage(parts []NotChecked) []NotChecked {
 	}
 	for _, unchecked := range c.Change.Coverage.Unchecked {
 		part := NotChecked{Obstacle: NotRendered, Reason: unchecked.Reason, Remedy: unchecked.Remedy}
+		switch unchecked.Cause {
+		case repograph.NotDownloaded:
+			part.Obstacle, part.Remote = NotDownloaded, unchecked.Remote
+		case repograph.OwnerUnknown:
+			part.Obstacle = OutsideGit
+		}
 		if unchecked.Owner == nil {
 			for _, part.Subject = range unchecked.Paths {
 				add(part)

@@ -37,6 +37,8 @@ const (
 	Unreferenced
 	// ClusterDirectory is a directory of Kustomizations under one that is named clusters.
 	ClusterDirectory
+	// BesideRoot is a Kustomization that nothing reaches, and that reads the source of the only cluster.
+	BesideRoot
 	// LastResort counts only if its engine has no other root.
 	LastResort
 )

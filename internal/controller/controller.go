@@ -168,6 +168,12 @@ type Upstream struct {
 	URLAt, RefAt repograph.Ref
 }
 
+// MarkerReader is a Controller that can tell from an object alone how it would update it.
+type MarkerReader interface {
+	// IsNeverPatched reports whether the object asks to be replaced or left alone, so that no field of it is immutable.
+	IsNeverPatched(*repograph.Manifest) bool
+}
+
 // SelfManaged is a Controller that can recognise its own workload.
 type SelfManaged interface {
 	IsController(*repograph.Object) bool

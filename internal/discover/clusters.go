@@ -64,6 +64,7 @@ func (f *finder) homeOf(file string) string {
 
 // soleFluxCluster returns the cluster that the unnamed roots join: the only one of Flux, unless one of them is its rival.
 func soleFluxCluster(named, unnamed []*entry) string {
+	named = slices.DeleteFunc(slices.Clone(named), func(e *entry) bool { return e.Basis == controller.BesideRoot })
 	if len(named) != 1 || named[0].engine != repograph.Flux || len(unnamed) == 0 {
 		return ""
 	}

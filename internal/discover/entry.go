@@ -102,7 +102,7 @@ func (e *entry) takeAsApplied(root *controller.Root, owners []*repograph.Object)
 func (e *entry) isProven() bool { return e.Basis <= controller.Bootstrapped || e.appliesItself }
 
 func (e *entry) configLine() string {
-	if e.rev.Name != "" {
+	if e.rev.Name != "" || e.Basis == controller.BesideRoot {
 		return ""
 	}
 	if e.Chart != "" && e.File != e.Chart {
@@ -111,8 +111,8 @@ func (e *entry) configLine() string {
 	return fmt.Sprintf("roots: [{engine: %s, path: %s}]", e.engine, e.Path)
 }
 
-// explain records why an entry is taken for a root, unless that is proven.
-func (e *entry) explain() {
+// explain records why an entry is taken for a root, unless that is proven. A doubt leaves the question open.
+func (e *entry) explain(doubt string) {
 	if e.isProven() {
 		return
 	}
@@ -120,8 +120,8 @@ func (e *entry) explain() {
 		Kind: repograph.AssumedRoot, Subject: e.file, Config: e.configLine(),
 		Message: "something outside git applies " + e.rev.Path(e.Path), Evidence: e.Evidence,
 	}
-	if dir := experimentalDirectory(e.File); dir != "" {
-		assumption.Evidence += ", but it lies under " + dir
+	if doubt != "" {
+		assumption.Evidence += ", but " + doubt
 	} else {
 		assumption.Answer = repograph.Yes
 	}

@@ -114,7 +114,9 @@ func (e *entry) appliesRootsOf(other *entry) bool {
 func keepFluxRoots(base, head *finder) {
 	atHead := map[string]*entry{}
 	for _, e := range head.kept {
-		atHead[e.cluster] = e
+		if e.Basis != controller.BesideRoot {
+			atHead[e.cluster] = e
+		}
 	}
 	added := head.clustersMissingFrom(base)
 	for _, e := range base.kept {
@@ -128,7 +130,7 @@ func keepFluxRoots(base, head *finder) {
 		}
 	}
 	for _, cluster := range added {
-		if e := atHead[cluster]; e.roots[0].Assumed && e.roots[0].Dir != "" && base.hasUnappliedDirectory(e) {
+		if e := atHead[cluster]; e != nil && e.roots[0].Assumed && e.roots[0].Dir != "" && base.hasUnappliedDirectory(e) {
 			base.kept = append(base.kept, e)
 		}
 	}

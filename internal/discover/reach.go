@@ -41,10 +41,8 @@ func newReachIndex() reachIndex {
 }
 
 func (r reachIndex) add(e *entry) {
-	for _, input := range e.inputs {
-		if e.chart == "" {
-			addTo(r.sameDir, path.Dir(input), e)
-		}
+	if e.chart == "" {
+		r.addOverlay(e)
 	}
 	for _, owner := range e.graph.Owners {
 		if isStandIn(owner, e) {
@@ -56,7 +54,7 @@ func (r reachIndex) add(e *entry) {
 			addTo(r.readers, input, e)
 			if dir := path.Dir(input); isParent {
 				addTo(r.subtree, dir, e)
-				addTo(r.siblingDirs, path.Dir(dir), e)
+				r.addSiblings(input, isGenerated(owner), e)
 			} else if source.IsKustomization(input) {
 				addTo(r.sameDir, dir, e)
 			}
@@ -67,6 +65,35 @@ func (r reachIndex) add(e *entry) {
 			}
 		}
 	}
+}
+
+// addOverlay records the choices of an overlay that is applied by hand, which is the parent of the roots that it lists.
+func (r reachIndex) addOverlay(e *entry) {
+	for _, input := range e.inputs {
+		addTo(r.sameDir, path.Dir(input), e)
+	}
+	for _, root := range e.roots {
+		if file := root.Manifest.Origin.Path; len(e.inputs) > 0 && path.Dir(file) != path.Dir(e.file) {
+			r.addSiblings(file, false, e)
+		}
+	}
+}
+
+// addSiblings records that an entry chooses among the siblings of a file's directory, if a list names that
+// directory. A source that is simply one directory has no say in what lies beside it.
+func (r reachIndex) addSiblings(file string, isOneOfMany bool, e *entry) {
+	dir := path.Dir(file)
+	isListedFromOutside := func(name string) bool {
+		return slices.ContainsFunc(e.rev.Overlays().ListersOf(name), func(list string) bool { return path.Dir(list) != dir })
+	}
+	if isOneOfMany || isListedFromOutside(dir) || isListedFromOutside(file) {
+		addTo(r.siblingDirs, path.Dir(dir), e)
+	}
+}
+
+// isGenerated reports whether an owner is one of many that an ApplicationSet or a chart makes from a list.
+func isGenerated(owner *repograph.Owner) bool {
+	return owner.Author() != owner || owner.Parent() != nil && owner.Parent().Chart != ""
 }
 
 // isStandIn reports whether an owner only stands for something whose settings are not in git, and so shows nothing.
@@ -89,7 +116,7 @@ func appliesOwners(owner *repograph.Owner) bool {
 // possibleParents returns the entries that choose what to apply in the place where an entry lies.
 // Only an owner that is merely written there can be left out in this way.
 func (r reachIndex) possibleParents(e *entry) []entrySet {
-	if e.Basis != controller.Unreferenced {
+	if e.Basis != controller.Unreferenced && e.Basis != controller.BesideRoot {
 		return nil
 	}
 	dir := path.Dir(e.file)

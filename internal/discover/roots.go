@@ -20,6 +20,7 @@ func (f *finder) chooseRoots(entries []*entry) {
 	}
 	f.chooseAmong(entries, func(e *entry) bool { return e.Basis <= controller.Unreferenced })
 	f.chooseAmong(entries, func(e *entry) bool { return e.Basis == controller.ClusterDirectory })
+	f.chooseAmong(entries, func(e *entry) bool { return e.Basis == controller.BesideRoot })
 	hasRoot := map[repograph.Engine]bool{}
 	for _, e := range f.kept {
 		hasRoot[e.engine] = true
@@ -50,13 +51,27 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 	for _, e := range f.dropUnusedCharts(entries) {
 		switch other, reason := f.reached.excludedBy(e); {
 		case other == nil || e.Basis == controller.Declared:
-			e.explain()
+			e.explain(f.doubtAbout(e))
 			f.kept = append(f.kept, e)
 			e.rev.Cache.Logger().Info("found a root", "file", e.file, "evidence", e.Evidence)
 		case reason == leavesOut:
 			f.skip(e, "it lies among what "+other.file+" applies, which leaves it out")
 		}
 	}
+}
+
+// doubtAbout says why an entry that nothing applies or leaves out may still be no root, or returns "".
+func (f *finder) doubtAbout(e *entry) string {
+	if dir := experimentalDirectory(e.File); dir != "" {
+		return "it lies under " + dir
+	}
+	isParent := func(other *entry) bool {
+		return other.cluster == e.cluster && other.Basis < e.Basis && other.hasChildren
+	}
+	if e.Basis == controller.BesideRoot && slices.ContainsFunc(f.kept, isParent) {
+		return "that cluster's other Kustomizations are applied from git"
+	}
+	return ""
 }
 
 // notePossibleParents records, on each root, a candidate that was set aside and would apply it.

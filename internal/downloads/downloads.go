@@ -13,6 +13,9 @@ import (
 // Lacking returns the sources that would close the gaps of base and head, sorted and once each.
 func Lacking(change *repograph.Change) []repograph.Remote {
 	sources := lackedBy(slices.Concat(change.Base.Owners, change.Head.Owners))
+	if change.Alone != nil {
+		sources = append(sources, Lacking(change.Alone)...)
+	}
 	for _, schema := range change.Head.Schemas {
 		if schema.Remote != nil {
 			sources = append(sources, *schema.Remote)

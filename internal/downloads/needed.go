@@ -38,7 +38,7 @@ func Used(change *repograph.Change, onlyTouched bool) []repograph.Remote {
 	if onlyTouched {
 		return askedBy(touchedOwners(change))
 	}
-	return askedBy(slices.Concat(change.Base.Owners, change.Head.Owners))
+	return askedBy(slices.Concat(change.Base.Owners, change.Head.Owners, touchedOwners(change)))
 }
 
 // touchedOwners returns, from both revisions, the owners that the change edits, adds or deletes.
@@ -54,9 +54,13 @@ func touchedOwners(change *repograph.Change) []*repograph.Owner {
 			touched[part.Owner.ID] = affected.Changed
 		}
 	}
-	return slices.DeleteFunc(slices.Concat(change.Base.Owners, change.Head.Owners), func(owner *repograph.Owner) bool {
+	owners := slices.DeleteFunc(slices.Concat(change.Base.Owners, change.Head.Owners), func(owner *repograph.Owner) bool {
 		return touched[owner.ID] == ""
 	})
+	if change.Alone != nil {
+		owners = append(owners, touchedOwners(change.Alone)...)
+	}
+	return owners
 }
 
 // possibleProviders returns the owners whose unrendered part may provide what the change starts to use, or
@@ -87,8 +91,7 @@ func possibleProviders(change *repograph.Change, index *refs.Change) []*repograp
 
 // possibleReaders returns the repositories and files that may hold the owner of a changed manifest which no known owner reads.
 func possibleReaders(change *repograph.Change) []repograph.Remote {
-	isUnread := func(part repograph.Unchecked) bool { return part.Owner == nil && !part.LikelyUnused }
-	if !slices.ContainsFunc(change.Coverage.Unchecked, isUnread) {
+	if change.Alone == nil {
 		return nil
 	}
 	return slices.DeleteFunc(lackedBy(slices.Concat(change.Base.Owners, change.Head.Owners)), func(source repograph.Remote) bool {

@@ -38,6 +38,9 @@ func (*Flux) Offer(rev *controller.Revision, declared []controller.DeclaredRoot)
 		}
 		return seen && (basis != controller.ClusterDirectory || c.Basis != controller.LastResort)
 	})
+	if len(candidates) == 1 && candidates[0].Basis == controller.Bootstrapped {
+		candidates = append(candidates, s.besideRoot(candidates[0])...)
+	}
 	return controller.Offer{Candidates: candidates}
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // guesses returns the directories that look like the root of a cluster although nothing declares them.
@@ -36,6 +38,32 @@ func (s *survey) guesses(known []controller.Candidate) []controller.Candidate {
 		for _, dir := range s.topDirectories() {
 			candidates = append(candidates, s.directory(s.entryOf(dir), nil, controller.LastResort, "it holds Kustomizations that no other one applies"))
 		}
+	}
+	return candidates
+}
+
+// besideRoot returns the Kustomizations that read the source of the only cluster, and so can live nowhere else.
+// A person applies one once. No kustomization lists it, except that of the directory which it applies.
+func (s *survey) besideRoot(cluster controller.Candidate) []controller.Candidate {
+	started, _ := cluster.Open()
+	source := specOf(started[0].Manifest).SourceRef
+	roots := map[string][]controller.Root{}
+	for _, k := range s.kustomizations {
+		file := k.Origin.Path
+		isListed := slices.ContainsFunc(s.rev.Overlays().ListersOf(file), func(list string) bool { return path.Dir(list) != k.dir })
+		readsSource := k.SourceRef.Kind == source.Kind && k.SourceRef.Name == source.Name
+		if readsSource && k.dir != "" && k.Name != started[0].Manifest.Name && !isListed && !s.rev.Overlays().Lists(path.Dir(file)) {
+			roots[file] = append(roots[file], controller.Root{Manifest: manifest.InNamespace(k.Manifest, systemName)})
+		}
+	}
+	var candidates []controller.Candidate
+	for _, file := range sortedKeys(roots) {
+		candidates = append(candidates, controller.Candidate{
+			File: file, Path: file, Basis: controller.BesideRoot, Cluster: cluster.Cluster,
+			Evidence: "it reads the source of " + cluster.Cluster + ", and no owner applies it",
+			Open:     func() ([]controller.Root, []string) { return slices.Clone(roots[file]), nil },
+			Self:     func(*repograph.Owner, *repograph.Object) *repograph.Manifest { return nil },
+		})
 	}
 	return candidates
 }

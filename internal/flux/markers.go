@@ -28,6 +28,11 @@ func neverApplied(m *repograph.Manifest) string {
 // skipMarker returns the field of a marker that leaves a live object as it is, owner labels included.
 func skipMarker(m *repograph.Manifest) string { return cmp.Or(neverApplied(m), marked(m, createdOnce)) }
 
+// IsNeverPatched reports whether an object asks for force, or to be skipped.
+func (*Flux) IsNeverPatched(m *repograph.Manifest) bool {
+	return skipMarker(m) != "" || marked(m, forceMarker) != ""
+}
+
 // handle says how kustomize-controller treats one object.
 func handle(spec kustomizationSpec, object *repograph.Object) repograph.Handling {
 	m := object.Manifest

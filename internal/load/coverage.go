@@ -2,33 +2,35 @@ package load
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/alone"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// auditor makes sure that each changed manifest is either rendered or named.
+// auditor makes sure that each changed manifest is rendered, judged by itself, or named.
 type auditor struct {
 	change     *repograph.Change
 	base, head *controller.Revision
-	// read has the files that some owner reads in either revision, and readAtHead those that one reads at head.
-	read, readAtHead map[string]bool
+	// read has the files that some owner reads in either revision.
+	read map[string]bool
 	// named has the changed files that an entry of the coverage names.
 	named    map[string]bool
 	coverage repograph.Coverage
 }
 
-func findCoverage(change *repograph.Change, base, head *controller.Revision) repograph.Coverage {
+func findCoverage(change *repograph.Change, base, head *controller.Revision, unowned alone.Result) repograph.Coverage {
 	if len(base.Files.Files()) == 0 {
-		return repograph.Coverage{} // with no base, nothing is a change
+		return repograph.Coverage{Alone: unowned.Judged} // with no base, nothing is a change
 	}
-	a := &auditor{change: change, base: base, head: head, read: filesRead(change.Base), readAtHead: filesRead(change.Head), named: map[string]bool{}}
-	for file := range a.readAtHead {
-		a.read[file] = true
-	}
+	a := &auditor{change: change, base: base, head: head, read: filesRead(change.Base), named: map[string]bool{}}
+	maps.Copy(a.read, filesRead(change.Head))
 	for _, after := range change.Head.Owners {
 		a.auditOwner(change.Base.Owner(after.ID), after)
 	}
@@ -38,7 +40,7 @@ func findCoverage(change *repograph.Change, base, head *controller.Revision) rep
 			a.auditRemovedRoot(before)
 		}
 	}
-	a.auditUnread()
+	a.auditUnowned(unowned)
 	a.auditRepaired()
 	a.auditUnreadable()
 	for _, file := range change.Files {
@@ -85,13 +87,14 @@ func (a *auditor) auditOwner(before, after *repograph.Owner) {
 	read, nearby := a.changedFilesOf(sides)
 	files := slices.Sorted(slices.Values(slices.Concat(read, nearby)))
 	isEdited := len(sides) == 1 || !before.Object.Manifest.Equal(after.Object.Manifest)
-	if len(files) == 0 && !isEdited {
+	if len(files) == 0 && !isEdited && !hidesMore(before, after) {
 		return
 	}
 	if before != nil && before.Failure != nil {
 		a.auditFailure(before, after, files)
 		return
 	}
+	var parts []repograph.Unchecked
 	for _, side := range sides {
 		for _, gap := range side.Gaps {
 			hidden := files
@@ -100,15 +103,43 @@ func (a *auditor) auditOwner(before, after *repograph.Owner) {
 			}
 			// An edit of the owner's own manifest is seen, and a value from the cluster or another branch was unknown before too.
 			needsFiles := len(hidden) < len(files) || !isEdited || gap.Kind == repograph.GapOutsideGit || gap.Kind == repograph.GapMissingRef
-			if gap.Kind == repograph.GapRemote || len(hidden) == 0 && needsFiles {
+			cause := gap.CauseOfUnchecked(before, after)
+			if gap.Kind == repograph.GapRemote || len(hidden) == 0 && needsFiles && cause != repograph.HiddenByChange {
 				continue
 			}
-			a.add(repograph.Unchecked{
-				Owner: owner, Paths: hidden, Reason: gap.Reason, Remedy: gapRemedies[gap.Kind], LikelyUnused: gap.Kind == repograph.GapMissingRef,
-			})
-			return
+			parts = append(parts, repograph.Unchecked{Owner: owner, Paths: hidden, Cause: cause, Reason: gap.Reason, Remedy: gap.Kind.Remedy()})
 		}
 	}
+	if len(parts) > 0 {
+		a.add(slices.MaxFunc(parts, func(a, b repograph.Unchecked) int { return int(a.Cause - b.Cause) }))
+	}
+}
+
+// hidesMore reports whether head can't render an owner that base could, as when its source moves to a missing branch.
+func hidesMore(before, after *repograph.Owner) bool {
+	return slices.ContainsFunc(after.Gaps, func(gap repograph.Gap) bool {
+		return gap.CauseOfUnchecked(before, after) == repograph.HiddenByChange
+	})
+}
+
+// auditUnowned records what became of the files that no owner reads, unless an owner's entry has them.
+func (a *auditor) auditUnowned(unowned alone.Result) {
+	isNamed := func(file string) bool { return a.named[file] }
+	for _, part := range unowned.Unchecked {
+		if part.Paths = slices.DeleteFunc(part.Paths, isNamed); len(part.Paths) > 0 {
+			a.add(part)
+		}
+	}
+	judged := slices.DeleteFunc(unowned.Judged, isNamed)
+	if len(judged) == 0 {
+		return
+	}
+	if part, isHidden := a.whatHidesOwners(); isHidden {
+		part.Paths = judged
+		a.add(part)
+		return
+	}
+	a.coverage.Alone, a.coverage.Unreached = judged, mostlyUnreached(a.change.Head, a.head)
 }
 
 // auditRemovedRoot records a root that leaves git, if something that was set aside may apply it, and so delete it.
@@ -129,7 +160,7 @@ func (a *auditor) auditRemovedRoot(root *repograph.Owner) {
 			continue
 		}
 		if err := whyUnreadable(a.base, file.Path); err != nil {
-			a.add(repograph.Unchecked{Owner: root, Reason: "a parent may apply it and so delete it, and " + err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]})
+			a.add(repograph.Unchecked{Owner: root, Reason: "a parent may apply it and so delete it, and " + err.Error(), Remedy: repograph.GapUnreadable.Remedy(), Cause: repograph.RenderFails})
 			return
 		}
 	}
@@ -155,18 +186,6 @@ func hasGap(owner *repograph.Owner, gap repograph.Gap) bool {
 	return slices.ContainsFunc(owner.Gaps, func(other repograph.Gap) bool { return other.Key == gap.Key })
 }
 
-var gapRemedies = map[repograph.GapKind]string{
-	repograph.GapOutsideGit:  "give what is missing under `roots:` or `clusters:` in .gitopsvet.yaml; `gitopsvet init` suggests the lines",
-	repograph.GapMissingRef:  "fetch that branch or tag, or pass --branch if this change deploys to it",
-	repograph.GapPlugin:      "if the plugin comes down to kustomize, helm or plain files, say so under `plugins:` in .gitopsvet.yaml",
-	repograph.GapEncrypted:   "encrypt only the values, so that kinds, names and keys stay readable",
-	repograph.GapUnreadable:  "check a clone that has the content of every file",
-	repograph.GapLimit:       "split it into smaller parts, or review this change by hand",
-	repograph.GapUnsupported: "review this change by hand",
-	repograph.GapFailedBuild: "fix that build first",
-	repograph.GapCrash:       "run again with --verbose, and report the stack as a bug",
-}
-
 // changedFilesOf returns the changed files that an owner reads, and those in its directories that no owner reads.
 func (a *auditor) changedFilesOf(sides []*repograph.Owner) (read, nearby []string) {
 	for _, file := range a.change.Files {
@@ -174,7 +193,7 @@ func (a *auditor) changedFilesOf(sides []*repograph.Owner) (read, nearby []strin
 		case a.head.Excluded(file.Path) || source.IsProse(file.Path):
 		case slices.ContainsFunc(sides, func(owner *repograph.Owner) bool { return reads(owner, file.Path) }):
 			read = append(read, file.Path)
-		case !a.read[file.Path] && slices.ContainsFunc(sides, func(owner *repograph.Owner) bool { return namesDirectoryOf(owner, file.Path) }):
+		case !a.read[file.Path] && slices.ContainsFunc(sides, func(owner *repograph.Owner) bool { return names(owner, file.Path) }):
 			nearby = append(nearby, file.Path)
 		}
 	}
@@ -186,8 +205,23 @@ func reads(owner *repograph.Owner, file string) bool {
 	return found
 }
 
-func namesDirectoryOf(owner *repograph.Owner, file string) bool {
-	return slices.ContainsFunc(owner.Paths, func(dir string) bool { return dir != "." && tree.Within(file, dir) })
+// names reports whether an owner's spec names a file or a directory above it, perhaps with parts that are not in git.
+func names(owner *repograph.Owner, file string) bool {
+	paths := slices.Clip(owner.Paths)
+	for _, gap := range owner.Gaps {
+		paths = append(paths, gap.Reads...)
+	}
+	return slices.ContainsFunc(paths, func(named string) bool {
+		if strings.Trim(unknown.Replace(named, ""), "./") == "" {
+			return false // it could be anything
+		}
+		if !unknown.Has(named) {
+			return tree.Within(file, named)
+		}
+		return slices.ContainsFunc(append(tree.DirsAbove(file), file), func(own string) bool {
+			return unknown.MayEqual(named, own) || unknown.MayEqual(named, "./"+own)
+		})
+	})
 }
 
 // auditFailure is for an owner that fails at base. The cluster keeps what it last applied, which is in neither revision.
@@ -202,12 +236,7 @@ func (a *auditor) auditFailure(before, after *repograph.Owner, files []string) {
 		unchecked.Owner = before
 	case after.Failure != nil:
 		unchecked.Reason = fmt.Sprintf("it builds neither at base nor with this change (%s)", after.Failure.Message)
-		unchecked.Remedy = "fix the build first"
-	default:
-		others := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-			return file == before.Failure.Path || before.Failure.Missing != "" && tree.Within(file, before.Failure.Missing)
-		})
-		unchecked.LikelyUnused = len(a.change.Files) == 1 || len(others) == 0 || len(files) == 1
+		unchecked.Cause, unchecked.Remedy = repograph.RenderFails, "fix the build first"
 	}
 	a.add(unchecked)
 }

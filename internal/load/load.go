@@ -80,8 +80,10 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
 	change.Lockouts = l.findLockouts(change)
+	unowned := l.judgeUnowned(ctx, change, base.rev, head.rev)
+	change.Alone = unowned.Change
 	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)
-	change.Coverage = findCoverage(change, base.rev, head.rev)
+	change.Coverage = findCoverage(change, base.rev, head.rev, unowned)
 	change.Ineffective = l.findIneffective(change)
 	l.findUnusedValues(change, base, head)
 	change.Mentions = mention.Find(mention.Input{

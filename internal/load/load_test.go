@@ -81,7 +81,7 @@ func TestCoverage(t *testing.T) {
 	got := compare(t, base, files{
 		"db/a.yaml": object("ConfigMap", "b", ""), "elsewhere/c.yaml": object("ConfigMap", "c", ""), ".github/workflows/ci.yaml": "on: push", "talos.yaml": "machine: {}",
 	}).Coverage
-	if !slices.Equal(got.Rendered, []string{"db/a.yaml"}) || len(got.Unchecked) != 1 || !slices.Equal(got.Unchecked[0].Paths, []string{"elsewhere/c.yaml"}) {
+	if !slices.Equal(got.Rendered, []string{"db/a.yaml"}) || len(got.Unchecked) != 0 || !slices.Equal(got.Alone, []string{"elsewhere/c.yaml"}) {
 		t.Errorf("got %+v", got)
 	}
 }

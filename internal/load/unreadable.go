@@ -17,10 +17,11 @@ func (a *auditor) auditUnreadable() {
 			continue
 		}
 		if err := cmp.Or(whyUnreadable(a.head, file.Path), whyUnreadable(a.base, file.Path)); err != nil {
-			a.add(repograph.Unchecked{Paths: []string{file.Path}, Reason: err.Error(), Remedy: gapRemedies[repograph.GapUnreadable]})
+			a.add(repograph.Unchecked{Paths: []string{file.Path}, Reason: err.Error(), Remedy: repograph.GapUnreadable.Remedy(), Cause: repograph.RenderFails})
 		} else if losesDocuments(a.head, a.change.Head, file.Path) || losesDocuments(a.base, a.change.Base, file.Path) {
 			a.add(repograph.Unchecked{
 				Paths: []string{file.Path}, Reason: "kustomize reads only the first document of a file in UTF-16", Remedy: "save it as UTF-8, in a change of its own",
+				Cause: repograph.RenderFails,
 			})
 		}
 	}

@@ -164,7 +164,19 @@ func (c *Change) Outcome(id repograph.ID) repograph.Outcome {
 			c.outcomes[fate.Object.ID] = fate.Outcome
 		}
 	}
+	if c.hasLeftBuild(id) {
+		return repograph.Deleted
+	}
 	return c.outcomes[id]
+}
+
+// hasLeftBuild reports whether an object leaves a build that no owner reads. It has no fate, but its users there lack it.
+func (c *Change) hasLeftBuild(id repograph.ID) bool {
+	before := c.change.Base.Object(id)
+	if before == nil || before.Owner == nil || before.Owner.Root().ID.GroupKind() != repograph.Build {
+		return false
+	}
+	return c.change.Head.Object(id) == nil && !c.change.Head.MayHide(before)
 }
 
 // MadeOutsideGit reports whether base needed an object that nothing provided, so that something else creates it.

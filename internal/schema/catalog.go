@@ -63,6 +63,26 @@ func Find(graph *repograph.Graph, view *tree.View, locations []string) []repogra
 	return found
 }
 
+// Borrow returns the schemas that the CRDs of another graph, in any cluster, have for the kinds of a graph.
+func Borrow(graph, other *repograph.Graph) []repograph.Schema {
+	crds := map[repograph.GroupKind]*repograph.Manifest{}
+	for _, cluster := range other.Clusters() {
+		for _, crd := range other.OfKind(cluster, repograph.CRD) {
+			crds[manifest.DefinitionOf(crd.Manifest).Kind] = crd.Manifest
+		}
+	}
+	var found []repograph.Schema
+	seen := map[string]bool{}
+	for object := range graph.Objects() {
+		m := object.Manifest
+		if key, crd := m.APIVersion+" "+m.Kind, crds[manifest.GroupKind(m)]; crd != nil && !seen[key] {
+			seen[key] = true
+			found = append(found, repograph.Schema{APIVersion: m.APIVersion, Kind: m.Kind, JSON: crdRootOf(crd, m.APIVersion).raw, IsFromCRD: true})
+		}
+	}
+	return found
+}
+
 var templateName = regexp.MustCompile(`\{\{-? *\.(\w+) *-?\}\}`)
 
 // urlFor fills in a catalog's template. It takes only plain names, so there is nothing in it to run.

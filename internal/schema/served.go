@@ -88,6 +88,18 @@ var knownKinds = sync.OnceValue(func() map[string]map[string][]string {
 	return groups
 })
 
+// KnowsKind reports whether Kubernetes, Flux or Argo CD has a kind of this name, in any group.
+func KnowsKind(kind string) bool { return currentVersion("", kind) != "" }
+
+// MayServe reports whether a cluster could serve an apiVersion: it is built in, or has a group that a CRD can have.
+func MayServe(apiVersion string) bool {
+	group := manifest.Group(apiVersion)
+	if group == "" {
+		return apiVersion == "v1"
+	}
+	return strings.Contains(group, ".") || knownKinds()[group] != nil
+}
+
 // currentVersion returns the apiVersion that serves a kind today, in its own group if that has one.
 func currentVersion(group, kind string) string {
 	for _, name := range append([]string{group}, slices.Sorted(maps.Keys(knownKinds()))...) {

@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // damages each spoil one file, in both revisions unless they say otherwise.
@@ -35,6 +36,8 @@ func passesStrictly(result *check.Result) bool {
 	return !hasError(result) && len(result.Caveats)+len(result.Coverage.Unchecked) == 0 &&
 		!slices.ContainsFunc(result.Gaps, func(gap affected.Gap) bool { return gap.Touched })
 }
+
+func isSkipped(guess check.Assumption) bool { return guess.Kind == repograph.AssumedSkipped }
 
 func without(files *tree.Tree, name string) *tree.Tree {
 	return tree.New(files.Files(), func(file tree.File) ([]byte, error) {
@@ -60,7 +63,11 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 				continue // the config would name a root that is gone, which is refused
 			}
 			tried++
-			if result, err := checkDamaged(t, c, kind, name); err != nil && !errors.Is(err, vet.ErrNoOwner) || err == nil && passesStrictly(result) {
+			result, err := checkDamaged(t, c, kind, name)
+			if err == nil && kind == "skipped folder" && slices.ContainsFunc(result.Assumptions, isSkipped) {
+				continue // the report says that it takes the owner for an example
+			}
+			if err != nil && !errors.Is(err, vet.ErrNoOwner) || err == nil && passesStrictly(result) {
 				t.Errorf("%s passes with %s %s: %v", c.name, name, kind, err)
 			}
 		}

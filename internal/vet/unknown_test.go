@@ -72,7 +72,7 @@ func TestWhatIsUnknownHidesOnlyItself(t *testing.T) {
 
 		"a chart fails beside a variable":       {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: '${Z}', mode: lvie}"), "build-failed"},
 		"a chart fails beside a Secret's value": {"", release(oneValue + "values: {mode: live}"), release(oneValue + "values: {mode: lvie}"), "build-failed"},
-		"a chart may fail by a new variable":    {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: a, mode: '${Z}'}"), ""},
+		"a chart may fail by a new variable":    {fromSecret, release("values: {zone: '${Z}', mode: live}"), release("values: {zone: a, mode: '${Z}'}"), "unchecked-change"},
 
 		"an optional source is pruned":   {fromOptional, zones.with(job("${ZONE}")), job("${ZONE}"), "undefined-variable"},
 		"an optional source is not seen": {fromOptional, job("${ZONE}"), job("${ZONE}").with(files{"README.md": "Hello"}), ""},

@@ -32,7 +32,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// ErrNoOwner means that neither revision has anything for a controller to apply.
+// ErrNoOwner means that there is nothing to render: no root, and for a change not even a manifest.
 var ErrNoOwner = errors.New("found no Flux Kustomization or Argo CD Application to start from: " +
 	"run it in a GitOps repository, or name what is applied with --root flux:PATH or --root argo:PATH")
 
@@ -278,7 +278,8 @@ func (s *Session) changeOffline(ctx context.Context) (*repograph.Change, error) 
 	change := s.Compare(ctx, s.Pair.Base, s.Pair.Head)
 	built, reused := s.builds.Counts()
 	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
-	if len(change.Base.Owners)+len(change.Head.Owners) == 0 {
+	hasOwner := len(change.Base.Owners)+len(change.Head.Owners) > 0
+	if !hasOwner && !s.loader().HasManifests(s.Pair.Head) && !s.loader().HasManifests(s.Pair.Base) {
 		return nil, ErrNoOwner
 	}
 	return change, ctx.Err()

@@ -15,7 +15,7 @@ import (
 var doc string
 
 // Analyzer is the rule build-failed.
-var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Error, Run: run}
+var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Error, NeedsNoOwner: true, Run: run}
 
 func run(pass *lint.Pass) {
 	reportLockouts(pass)

@@ -14,7 +14,7 @@ import (
 var doc string
 
 // Analyzer is the rule.
-var Analyzer = &lint.Analyzer{Name: "dangling-reference", Doc: doc, Severity: lint.Warning, Run: run}
+var Analyzer = &lint.Analyzer{Name: "dangling-reference", Doc: doc, Severity: lint.Warning, NeedsNoOwner: true, Run: run}
 
 var verbs = map[repograph.Role]string{
 	repograph.DependsOn: "waits for", repograph.Source: "takes its source from", repograph.HealthCheck: "checks the health of",

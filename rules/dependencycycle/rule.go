@@ -14,7 +14,7 @@ import (
 var doc string
 
 // Analyzer is the rule.
-var Analyzer = &lint.Analyzer{Name: "dependency-cycle", Doc: doc, Severity: lint.Error, Run: run}
+var Analyzer = &lint.Analyzer{Name: "dependency-cycle", Doc: doc, Severity: lint.Error, NeedsNoOwner: true, Run: run}
 
 // maxShown bounds how many steps of a loop are spelt out.
 const maxShown = 8

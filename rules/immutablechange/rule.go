@@ -18,7 +18,7 @@ var doc string
 // Analyzer is the rule.
 var Analyzer = &lint.Analyzer{
 	Name: "immutable-change", Doc: doc, Severity: lint.Error, Compares: true,
-	YieldsTo: []string{"force-on-stateful"}, Run: run,
+	YieldsTo: []string{"force-on-stateful"}, NeedsNoOwner: true, Run: run,
 }
 
 func run(pass *lint.Pass) {

@@ -12,7 +12,7 @@ import (
 var doc string
 
 // Analyzer is the rule ineffective-change.
-var Analyzer = &lint.Analyzer{Name: "ineffective-change", Doc: doc, Severity: lint.Warning, Run: run}
+var Analyzer = &lint.Analyzer{Name: "ineffective-change", Doc: doc, Severity: lint.Warning, NeedsNoOwner: true, Run: run}
 
 func run(pass *lint.Pass) {
 	remark.Report(pass, pass.Change.Ineffective)

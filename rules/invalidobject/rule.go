@@ -18,7 +18,7 @@ var doc string
 
 // Analyzer is the rule invalid-object.
 var Analyzer = &lint.Analyzer{
-	Name: "invalid-object", Doc: doc, Severity: lint.Error, SameInEveryCluster: true, Run: run,
+	Name: "invalid-object", Doc: doc, Severity: lint.Error, SameInEveryCluster: true, NeedsNoOwner: true, Run: run,
 	YieldsTo: []string{"removed-api", "undefined-variable", "sops-not-decrypted"},
 }
 

@@ -17,7 +17,7 @@ var doc string
 
 // Analyzer is the rule missing-resource.
 var Analyzer = &lint.Analyzer{
-	Name: "missing-resource", Doc: doc, Severity: lint.Warning, FollowsFrom: []string{"destructive-prune"}, Run: run,
+	Name: "missing-resource", Doc: doc, Severity: lint.Warning, FollowsFrom: []string{"destructive-prune"}, NeedsNoOwner: true, Run: run,
 }
 
 type checker struct {

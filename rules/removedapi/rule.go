@@ -14,7 +14,7 @@ import (
 var doc string
 
 // Analyzer is the rule removed-api.
-var Analyzer = &lint.Analyzer{Name: "removed-api", Doc: doc, Severity: lint.Error, Run: run}
+var Analyzer = &lint.Analyzer{Name: "removed-api", Doc: doc, Severity: lint.Error, NeedsNoOwner: true, Run: run}
 
 func run(pass *lint.Pass) {
 	head := schema.NewSet(pass.Graph)

@@ -22,7 +22,7 @@ var Analyzer = &lint.Analyzer{
 func run(pass *lint.Pass) {
 	for _, part := range pass.Change.Coverage.Unchecked {
 		d := lint.Diagnostic{Paths: part.Paths, Help: part.Remedy, Cause: part.Reason, Unchecked: true}
-		if part.LikelyUnused {
+		if part.Cause != repograph.HiddenByChange && part.Cause != repograph.RenderFails {
 			d.Severity = lint.Note
 		}
 		if len(part.Paths) > 0 {

@@ -17,7 +17,7 @@ var Analyzer = &lint.Analyzer{Name: "unlisted-file", Doc: doc, Severity: lint.Wa
 
 func run(pass *lint.Pass) {
 	for _, file := range pass.Change.Unlisted {
-		pass.Report(lint.Diagnostic{
+		d := lint.Diagnostic{
 			At: repograph.Ref{Revision: repograph.Head, Path: file.Path, Field: "kind"}, Paths: []string{file.Path},
 			Message: path.Base(file.Path) + " is new, and nothing will apply it",
 			Related: []repograph.Evidence{{
@@ -25,6 +25,10 @@ func run(pass *lint.Pass) {
 				At:      repograph.Ref{Revision: repograph.Head, Path: file.Kustomization, Field: "resources"},
 			}},
 			Help: "add it to the resources of " + file.Kustomization,
-		})
+		}
+		if file.Dir != "" {
+			d.Paths, d.Message = []string{file.Dir, file.Path}, "the folder "+file.Dir+" is new, and nothing will apply it"
+		}
+		pass.Report(d)
 	}
 }

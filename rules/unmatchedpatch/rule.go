@@ -12,7 +12,7 @@ import (
 var doc string
 
 // Analyzer is the rule.
-var Analyzer = &lint.Analyzer{Name: "unmatched-patch", Doc: doc, Severity: lint.Warning, Run: run}
+var Analyzer = &lint.Analyzer{Name: "unmatched-patch", Doc: doc, Severity: lint.Warning, NeedsNoOwner: true, Run: run}
 
 // use identifies a patch across builds and clusters.
 type use struct{ place, target string }

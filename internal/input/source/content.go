@@ -22,7 +22,8 @@ type Content struct {
 	Documents []*repograph.Manifest
 	// Types has the apiVersion and kind of each object, also of those that a fault or a template action spoils.
 	Types []Type
-	// Err is set if it is not valid YAML. IsTemplated is then set too if it has actions such as {{ .name }}.
+	// Err is set if it is not valid YAML. IsTemplated is set if an action such as {{ .name }} may be the cause,
+	// or stands outside any string.
 	Err         *manifest.SyntaxError
 	IsTemplated bool
 	// Secrets has what it puts into Secrets, with their values, also where it is broken.
@@ -65,6 +66,7 @@ func Parse(text []byte) *Content {
 		if key := manifest.RepeatedKey(node); key != nil && c.Repeated.Line == 0 {
 			c.Repeated = Key{key.Value, key.Line}
 		}
+		c.IsTemplated = c.IsTemplated || hasUnquotedAction(node)
 		if err := c.add(node); err != nil {
 			syntaxErr = &manifest.SyntaxError{Line: node.Line, Message: err.Error()}
 			break
@@ -72,7 +74,7 @@ func Parse(text []byte) *Content {
 	}
 	c.Documents = manifest.RedactAll(manifest.EscapeAll(c.Documents))
 	if c.Err = syntaxErr; c.Err != nil {
-		c.IsTemplated, c.Types = action.Match(text), sketchedTypes(string(text))
+		c.IsTemplated, c.Types = isCausedByAction(string(text), c.Err), sketchedTypes(string(text))
 	}
 	return c
 }

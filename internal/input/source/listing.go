@@ -17,6 +17,8 @@ type listing struct {
 	Resources, Patches, Values []string
 	// SecretInputs has those of the patches and values that go into a Secret.
 	SecretInputs map[string]secretInput
+	// Settings configure the build: generators, transformers, replacements and schemas.
+	Settings []string
 }
 
 // listingOf reads a kustomization file. One that is broken lists nothing, and its build reports why.
@@ -42,6 +44,10 @@ func listingOf(name string, content *Content) listing {
 	for _, chart := range k.HelmCharts {
 		values = append(append(values, chart.ValuesFile), chart.AdditionalValuesFiles...)
 	}
+	settings := slices.Concat(k.Generators, k.Transformers, k.Configurations, k.Crds, []string{k.OpenAPI["path"]})
+	for _, replacement := range k.Replacements {
+		settings = append(settings, replacement.Path)
+	}
 	resolve := func(entries []string) (paths []string) {
 		for _, entry := range entries {
 			if entry != "" {
@@ -54,6 +60,7 @@ func listingOf(name string, content *Content) listing {
 		IsComponent: k.Kind == types.ComponentKind,
 		Resources:   resolve(slices.Concat(k.Resources, k.Components)), Patches: resolve(patches), Values: resolve(values),
 		SecretInputs: secretInputsOf(path.Dir(name), k),
+		Settings:     resolve(settings),
 	}
 }
 

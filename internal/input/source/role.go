@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 // Role is what a file is for.
@@ -34,11 +35,29 @@ const (
 const chartFile = "Chart.yaml"
 
 // shape is the part of a file's content that its role depends on.
-type shape struct{ HasObjects, IsTemplated, IsUnreadable bool }
+type shape struct {
+	HasObjects, IsTemplated, IsUnreadable bool
+	// Spoilt has the types of the objects, if the file can't be parsed.
+	Spoilt []repograph.GroupKind
+}
 
 func shapeOf(_ string, c *Content) shape {
-	return shape{HasObjects: len(c.Types) > 0, IsTemplated: c.IsTemplated, IsUnreadable: c.Unreadable != nil}
+	s := shape{HasObjects: len(c.Types) > 0, IsTemplated: c.IsTemplated, IsUnreadable: c.Unreadable != nil}
+	for _, t := range c.Types {
+		if c.Err != nil {
+			s.Spoilt = append(s.Spoilt, repograph.GroupKind{Group: manifest.Group(t.APIVersion), Kind: t.Kind})
+		}
+	}
+	return s
 }
+
+// SpoiltKinds returns the types of the objects in a file that is no valid YAML.
+func (x *Index) SpoiltKinds(name string) []repograph.GroupKind {
+	return FactsOf(x, name, shapeOf).Spoilt
+}
+
+// IsUnreadable reports whether the clone lacks a file's content, or it is encrypted whole or past a limit.
+func (x *Index) IsUnreadable(name string) bool { return FactsOf(x, name, shapeOf).IsUnreadable }
 
 // Role returns what a file is for, and why it is taken to be so. What refers to a file counts before what it holds.
 func (x *Index) Role(name string) (role Role, evidence string) {
@@ -66,9 +85,23 @@ func (x *Index) Role(name string) (role Role, evidence string) {
 		return Manifest, "it has an apiVersion and a kind"
 	case x.files.Exists(path.Join(path.Dir(name), chartFile)):
 		return Values, "it lies beside a " + chartFile
+	case x.isNamedAsValues(name):
+		return Values, "its name is that of a values file"
 	}
 	return Tool, "it holds no object, and no kustomization or chart is known to read it"
 }
+
+// HoldsManifests reports whether a file is a manifest or a kustomization. A hidden one, as under .github, is neither.
+func (x *Index) HoldsManifests(name string) bool {
+	if IsHidden(name) || !manifest.HasExtension(name) || !x.files.Exists(name) {
+		return false
+	}
+	role, _ := x.Role(name)
+	return role == Manifest || role == Kustomization
+}
+
+// IsHidden reports whether the name of a file, or of a directory above it, starts with a dot.
+func IsHidden(name string) bool { return strings.Contains("/"+name, "/.") }
 
 // IsKustomization reports whether a path has the name of a kustomization file.
 func IsKustomization(name string) bool {

@@ -3,6 +3,7 @@ package source
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,8 +16,8 @@ import (
 const filler = '¤'
 
 var (
-	action       = regexp.MustCompile(`(?s)\{\{.*?\}\}|<<\s.*?>>`)
-	silentAction = regexp.MustCompile(`^..-?\s*(/\*|(if|else|end|range|with|define)\b|\$\w+\s*:?=)|\bn?indent\b`)
+	action       = regexp.MustCompile(`(?s)\{\{.*?\}\}|<<\s.*?>>|\{%.*?%\}|%\{.*?\}|(?m:^[ \t]*\$\{[^\n]*\}[ \t]*\r?$)`)
+	silentAction = regexp.MustCompile(`^\{%|^%\{|^\s*\$\{|^..-?\s*(/\*|(if|else|end|range|with|define)\b|\$\w+\s*:?=)|\bn?indent\b`)
 	fillerLine   = regexp.MustCompile(`(?m)^[ \t¤]+$`)
 	typeLine     = regexp.MustCompile(`^(\s*)"?(apiVersion|kind)"?: +(["']?[\w./¤-]+["']?),?\s*(#.*)?$`)
 )
@@ -38,6 +39,27 @@ func Sketch(text string) []*yaml.Node {
 	}
 	return roots
 }
+
+// isCausedByAction reports whether a text has template actions, and would not have the same fault without them.
+// A manifest may well hold actions in its strings, as an alert's summary does.
+func isCausedByAction(text string, fault *manifest.SyntaxError) bool {
+	if !action.MatchString(text) {
+		return false
+	}
+	_, remaining := manifest.Nodes([]byte(action.ReplaceAllStringFunc(text, blankAction)))
+	return remaining == nil || *remaining != *fault || controlAction.MatchString(text)
+}
+
+// hasUnquotedAction reports whether a node holds {{ name }}, which YAML reads as a mapping whose key is a mapping.
+func hasUnquotedAction(node *yaml.Node) bool {
+	if node.Kind == yaml.MappingNode && node.Style&yaml.FlowStyle != 0 && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode {
+		return true
+	}
+	return slices.ContainsFunc(node.Content, hasUnquotedAction)
+}
+
+// controlAction starts a line, as an action does that decides which lines are printed.
+var controlAction = regexp.MustCompile(`(?m)^(\{\{|\{%|%\{)`)
 
 func blankAction(text string) string {
 	blank := filler

@@ -31,12 +31,14 @@ type Index struct {
 	// isExcluded keeps a file out of Survey, and isPutAside tells archives and examples.
 	isExcluded, isPutAside func(path string) bool
 	overlays               func() *Overlays
+	// dependents has, for a Chart.yaml, those that name it with file://.
+	dependents func() map[string][]string
 }
 
 // NewIndex returns the index of a tree. Indexes with one cache share the blobs that they have in common.
 func NewIndex(files *tree.Tree, cache *memo.Cache, isExcluded, isPutAside func(path string) bool) *Index {
 	x := &Index{files: files, cache: cache, isExcluded: isExcluded, isPutAside: isPutAside}
-	x.overlays = sync.OnceValue(x.readOverlays)
+	x.overlays, x.dependents = sync.OnceValue(x.readOverlays), sync.OnceValue(x.readDependents)
 	return x
 }
 

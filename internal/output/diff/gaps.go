@@ -27,6 +27,9 @@ func (d *Diff) Gaps() []affected.Gap {
 			add(d.name(part.Owner.ID), part.Reason, repograph.GapFailedBuild, part.Owner.ID.Cluster)
 		}
 	}
+	for _, file := range d.change.Coverage.Alone {
+		add(file, "no known owner reads it", repograph.GapUnreached)
+	}
 	masker := mask.New(d.change.Base, d.change.Head)
 	for i := range gaps {
 		gaps[i].Reason = masker.Message(gaps[i].Reason)

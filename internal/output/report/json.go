@@ -54,6 +54,7 @@ type jsonAssumption struct {
 
 type jsonCoverage struct {
 	Rendered    []string         `json:"rendered"`
+	JudgedAlone []string         `json:"judgedAlone"`
 	NotRendered []jsonUnrendered `json:"notRendered"`
 }
 
@@ -174,7 +175,7 @@ func newJSONAssumption(a check.Assumption) jsonAssumption {
 }
 
 func newJSONCoverage(coverage repograph.Coverage) jsonCoverage {
-	document := jsonCoverage{Rendered: orEmpty(coverage.Rendered), NotRendered: []jsonUnrendered{}}
+	document := jsonCoverage{Rendered: orEmpty(coverage.Rendered), JudgedAlone: orEmpty(coverage.Alone), NotRendered: []jsonUnrendered{}}
 	seen := map[jsonUnrendered]bool{}
 	for _, part := range coverage.Unchecked {
 		for _, path := range part.Paths {

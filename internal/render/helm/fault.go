@@ -22,6 +22,8 @@ type fault struct {
 	line            int
 	// syntax is set where no dependency or cluster could help, and limit where the run was stopped.
 	syntax, limit bool
+	// isRefusal is set where the chart calls required or fail.
+	isRefusal bool
 }
 
 var (
@@ -39,6 +41,7 @@ func (c *chartFiles) templateFault(err error) *fault {
 	}
 	text := err.Error()
 	f := &fault{message: strings.Join(strings.Fields(framing.ReplaceAllString(text, "")), " "), syntax: strings.HasPrefix(text, "parse error")}
+	f.isRefusal = strings.HasPrefix(text, "execution error")
 	if call := failingCall.FindStringSubmatch(text); call != nil {
 		f.message = call[1] + ": " + f.message
 	}

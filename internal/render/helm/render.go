@@ -192,7 +192,9 @@ func (c *chartFiles) render(release Release, upgrade bool) memo.Build {
 			build.Gaps = append(build.Gaps, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: fmt.Sprintf("chart %s reads the cluster with lookup, and fails without it", c.Name())})
 			return build
 		default:
-			return memo.Failed(c.failure(fault, release.Values))
+			failure := c.failure(fault, release.Values)
+			failure.AsksForValues = fault.isRefusal
+			return memo.Failed(failure)
 		}
 	}
 }

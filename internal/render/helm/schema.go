@@ -94,6 +94,7 @@ func explainRefusal(refusal *jsonschema.ValidationError, values Values, prefix [
 	keys := refusal.InstanceLocation
 	field := strings.Join(append(prefix[:len(prefix):len(prefix)], keys...), ".")
 	failure := &repograph.Failure{Field: ValuesField, Help: "correct the value; the chart's values.schema.json says what it takes"}
+	failure.AsksForValues = true
 	if len(keys) > 0 {
 		failure.Text = keys[len(keys)-1]
 	}
