@@ -14,6 +14,9 @@ func isBeside(change *repograph.Change, owner repograph.ID, gap repograph.Gap) b
 	if before == nil || after == nil || gap.Key == "" {
 		return false
 	}
+	if gap.Kind == repograph.GapUnreadable {
+		return false // the file may hold an owner that takes its source or its variables from the changed one
+	}
 	was, is := copiesOf(gap, before), copiesOf(gap, after)
 	sameValues := func(a, b repograph.Gap) bool { return a.ValuesDigest == b.ValuesDigest }
 	if !slices.EqualFunc(was, is, sameValues) || len(alteredObjects(change, before, after)) > 0 {
