@@ -13,6 +13,7 @@ func (a *app) commands() []*cobra.Command {
 		a.fixCommand(),
 		a.graphCommand(),
 		a.historyCommand(),
+		a.importCommand(),
 		a.initCommand(),
 		a.planCommand(),
 		a.renderCommand(),

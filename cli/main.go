@@ -32,6 +32,18 @@ func confine() {
 	}
 }
 
+// These are as the process started with them.
+var (
+	userTransport = http.DefaultTransport
+	userStderr    = os.Stderr
+)
+
+// unconfine undoes confine, for a command that renders nothing until it confines the process again.
+func unconfine() {
+	http.DefaultTransport, os.Stderr = userTransport, userStderr
+	_ = os.Setenv("PATH", userPath) // as in confine
+}
+
 type refusingTransport struct{}
 
 func (refusingTransport) RoundTrip(*http.Request) (*http.Response, error) {

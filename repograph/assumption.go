@@ -53,6 +53,8 @@ const (
 	AssumedObject AssumptionKind = "object"
 	// AssumedPlugin says how a plugin renders.
 	AssumedPlugin AssumptionKind = "plugin"
+	// AssumedImport says that something is still as an import has it.
+	AssumedImport AssumptionKind = "import"
 	// AssumedSetting says what a value, version or flag outside git is.
 	AssumedSetting AssumptionKind = "setting"
 )
@@ -63,6 +65,9 @@ func (g *Graph) OpenAssumption(object *Object) (Assumption, bool) {
 		if assumption.Answer == Open && assumption.Object == object.ID && object.Owner == nil {
 			return assumption, true
 		}
+	}
+	if object.Owns == nil && object.Manifest.Origin.Imported != "" {
+		return g.AsImported(object), true
 	}
 	return cmp.Or(object.Owner, object.Owns).OpenAssumption()
 }

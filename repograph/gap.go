@@ -16,6 +16,8 @@ type Gap struct {
 	Remote *Remote
 	// FetchFailed is set when fetch has tried that download, and did not get it.
 	FetchFailed bool
+	// NotImported names the labels and annotations of a cluster that a template reads and an import lacks.
+	NotImported []string
 	// Scope is what it could hold. It hides nothing else.
 	Scope Scope
 	// Beside are the files of the same build that only hold objects, so that an edit of one can't alter what is missing.

@@ -14,13 +14,15 @@ type Graph struct {
 	Owners []*Owner
 	// Context holds the objects that exist although no owner applies them, such as a generated source.
 	Context map[ID]*Object
-	// Scopes tells, for each type that a CRD in base or head defines, whether it is namespaced.
+	// Imports has the import of each cluster that has one. Their objects are in Context.
+	Imports map[string]*Import
+	// Scopes tells, for each type that an import or a CRD in base or head defines, whether it is namespaced.
 	Scopes map[GroupKind]bool
 	// ExtraStateful adds kinds to those that are known to hold data.
 	ExtraStateful []GroupKind
 	// KubernetesVersion is the MAJOR.MINOR that the config gives for every cluster, or empty.
 	KubernetesVersion string
-	// FluxVersions has the MAJOR.MINOR of Flux in each cluster for which git or the config gives it.
+	// FluxVersions has the MAJOR.MINOR of Flux in each cluster for which the config, git or an import gives it.
 	FluxVersions map[string]string
 	// Schemas are those that the config's folders and catalogs have for the kinds with no CRD in git.
 	Schemas []Schema

@@ -14,6 +14,8 @@ var (
 	Claim     = GroupKind{"", "PersistentVolumeClaim"}
 	Job       = GroupKind{"batch", "Job"}
 	CRD       = GroupKind{"apiextensions.k8s.io", "CustomResourceDefinition"}
+
+	StorageClass = GroupKind{"storage.k8s.io", "StorageClass"}
 )
 
 // The kinds of owner, and Argo CD's project.

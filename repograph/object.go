@@ -50,6 +50,8 @@ type Origin struct {
 	Field string
 	// Template names the file inside a chart or base that is not in the repository.
 	Template string
+	// Imported is the date of the import at Path, for a manifest that comes from one.
+	Imported string
 }
 
 // Unmarshal fills a struct from the document as Kubernetes does: a key must match its field's json

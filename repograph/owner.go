@@ -119,6 +119,8 @@ type Failure struct {
 	WithAnyValues bool
 	// AsksForValues is set where a chart itself refuses its values, with required, fail or its schema.
 	AsksForValues bool
+	// ForVersion is set for a chart that fails only with the version of Kubernetes that it was given.
+	ForVersion bool
 }
 
 // Reference is one object's mention of another that must exist.
@@ -163,4 +165,6 @@ type Variable struct {
 	Emptied bool
 	// VersionKnown is set when git or the config says which of the two the controller does.
 	VersionKnown bool
+	// Imported is the date of an import that gives one of the sources. That may have the variable by now.
+	Imported string
 }

@@ -103,7 +103,7 @@ func forbiddenByCRD(change *repograph.Change, before, after *repograph.Object) *
 
 func builtInUpdate(base *repograph.Graph, before, after *repograph.Object) update {
 	u := newUpdate(before, after)
-	minor, err := strconv.Atoi(strings.TrimPrefix(base.KubernetesVersion, "1."))
+	minor, err := strconv.Atoi(strings.TrimPrefix(base.KubernetesVersionOf(after.ID.Cluster), "1."))
 	u.isOldCluster = err == nil && minor < 36
 	for _, class := range base.OfKind(after.ID.Cluster, storageClass) {
 		if class.Manifest.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {

@@ -18,7 +18,7 @@ func (r *renderer) application() controller.Output {
 	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
 	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
-	objects := handler{spec, r.rev.Versions[repograph.ArgoCD], scan(r.rev).Ignores}
+	objects := r.handler(spec)
 	r.learned.GuardsAll = objects.option(&repograph.Manifest{}, "Delete") == "false"
 	return controller.Output{
 		Build:             r.sources(spec),

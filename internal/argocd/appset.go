@@ -40,6 +40,7 @@ type setWithoutFiles struct {
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
 	r.learned.Prunes = spec.deletes()
+	r.learned.Assumptions = r.lackedLabels(spec)
 	build := r.applications(spec)
 	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
 	if spec.SyncPolicy.ApplicationsSync == "create-only" {
@@ -61,7 +62,7 @@ func (r *renderer) applications(spec *setSpec) memo.Build {
 		add(&build, r.expand(spec, func(e expansion) memo.Build { return r.rev.Cache.Build(view, e, e.render) }))
 		return build
 	}
-	settings := setWithoutFiles{Manifest: r.owner.Object.Manifest.JSON, Namespace: r.owner.ID.Namespace, ListsAllClusters: len(r.rev.Clusters) > 0}
+	settings := setWithoutFiles{Manifest: r.owner.Object.Manifest.JSON, Namespace: r.owner.ID.Namespace, ListsAllClusters: r.knowsAllClusters()}
 	if hasGenerator(spec.Generators, "clusters") {
 		settings.Clusters = fmt.Sprintf("%#v", r.registered())
 	}
@@ -130,12 +131,9 @@ func (e expansion) render(*tree.View) memo.Build {
 		template := overlaid(e.Spec.Template, generatorTemplate(e.Spec.Generators[i]))
 		for _, row := range rows {
 			app, field, err := e.application(t, template, row)
-			if row.IsPartial && (err != nil || lacksParameter(app)) {
+			if row.DescribedBy != "" && (err != nil || lacksParameter(app)) {
 				row.Assumed = repograph.StandIn
-				addGap(&build, repograph.Gap{
-					Kind: repograph.GapOutsideGit, Key: "cluster " + row.Cluster,
-					Reason: "its template reads a label or annotation that the config does not give for the cluster " + row.Cluster,
-				})
+				addGap(&build, e.partialClusterGap(row))
 				app, field, err = e.application(t, template, row)
 			}
 			build.MadeUnknown = build.MadeUnknown || row.Assumed != repograph.NotInferred
@@ -158,9 +156,10 @@ func (e expansion) render(*tree.View) memo.Build {
 	return build
 }
 
-// lacksParameter reports whether an Application holds what a template gives for a cluster's absent label or annotation.
+// lacksParameter reports whether an Application holds what a template gives for a cluster's absent label or annotation,
+// or takes its source from a hidden one.
 func lacksParameter(app *repograph.Manifest) bool {
-	return unfilledParameter.Match(app.JSON)
+	return unfilledParameter.Match(app.JSON) || slices.ContainsFunc(appOf(app).sources(), source.unresolved)
 }
 
 var unfilledParameter = regexp.MustCompile(`\\u003cno value\\u003e|\{\{\s*metadata\.`)

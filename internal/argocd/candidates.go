@@ -101,11 +101,16 @@ func fileCandidate(file string, owners []*repograph.Manifest) controller.Candida
 // appliedByHand makes an Application that does what a person does who applies a directory.
 func appliedByHand(file, dir string, s source) controller.Root {
 	s.RepoURL, s.Path = thisRepository, dir
+	return standInRoot(file, strings.ReplaceAll(dir, "/", ":"), "source", s)
+}
+
+// standInRoot makes an Application for what an installer applies. Field is source or sources.
+func standInRoot(file, name, field string, value any) controller.Root {
 	m, _ := manifest.New(manifest.Fields{ // all of it is valid JSON
 		"apiVersion": group + "/v1alpha1", "kind": Application.Kind,
-		"metadata": manifest.Fields{"name": "root:" + strings.ReplaceAll(dir, "/", ":")},
+		"metadata": manifest.Fields{"name": "root:" + name},
 		"spec": manifest.Fields{
-			"project": "default", "source": s,
+			"project": "default", field: value,
 			"destination": manifest.Fields{"server": localServer, "namespace": homeNamespace},
 			"syncPolicy":  manifest.Fields{"automated": manifest.Fields{"prune": true}},
 		},
@@ -116,12 +121,18 @@ func appliedByHand(file, dir string, s source) controller.Root {
 }
 
 func declaredCandidate(rev *controller.Revision, declared controller.DeclaredRoot) controller.Candidate {
+	if declared.Remote.Chart != "" {
+		return remoteChartCandidate(declared)
+	}
 	name, _ := tree.Join(".", declared.Path)
 	file, dir, s := name, name, source{}
 	view := rev.View(rev.Files)
 	switch {
 	case view.IsFile(name):
 		dir, s.Directory.Include = path.Dir(name), path.Base(name)
+	case declared.Recurse:
+		s.Directory = directoryOptions{Recurse: true, Exclude: declared.Exclude}
+		file = configFileOf(declared)
 	case detectTool(view, dir) == kustomizeTool:
 		file, _ = kustomize.File(view, dir)
 	case detectTool(view, dir) == helmTool:
@@ -134,6 +145,28 @@ func declaredCandidate(rev *controller.Revision, declared controller.DeclaredRoo
 	})
 	c.Basis, c.Cluster = controller.Declared, declared.Name
 	return c
+}
+
+// remoteChartCandidate stands for a Helm release of a chart that is not in the repository. Its values files are.
+func remoteChartCandidate(declared controller.DeclaredRoot) controller.Candidate {
+	remote, file := declared.Remote, configFileOf(declared)
+	chart := source{RepoURL: remote.RepoURL, Chart: remote.Chart, TargetRevision: remote.Version, Helm: releaseOptions(remote.Chart, declared.Values)}
+	if strings.HasPrefix(remote.RepoURL, "oci://") {
+		chart.RepoURL = strings.TrimPrefix(remote.RepoURL, "oci://") // with the scheme, Argo CD ignores the chart's name
+	}
+	for _, name := range declared.ValueFiles {
+		chart.Helm.ValueFiles = append(chart.Helm.ValueFiles, path.Join("$values", name))
+	}
+	c := newCandidate(file, remote.Chart, "the config names it", func() ([]controller.Root, []string) {
+		return []controller.Root{standInRoot(file, remote.Chart, "sources", []source{chart, {RepoURL: thisRepository, Ref: "values"}})}, nil
+	})
+	c.Basis, c.Cluster = controller.Declared, declared.Name
+	return c
+}
+
+// configFileOf returns the file that declares a root, for one that no single file of its own stands for.
+func configFileOf(declared controller.DeclaredRoot) string {
+	return path.Base(declared.Place[:max(strings.LastIndexByte(declared.Place, ':'), 0)])
 }
 
 // renderByHand renders a stand-in, and returns the owners in its output as roots.

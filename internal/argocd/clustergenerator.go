@@ -16,10 +16,10 @@ type clusterGenerator struct {
 	FlatList bool
 }
 
-// clusters returns a row for each cluster that git registers. Unless the config lists the others,
+// clusters returns a row for each cluster that git registers. Unless the config or an import lists the others,
 // there is a gap, and a stand-in where git has none that matches.
 func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
-	isComplete := len(g.rev.Clusters) > 0
+	isComplete := g.knowsAllClusters()
 	if !isComplete {
 		addGap(&g.found, repograph.Gap{
 			Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git",
@@ -29,6 +29,12 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	var rows []row
 	registered := g.registered()
 	for _, c := range registered {
+		if key := spec.Selector.hiddenLabel(c.labels); key != "" && c.describedBy != "" {
+			addGap(&g.found, repograph.Gap{
+				Kind: repograph.GapOutsideGit, Key: "label " + key + " " + spec.Selector.String(),
+				Reason: "it selects by the label " + key + ", whose value " + c.describedBy + " hides",
+			})
+		}
 		if spec.Selector.matches(c.labels) {
 			rows = append(rows, g.clusterRow(c, repograph.NotInferred))
 		}
@@ -69,17 +75,17 @@ func (spec clusterGenerator) standIn(name string) cluster {
 }
 
 func (g *generation) clusterRow(c cluster, assumed repograph.Inference) row {
-	params := manifest.Fields{"name": c.name, "nameNormalized": normalize(c.name), "server": c.server, "project": ""}
+	params := manifest.Fields{"name": c.name, "nameNormalized": normalize(c.name), "server": c.server, "project": c.project}
 	if g.goTemplate {
 		params["metadata"] = manifest.Fields{"labels": manifest.Fields{}, "annotations": manifest.Fields{}}
 	}
 	params = overlaid(params, g.nested(fieldsOf(c.labels), "metadata", "labels"))
-	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, IsPartial: c.isDeclared, Cluster: c.name}
+	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, DescribedBy: c.describedBy, Cluster: c.name}
 }
 
 // listedCluster returns the row of a cluster that an override of a merge names and git does not register.
 func (g *generation) listedCluster(spec *clusterGenerator, mergeKeys []string, override row) (row, bool) {
-	if spec == nil || len(g.rev.Clusters) > 0 || override.Assumed != repograph.NotInferred {
+	if spec == nil || g.knowsAllClusters() || override.Assumed != repograph.NotInferred {
 		return row{}, false
 	}
 	text := func(key string) string {

@@ -24,8 +24,9 @@ const (
 type cluster struct {
 	name, server        string
 	labels, annotations map[string]string
-	// isDeclared is set for a cluster of the config.
-	isDeclared bool
+	project             string
+	// describedBy names the config or an import, for a cluster whose Secret is not in git.
+	describedBy string
 }
 
 func isClusterSecret(m *repograph.Manifest) bool {
@@ -58,12 +59,12 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 	return clusters
 }
 
-// registered returns the clusters that git registers, and those of the config.
+// registered returns the clusters that git registers, and those of the import and the config.
 func (r *renderer) registered() []cluster {
-	clusters := clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret))
+	clusters := withImportedClusters(clustersIn(r.live.OfKind(r.owner.ID.Cluster, repograph.Secret)), r.imported())
 	for _, declared := range r.rev.Clusters {
 		c := cluster{
-			name: declared.Name, server: cmp.Or(declared.Server, unknown.New(declared.Name)), isDeclared: true,
+			name: declared.Name, server: cmp.Or(declared.Server, unknown.New(declared.Name)), describedBy: theConfig,
 			labels: map[string]string{secretTypeLabel: "cluster"}, annotations: declared.Annotations,
 		}
 		if maps.Copy(c.labels, declared.Labels); c.name == localName && declared.Server == "" {
@@ -88,6 +89,18 @@ func (d destination) resolve(clusters []cluster) destination {
 
 func (d destination) isLocal() bool {
 	return strings.HasPrefix(d.Server, localServer) || d.Server == "" && (d.Name == "" || d.Name == localName)
+}
+
+// destinationCluster names the cluster to which the Application sends its objects.
+func (r *renderer) destinationCluster() string {
+	return cmp.Or(r.clusterOf(appOf(r.owner.Object.Manifest).Destination), r.owner.ID.Cluster)
+}
+
+func (r *renderer) kubernetesVersion() string {
+	if r.live == nil {
+		return r.rev.KubernetesVersion
+	}
+	return controller.KubernetesVersion(r.rev, r.live, r.destinationCluster())
 }
 
 // clusterOf names the cluster of a destination. It is empty for the Application's own.

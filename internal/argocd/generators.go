@@ -26,8 +26,8 @@ var errFanOut = fmt.Errorf("generates more than %d Applications", maxRows)
 type row struct {
 	Params  manifest.Fields
 	Assumed repograph.Inference
-	// IsPartial is set for a cluster of the config, which may leave out some of its labels and annotations.
-	IsPartial bool
+	// DescribedBy names the config or an import, for a cluster of theirs. It may lack some of its labels and annotations.
+	DescribedBy string
 	// Cluster names the destination of an assumed row.
 	Cluster string
 }
@@ -161,7 +161,7 @@ func (g *generation) withValues(r row, values map[string]string, outer *row) (ro
 	filled := manifest.Fields{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		value, err := g.fill(values[key], scope)
-		if err != nil && scope.Assumed == repograph.NotInferred && !scope.IsPartial {
+		if err != nil && scope.Assumed == repograph.NotInferred && scope.DescribedBy == "" {
 			return r, err
 		} else if err != nil {
 			value = unknown.New(key)
@@ -189,7 +189,7 @@ func (g *generation) nested(params manifest.Fields, keys ...string) manifest.Fie
 func joined(under, over row) row {
 	return row{
 		Params: overlaid(under.Params, over.Params), Assumed: cmp.Or(over.Assumed, under.Assumed),
-		IsPartial: over.IsPartial || under.IsPartial, Cluster: cmp.Or(over.Cluster, under.Cluster),
+		DescribedBy: cmp.Or(over.DescribedBy, under.DescribedBy), Cluster: cmp.Or(over.Cluster, under.Cluster),
 	}
 }
 
@@ -233,7 +233,7 @@ func (g *generation) second(child manifest.Fields, first row) ([]row, error) {
 		delete(early, "values")
 		delete(early, "template")
 		done, err := g.fillAll(early, first)
-		if err != nil && (first.Assumed != repograph.NotInferred || first.IsPartial) {
+		if err != nil && (first.Assumed != repograph.NotInferred || first.DescribedBy != "") {
 			addGap(&g.found, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its matrix depends on values that are not in git"})
 			return nil, nil
 		} else if err != nil {

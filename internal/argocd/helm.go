@@ -38,7 +38,7 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 	c := chart{Dir: dir, Field: s.field, Inline: o.Values, InlineField: "values", Release: helm.Release{
 		Name:      cmp.Or(o.ReleaseName, r.owner.ID.Name),
 		Namespace: cmp.Or(o.Namespace, appOf(r.owner.Object.Manifest).Destination.Namespace),
-		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, SkipSchema: o.SkipSchemaValidation, KubeVersion: cmp.Or(o.KubeVersion, r.rev.KubernetesVersion),
+		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, SkipSchema: o.SkipSchemaValidation, KubeVersion: cmp.Or(o.KubeVersion, r.kubernetesVersion()),
 		APIVersions: o.APIVersions,
 	}}
 	if name := c.Release.Name; len(name) > maxReleaseName && !unknown.Has(name) {
@@ -48,8 +48,7 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 		})
 	}
 	if len(o.APIVersions) == 0 && r.live != nil {
-		cluster := cmp.Or(r.clusterOf(appOf(r.owner.Object.Manifest).Destination), r.owner.ID.Cluster)
-		c.Release.APIVersions = controller.ServedAPIs(r.live, cluster, r.askedAPIs(at, dir))
+		c.Release.APIVersions = controller.ServedAPIs(r.live, r.destinationCluster(), r.askedAPIs(at, dir))
 	}
 	if unknown.Has(c.Release.KubeVersion) {
 		c.Release.KubeVersion = ""

@@ -30,7 +30,7 @@ type pluginOptions struct {
 	} `json:"parameters,omitempty"`
 }
 
-// definedPlugins returns the plugins that git defines, those nearest to the owner's root first.
+// definedPlugins returns the plugins that git defines, those nearest to the owner's root first, and then the import's.
 func (r *renderer) definedPlugins() []plugin.Definition {
 	root := r.owner.Root().Object.Manifest.Origin.Path
 	defined := slices.Clone(scan(r.rev.Sources.Holding(root)).Plugins)
@@ -40,7 +40,7 @@ func (r *renderer) definedPlugins() []plugin.Definition {
 	slices.SortStableFunc(defined, func(a, b plugin.Definition) int {
 		return cmp.Or(nearness(b)-nearness(a), strings.Compare(a.Socket(), b.Socket()))
 	})
-	return defined
+	return r.withImportedPlugins(defined)
 }
 
 // namedPlugin returns the plugin of a name, which is empty but for that name if git does not define it.
@@ -137,7 +137,7 @@ func (r *renderer) pluginVariables(s source) map[string]string {
 	options := cmp.Or(s.Plugin, &pluginOptions{})
 	variables, expand := r.buildVariables(s), r.environment(s)
 	// Argo CD always sets these, so they are never empty words.
-	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = cmp.Or(r.rev.KubernetesVersion, unknown.New("KUBE_VERSION")), unknown.New("KUBE_API_VERSIONS")
+	variables["KUBE_VERSION"], variables["KUBE_API_VERSIONS"] = cmp.Or(r.kubernetesVersion(), unknown.New("KUBE_VERSION")), unknown.New("KUBE_API_VERSIONS")
 	for _, entry := range options.Env {
 		variables["ARGOCD_ENV_"+entry.Name] = expand(entry.Value)
 		variables[entry.Name] = variables["ARGOCD_ENV_"+entry.Name] // as before Argo CD 2.4, and as scripts often arrange

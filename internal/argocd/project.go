@@ -61,7 +61,11 @@ func (p *projects) instance(name string) *instance {
 	if known := p.instances[name]; known != nil {
 		return known
 	}
-	in := &instance{}
+	imported := p.graph.ImportOf(name)
+	in := &instance{
+		hasScopedRepos: imported.Argo.HasScopedRepositories, hasGlobalProjects: imported.Argo.Settings["globalProjects"] != "",
+		hasScopedClusters: slices.ContainsFunc(imported.Argo.Clusters, func(c repograph.ArgoCluster) bool { return c.Project != "" }),
+	}
 	var secrets []*repograph.Manifest
 	for _, object := range slices.Concat(p.graph.OfKind(name, repograph.Secret), p.graph.OfKind(name, repograph.ConfigMap)) {
 		m := object.Manifest
@@ -75,7 +79,7 @@ func (p *projects) instance(name string) *instance {
 		in.hasGlobalProjects = in.hasGlobalProjects || data.Data["globalProjects"] != ""
 		secrets = append(secrets, m)
 	}
-	in.clusters, p.instances[name] = clustersIn(secrets), in
+	in.clusters, p.instances[name] = withImportedClusters(clustersIn(secrets), imported), in
 	return in
 }
 

@@ -75,7 +75,7 @@ func generatorUses(g *generatorTree) []controller.SourceUse {
 
 // SourceUses returns each place where the files name a git repository.
 func (argo) SourceUses(rev *controller.Revision) []controller.SourceUse {
-	var uses []controller.SourceUse
+	uses := importedUses(rev)
 	for _, m := range scan(rev).Owners {
 		for _, use := range sourceUses(m) {
 			use.File = m.Origin.Path

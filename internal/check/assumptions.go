@@ -50,6 +50,22 @@ func (c *checker) openAssumption(d lint.Diagnostic) (repograph.Assumption, bool)
 		if guess, found := graph.OpenAssumption(object); found {
 			return guess, true
 		}
+		if guess, found := c.importQuestionAbove(object); found {
+			return guess, true
+		}
+	}
+	return repograph.Assumption{}, false
+}
+
+// importQuestionAbove finds an owner above an object that, at head, asks for something that an import lacks.
+// That may be all that makes the owner drop the object.
+func (c *checker) importQuestionAbove(object *repograph.Object) (repograph.Assumption, bool) {
+	for owner := object.Owner; owner != nil; owner = owner.Parent() {
+		for _, guess := range cmp.Or(c.Change.Head.Owner(owner.ID), owner).Assumptions {
+			if guess.Kind == repograph.AssumedImport && guess.Answer == repograph.Open {
+				return guess, true
+			}
+		}
 	}
 	return repograph.Assumption{}, false
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// ServedAPIs returns those of the APIs that a chart asks about which the cluster gets from a CRD in git.
+// ServedAPIs returns those of the APIs that a chart asks about which the cluster gets from a CRD in git, or
+// has in its import.
 // Each is group/version or group/version/Kind.
 func ServedAPIs(live Live, cluster string, asked []string) []string {
 	if len(asked) == 0 || live == nil {
@@ -28,8 +29,24 @@ func ServedAPIs(live Live, cluster string, asked []string) []string {
 			}
 		}
 	}
+	for apiVersion, api := range live.Import(cluster).APIs {
+		if slices.ContainsFunc(asked, func(other string) bool { return strings.HasPrefix(other+"/", apiVersion+"/") }) {
+			served = append(served, apiVersion)
+			for _, kind := range api.Kinds() {
+				served = append(served, apiVersion+"/"+kind)
+			}
+		}
+	}
 	slices.Sort(served)
 	return slices.Compact(served)
+}
+
+// KubernetesVersion returns the MAJOR.MINOR that the config or an import gives for a cluster, or "". Live may be nil.
+func KubernetesVersion(rev *Revision, live Live, cluster string) string {
+	if rev.KubernetesVersion != "" || live == nil {
+		return rev.KubernetesVersion
+	}
+	return live.Import(cluster).Versions.Kubernetes
 }
 
 // UnusedValueRemark words a value that an owner's chart never reads. At is where its key is written.

@@ -51,6 +51,8 @@ type Live interface {
 	IsPruned(repograph.ID) bool
 	// Deployed returns base and its objects, for a render of head that builds on what is deployed. Otherwise both are nil.
 	Deployed() (*Revision, Live)
+	// Import returns what has been imported of a cluster. Without an import, it is empty.
+	Import(cluster string) *repograph.Import
 }
 
 // Output is a build and how its manifests are applied.

@@ -17,9 +17,17 @@ type DeclaredRoot struct {
 	// Values and ValueFiles are for a chart. The files' paths start at the chart, as in an Application.
 	Values     map[string]any
 	ValueFiles []string
+	// Remote is set instead of Path for a chart that is not in the repository. The paths of its ValueFiles start at the top.
+	Remote RemoteChart
+	// Recurse also takes the plain manifests in the folders below Path, but for those that the glob Exclude matches.
+	Recurse bool
+	Exclude string
 	// Place is the config's file and line, or empty for a flag.
 	Place string
 }
+
+// RemoteChart names a chart as the source of an Application does.
+type RemoteChart struct{ RepoURL, Chart, Version string }
 
 // DeclaredCluster is a cluster that Argo CD knows although its Secret is not in git.
 type DeclaredCluster struct {

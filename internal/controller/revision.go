@@ -44,14 +44,21 @@ type Repo struct {
 	Plugins map[string]PluginKind
 	// Clusters are the clusters that Argo CD knows although their Secrets are not in git.
 	Clusters []DeclaredCluster
-	Remotes  tree.Remotes
-	Cache    *memo.Cache
+	// Imports are those of all clusters. A render asks Live for the one of its own.
+	Imports []*repograph.Import
+	Remotes tree.Remotes
+	Cache   *memo.Cache
 }
 
 // Before reports whether the config says that a controller is older than a version such as "2.9".
 func (r *Repo) Before(engine repograph.Engine, version string) bool {
-	configured, err := semver.NewVersion(r.Versions[engine])
-	return err == nil && configured.LessThan(semver.MustParse(version))
+	return IsBefore(r.Versions[engine], version)
+}
+
+// IsBefore reports whether a version is known, and older than another.
+func IsBefore(running, version string) bool {
+	parsed, err := semver.NewVersion(running)
+	return err == nil && parsed.LessThan(semver.MustParse(version))
 }
 
 // View starts a recording on some files.

@@ -23,7 +23,9 @@ type Input struct {
 // Find returns the layout of one revision. Others are the clones of further repositories.
 func Find(ctx context.Context, in Input, others []*controller.Revision) walk.Layout {
 	locateSources(in.Controllers, []*controller.Revision{in.Revision}, others)
-	return search(ctx, in, others).layout()
+	layout := search(ctx, in, others).layout()
+	addImports(ctx, []Input{in}, &layout)
+	return layout
 }
 
 // FindPair returns the layouts of base and head, which agree on their sources and on the names of their clusters.
@@ -35,7 +37,9 @@ func FindPair(ctx context.Context, base, head Input, others []*controller.Revisi
 	after = search(ctx, head, others)
 	group.Wait()
 	pair(before, after)
-	return before.layout(), after.layout()
+	baseLayout, headLayout := before.layout(), after.layout()
+	addImports(ctx, []Input{base, head}, &baseLayout, &headLayout)
+	return baseLayout, headLayout
 }
 
 // finder is the search of one revision.

@@ -86,6 +86,9 @@ func digestTrackingIsOff(live controller.Live, cluster string) (isOff, isKnown b
 			settings = append(settings, text)
 		}
 	}
+	if imported := live.Import(cluster); len(settings) == 0 && imported.Versions.Flux != "" {
+		settings = append(settings, []byte(strings.Join(imported.FluxFeatureGates, ",")))
+	}
 	setsGate := func(text []byte) bool { return bytes.Contains(text, []byte(noDigestGate)) }
 	return slices.ContainsFunc(settings, setsGate), len(settings) > 0
 }

@@ -105,6 +105,7 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	view := func() *tree.View { return rev.View(source.files) }
 	asked := rev.Cache.Build(view(), r.Chart, r.Chart.askedAPIs).Listed
 	r.Release.APIVersions = controller.ServedAPIs(live, cmp.Or(out.Cluster, owner.ID.Cluster), asked)
+	r.Release.KubeVersion = controller.KubernetesVersion(rev, live, cmp.Or(out.Cluster, owner.ID.Cluster))
 	r.Release.VersionMetadata = spec.versionMetadata(live, owner)
 	out.Build = source.qualify(rev.Cache.Build(view(), r, r.render))
 	out.Owner.Assumptions = slices.Concat(out.Owner.Assumptions, spec.digestAssumptions(live, owner, out.Manifests))
@@ -133,7 +134,7 @@ func (s releaseSpec) recipe(rev *controller.Revision, live controller.Live, owne
 	values, unusable := s.values(live, owner, inlineValues(owner.Object.Manifest))
 	target := s.target(owner.ID)
 	r.Release = helm.Release{
-		Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true, KubeVersion: rev.KubernetesVersion,
+		Name: target.name, Namespace: target.namespace, Values: values, Installed: true, SkipTests: true,
 		SkipCRDs: s.Install.SkipCRDs || s.Install.CRDs == "Skip", SkipSchema: s.Install.DisableSchemaValidation || s.Upgrade.DisableSchemaValidation,
 	}
 	return r, source, cmp.Or(unusable, location.absence(rev.Remotes))

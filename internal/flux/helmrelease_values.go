@@ -44,6 +44,9 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 		}
 		data, known := readableData(source)
 		text, present := data[key]
+		if known && source.Origin.Imported != "" {
+			known = present && !unknown.IsWhole(string(text)) || !present && from.Optional
+		}
 		switch {
 		case !known && from.TargetPath == "":
 			return nil, new(memo.Unknown(repograph.GapOutsideGit, "its values come from %s, whose content is secret or not in git", id.Title()))

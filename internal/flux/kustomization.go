@@ -186,6 +186,7 @@ func (r recipe) render(cache *memo.Cache, view *tree.View) memo.Build {
 			nearest := suggest.Nearest(name, sortedKeys(r.Variables.Values))
 			out.Undefined = append(out.Undefined, repograph.Variable{
 				Name: name, Object: len(out.Manifests), Nearest: nearest, Emptied: r.Variables.Lenient, VersionKnown: r.Variables.VersionKnown,
+				Imported: r.Variables.Imported,
 			})
 		}
 		out.Manifests = append(out.Manifests, r.Metadata.apply(substituted))

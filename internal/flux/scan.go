@@ -158,8 +158,7 @@ func (s *survey) sourceOf(k writtenKustomization) sourceSpec {
 
 // SourceUses returns each place where the files name a source.
 func (*Flux) SourceUses(rev *controller.Revision) []controller.SourceUse {
-	s := scan(rev)
-	var uses []controller.SourceUse
+	s, uses := scan(rev), importedUses(rev)
 	for _, i := range s.instances {
 		use := newSourceUse(i.kind(), i.name(), i.source(), i.Path, i.Origin.Path)
 		use.IsBootstrap = true

@@ -2,6 +2,7 @@ package flux
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,6 +61,8 @@ type variables struct {
 	Lenient bool
 	// VersionKnown is set when git or the config says whether it is.
 	VersionKnown bool
+	// Imported is the date of an import that gives a source. An undefined variable is then unknown too.
+	Imported string
 }
 
 type variableData struct {
@@ -82,7 +85,7 @@ func (v variables) invalidName() string {
 func (p postBuild) isSet() bool { return len(p.Substitute)+len(p.SubstituteFrom) > 0 }
 
 func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner *repograph.Owner) variables {
-	v := variables{Values: map[string]string{}, Open: owner.Assumed}
+	v := variables{Values: map[string]string{}, Open: owner.Assumed, Imported: owner.Object.Manifest.Origin.Imported}
 	for _, from := range p.SubstituteFrom {
 		source := live.Find(from.id(owner.ID))
 		if source == nil && from.Optional && live.IsPruned(from.id(owner.ID)) {
@@ -93,6 +96,7 @@ func (p postBuild) resolve(rev *controller.Revision, live controller.Live, owner
 			continue
 		}
 		document := manifest.Decoded[variableData](source)
+		v.Imported = cmp.Or(v.Imported, source.Origin.Imported)
 		// A source that git creates once, or creates empty, is filled by something else.
 		v.Open = v.Open || skipMarker(source) != "" || len(document.Data)+len(document.StringData) == 0
 		for name := range document.StringData {
@@ -178,7 +182,7 @@ func (v variables) expand(m *repograph.Manifest) (text string, unset []string, e
 	for err == nil {
 		text, err = template.Execute(func(name string) (string, bool) {
 			if slices.Contains(unset, name) {
-				if v.Lenient && !v.Open {
+				if v.Lenient && !v.Open && v.Imported == "" {
 					return "", true
 				}
 				return unknown.New(name), true

@@ -24,7 +24,7 @@ var (
 	distribution      = regexp.MustCompile(`^v?2\.(\d+)`)
 )
 
-// version is what the config or git says of a cluster's Flux. With no word on it, Flux is taken to be the newest.
+// version is what the config, git or an import says of a cluster's Flux. With no word on it, Flux is taken to be the newest.
 type version struct {
 	isKnown, isBefore29 bool
 	// number is MAJOR.MINOR, or empty.
@@ -67,7 +67,7 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 	}
 	number, err := strconv.Atoi(minor)
 	if err != nil {
-		return version{flags: flags}
+		return importedVersion(live.Import(cluster), flags)
 	}
 	return version{isKnown: true, isBefore29: number < firstStrictMinor, number: "2." + minor, flags: flags}
 }

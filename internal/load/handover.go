@@ -184,5 +184,6 @@ func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering 
 }
 
 func (d *decider) cannotApply(owner *repograph.Owner) bool {
-	return len(owner.Undefined) > 0 && !owner.Undefined[0].Emptied || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
+	failsBuild := func(v repograph.Variable) bool { return !v.Emptied && v.Imported == "" }
+	return slices.ContainsFunc(owner.Undefined, failsBuild) || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
 }

@@ -23,6 +23,8 @@ const (
 	Definition
 	// Catalog is a folder or a URL that the config names. It may be of any version.
 	Catalog
+	// Imported is the CRD that the cluster had when it was imported. The cluster may be newer.
+	Imported
 )
 
 // Schema describes one kind in one version.

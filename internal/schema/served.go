@@ -123,10 +123,13 @@ func (s *Set) Unserved(object *repograph.Object, deployed *Set) *Unserved {
 	if removed := removedIn(m); removed != "" {
 		return s.unservedSince(object, removed, deployed)
 	}
-	if slices.Contains(knownKinds()[object.ID.Group][m.Kind], m.APIVersion) || deployed.applies(object) {
+	if slices.Contains(knownKinds()[object.ID.Group][m.Kind], m.APIVersion) || deployed.applies(object) || s.isImported(object) {
 		return nil
 	}
-	return s.neverServed(object, deployed)
+	if unserved := s.neverServed(object, deployed); unserved != nil {
+		return unserved
+	}
+	return s.unservedByImport(object, deployed)
 }
 
 func unservedByCRDs(m *repograph.Manifest, crds []*repograph.Object) *Unserved {
@@ -155,7 +158,7 @@ func (s *Set) applies(object *repograph.Object) bool {
 }
 
 func (s *Set) unservedSince(object *repograph.Object, removed string, deployed *Set) *Unserved {
-	product, running := "Kubernetes", s.graph.KubernetesVersion
+	product, running := "Kubernetes", s.graph.KubernetesVersionOf(object.ID.Cluster)
 	isFlux := strings.HasSuffix(object.ID.Group, fluxGroups)
 	if isFlux {
 		product, running = "Flux", s.graph.FluxVersions[object.ID.Cluster]
@@ -172,7 +175,7 @@ func (s *Set) unservedSince(object *repograph.Object, removed string, deployed *
 		return u
 	}
 	// A beta API is dated ahead, when it is added.
-	if !isFlux && isBefore(builtInVersion, removed) || deployed.applies(object) {
+	if !isFlux && isBefore(builtInVersion, removed) || deployed.applies(object) || s.isImported(object) {
 		return nil
 	}
 	u.Hint += "; for an older cluster, give its version under `versions:` in .gitopsvet.yaml"

@@ -36,11 +36,13 @@ type Set struct {
 	graph *repograph.Graph
 	// crds has the CRDs of each cluster by the kind that they define.
 	crds map[string]map[repograph.GroupKind][]*repograph.Object
+	// imported has the schemas of the imports that have been compiled.
+	imported map[importedKind]*customSchema
 }
 
 // NewSet reads nothing until it is asked.
 func NewSet(graph *repograph.Graph) *Set {
-	return &Set{graph: graph, crds: map[string]map[repograph.GroupKind][]*repograph.Object{}}
+	return &Set{graph: graph, crds: map[string]map[repograph.GroupKind][]*repograph.Object{}, imported: map[importedKind]*customSchema{}}
 }
 
 func (s *Set) definitions(cluster string) map[repograph.GroupKind][]*repograph.Object {
@@ -95,6 +97,9 @@ func (s *Set) schemasOf(object *repograph.Object) []Schema {
 	}
 	if schema, isBundled := bundled()[m.APIVersion+" "+m.Kind]; isBundled {
 		return []Schema{schema}
+	}
+	if imported := s.importedSchema(object); imported != nil {
+		return []Schema{{Source: Imported, custom: imported}}
 	}
 	for _, listed := range s.graph.Schemas {
 		if listed.APIVersion == m.APIVersion && listed.Kind == m.Kind && listed.JSON != nil {

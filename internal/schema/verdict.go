@@ -33,7 +33,7 @@ func Judge(p Problem, source Source, kind string, method repograph.ApplyMethod) 
 		return Accepted
 	case p.Kind == UnknownField && (!isServerSide || losesUnknown):
 		return Dropped
-	case p.MayBeNewer, source == Catalog && !p.Field.Within("metadata"):
+	case p.MayBeNewer, (source == Catalog || source == Imported) && !p.Field.Within("metadata"):
 		return MayBeRefused
 	case method == repograph.ServerSideInstall && p.Kind != BadValue && !p.mayLackField():
 		return MayBeRefused
@@ -144,7 +144,8 @@ func (s *Set) Affected(change *repograph.Change, all bool) []*repograph.Object {
 // isWritten reports whether an object is sent to the API server as we have it.
 func isWritten(object *repograph.Object) bool {
 	if object.Owner == nil {
-		return !object.Owns.Assumed && object.Manifest.Origin.Field == "" && object.Manifest.Origin.Path != ""
+		origin := object.Manifest.Origin
+		return !object.Owns.Assumed && origin.Field == "" && origin.Path != "" && origin.Imported == ""
 	}
 	// A chart that lacks some of its values gives objects that it would never give with them.
 	isGuessed := object.Owner.Chart != "" && len(object.Owner.Gaps) > 0

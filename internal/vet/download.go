@@ -33,9 +33,13 @@ func (s *Session) Change(ctx context.Context) (*repograph.Change, error) {
 func (s *Session) Deployed(ctx context.Context, change *repograph.Change) remote.Deployed {
 	graph, settings := change.Base, s.Config
 	if s.bringsItsConfig(change) {
-		// Its mirrors and roots also shape the render of base, so they could put any address there.
+		// Its mirrors and roots, like those of its imports, also shape the render of base, so they could put any address there.
 		settings, _ = s.configIn(s.Pair.Base) // one that can't be read names nothing
-		graph = (&Session{Pair: s.Pair, Config: settings, shared: s.shared}).loader().Graph(ctx, s.Pair.Base)
+	}
+	if s.bringsItsConfig(change) || !slices.Equal(s.imports.used, s.imports.merged) {
+		atBase := s.with(s.imports.merged)
+		atBase.Config = settings
+		graph = atBase.loader().Graph(ctx, s.Pair.Base)
 	}
 	deployed := downloads.NamedBy(graph)
 	deployed.URLs = slices.Concat(deployed.URLs, s.Pair.URLs, settings.Repos, settings.Schemas)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/input/imports"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -55,7 +56,7 @@ func (o otherRepository) label(files *tree.Tree) *tree.Tree {
 // revision returns the clone for one load. Settings are those of the repository under check.
 func (o otherRepository) revision(settings controller.Repo) *controller.Revision {
 	settings.Name, settings.URLs, settings.Branch, settings.DefaultBranch = o.name, o.URLs, o.Branch, o.DefaultBranch
-	settings.Excluded = func(string) bool { return false }
+	settings.Excluded, settings.Imports = imports.Holds, nil
 	settings.AtRef = func(ref string) *tree.Tree { return o.label(o.AtRef(ref)) }
 	return &controller.Revision{Files: o.files, Repo: &settings}
 }

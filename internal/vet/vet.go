@@ -70,6 +70,10 @@ type Session struct {
 	// isReplay is set when the config is not that of the revisions.
 	isReplay bool
 
+	// imports are for a change, and importsAtHead for a command that reads head alone.
+	imports       importSet
+	importsAtHead []*repograph.Import
+
 	*shared
 }
 
@@ -109,7 +113,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		return nil, err
 	}
 	if s.Config, err = s.readConfig(); err == nil {
-		err = cmp.Or(s.readAllowed(), s.readMessage(), s.checkRoots(), s.openOthers(ctx))
+		err = cmp.Or(s.readAllowed(), s.readMessage(), s.checkRoots(), s.readImports(), s.openOthers(ctx))
 	}
 	if err != nil {
 		s.Close()
@@ -203,16 +207,16 @@ func (s *Session) checkRoots() error {
 		if root.Place != "" {
 			place = root.Place + ": "
 		}
-		if dir, _ := tree.Join(".", root.Path); !s.Pair.Base.Exists(dir) && !s.Pair.Head.Exists(dir) {
+		if dir, _ := tree.Join(".", root.Path); root.Path != "" && !s.Pair.Base.Exists(dir) && !s.Pair.Head.Exists(dir) {
 			return fmt.Errorf("%sthe root %s is in neither revision: give its path from the top of the repository", place, root.Path)
 		}
 		for _, file := range root.ValueFiles {
-			name, _ := tree.Join(root.Path, file)
+			name, _ := tree.Join(cmp.Or(root.Path, "."), file)
 			if path.IsAbs(file) {
 				name = path.Clean(file[1:])
 			}
 			if !strings.ContainsAny(file, "*:") && !s.Pair.Base.Exists(name) && !s.Pair.Head.Exists(name) {
-				return fmt.Errorf("%sthe values file %s is in neither revision: give its path from the chart", place, name)
+				return fmt.Errorf("%sthe values file %s is in neither revision: give its path from the chart, or from the top for a remote one", place, name)
 			}
 		}
 	}
@@ -221,7 +225,7 @@ func (s *Session) checkRoots() error {
 
 func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
 	settings, _ := s.configIn(head) // Open reports a bad config
-	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: settings.Excluded, Skips: discover.Skips, Cache: s.builds}
+	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: isExcluded(settings), Skips: discover.Skips, Cache: s.builds}
 	rev := &controller.Revision{Files: head, Repo: repo}
 	return discover.FollowedRefs(s.controllers, rev)
 }
@@ -229,7 +233,7 @@ func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
 func (s *Session) loader() *load.Loader {
 	repo := &controller.Repo{
 		URLs: slices.Concat(s.Pair.URLs, s.Config.Repos), Branch: s.Pair.Branch, DefaultBranch: s.Pair.DefaultBranch,
-		AtRef: s.Pair.AtRef, Excluded: s.Config.Excluded, Versions: s.Config.Versions, Cache: s.builds,
+		AtRef: s.Pair.AtRef, Excluded: isExcluded(s.Config), Imports: s.imports.used, Versions: s.Config.Versions, Cache: s.builds,
 		KubernetesVersion: s.Config.KubernetesVersion, Plugins: s.Config.Plugins, Clusters: s.Config.Clusters,
 	}
 	if s.Remotes != nil {
@@ -248,7 +252,7 @@ func (s *Session) loader() *load.Loader {
 
 // Head renders head alone.
 func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
-	graph := s.loader().Graph(ctx, s.Pair.Head)
+	graph := s.with(s.importsAtHead).loader().Graph(ctx, s.Pair.Head)
 	if len(graph.Owners) == 0 {
 		return nil, ErrNoOwner
 	}
@@ -257,7 +261,7 @@ func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
 
 // Survey renders head alone, and lists the manifests that no owner reads.
 func (s *Session) Survey(ctx context.Context) (graph *repograph.Graph, unreached []string) {
-	loader := s.loader()
+	loader := s.with(s.importsAtHead).loader()
 	graph = loader.Graph(ctx, s.Pair.Head)
 	return graph, loader.Unreached(graph, s.Pair.Head)
 }
@@ -285,8 +289,7 @@ func (s *Session) changeOffline(ctx context.Context) (*repograph.Change, error) 
 	return change, ctx.Err()
 }
 
-// Check runs the rules on the change.
-func (s *Session) Check(ctx context.Context) (*check.Result, *repograph.Change, error) {
+func (s *Session) check(ctx context.Context) (*check.Result, *repograph.Change, error) {
 	change, err := s.Change(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -320,7 +323,7 @@ func (s *Session) trailers() []check.Waiver {
 
 // caveats says why the base may not be what is deployed.
 func (s *Session) caveats() []string {
-	var caveats []string
+	caveats := s.imports.caveats()
 	if s.Pair.MissingBase != nil {
 		caveats = append(caveats, s.Pair.MissingBase.Error())
 	}

@@ -122,6 +122,10 @@ func (l *lookups) Deployed() (*controller.Revision, controller.Live) {
 	return nil, nil
 }
 
+func (l *lookups) Import(cluster string) *repograph.Import {
+	return l.cluster.current.ImportOf(cluster)
+}
+
 // hold reports whether a cluster gives the same answers.
 func (l *lookups) hold(c cluster) bool {
 	if l.askedDeployed && l.cluster.deployed != c.deployed {

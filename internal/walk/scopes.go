@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
@@ -13,6 +14,19 @@ func definedScopes(g *repograph.Graph) map[repograph.GroupKind]bool {
 		if object.ID.GroupKind() == repograph.CRD && !seen[object.ID.Name] {
 			d := manifest.DefinitionOf(object.Manifest)
 			seen[object.ID.Name], scopes[d.Kind] = true, d.Namespaced
+		}
+	}
+	return scopes
+}
+
+func importedScopes(layout Layout) map[repograph.GroupKind]bool {
+	scopes := map[repograph.GroupKind]bool{}
+	for _, cluster := range slices.Sorted(maps.Keys(layout.Imports)) {
+		apis := layout.Imports[cluster].APIs
+		for _, apiVersion := range slices.Sorted(maps.Keys(apis)) {
+			for _, kind := range apis[apiVersion].Kinds() {
+				scopes[repograph.GroupKind{Group: manifest.Group(apiVersion), Kind: kind}] = slices.Contains(apis[apiVersion].Namespaced, kind)
+			}
 		}
 	}
 	return scopes

@@ -44,6 +44,16 @@ type Layout struct {
 	Inputs []string
 	// Provided holds globs of the objects that an installer has made.
 	Provided []string
+	// Context holds the objects that exist although no owner applies them, and that come with no root.
+	Context []Placed
+	// Imports has the import of each cluster that has one.
+	Imports map[string]*repograph.Import
+}
+
+// Placed is a manifest in a cluster.
+type Placed struct {
+	Cluster  string
+	Manifest *repograph.Manifest
 }
 
 // Walker renders one revision.
@@ -80,7 +90,7 @@ type render struct {
 // Run renders all below the roots of a layout.
 func Run(ctx context.Context, settings Settings, rev *controller.Revision, name repograph.Revision, layout Layout) *Walker {
 	w := &Walker{
-		settings: settings, rev: rev, revision: name, layout: layout, scopes: map[repograph.GroupKind]bool{},
+		settings: settings, rev: rev, revision: name, layout: layout, scopes: importedScopes(layout),
 		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
 	}
 	w.settle(ctx)
@@ -158,7 +168,7 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 	g := &repograph.Graph{
 		Revision: w.revision, ExtraStateful: w.settings.Stateful, Scopes: w.scopes, Context: map[repograph.ID]*repograph.Object{},
 		KubernetesVersion: w.rev.KubernetesVersion, Provided: slices.Concat(w.settings.Provided, w.layout.Provided),
-		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs,
+		Assumptions: w.layout.Assumptions, AppliedByHand: w.layout.Inputs, Imports: w.layout.Imports,
 	}
 	wave, roots := w.start(g)
 	leftovers := w.leftoverObjects()
@@ -198,11 +208,21 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 
 func (w *Walker) start(g *repograph.Graph) (wave []*repograph.Object, roots map[*repograph.Object]controller.Root) {
 	roots = map[*repograph.Object]controller.Root{}
-	for _, root := range w.layout.Roots {
-		for _, m := range root.Context {
-			object := w.rootObject(root.Cluster, m)
+	// Of two objects with one identity, the later one counts. So git wins over an import.
+	addContext := func(cluster string, manifests ...*repograph.Manifest) {
+		for _, m := range manifests {
+			object := w.rootObject(cluster, m)
 			g.Context[object.ID] = object
 		}
+	}
+	for cluster, imported := range w.layout.Imports {
+		addContext(cluster, imported.Objects...)
+	}
+	for _, placed := range w.layout.Context {
+		addContext(placed.Cluster, placed.Manifest)
+	}
+	for _, root := range w.layout.Roots {
+		addContext(root.Cluster, root.Context...)
 		object := w.rootObject(root.Cluster, root.Manifest)
 		wave, roots[object] = append(wave, object), root
 	}

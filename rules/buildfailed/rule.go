@@ -49,7 +49,12 @@ func premiseOf(change *repograph.Change, owner *repograph.Owner, failure *repogr
 		return guess
 	}
 	before := change.Base.Owner(owner.ID)
+	isInstalledChart := failure.Missing == "" && !failure.WithAnyValues && before != nil && before.Chart != ""
 	switch {
+	case failure.ForVersion && change.Head.KubernetesVersion == "" && change.Head.Imports[owner.Destination.Cluster] != nil:
+		return change.Head.ImportOf(owner.Destination.Cluster).StillHolds("the version of Kubernetes")
+	case isInstalledChart && owner.Object.Manifest.Origin.Imported != "":
+		return change.Head.AsImported(owner.Object) // its installer may have given it more values since
 	case owner.Assumed && (before == nil || before.Failure != nil):
 		dir := strings.Join(owner.Paths, ", ")
 		return repograph.Assumption{

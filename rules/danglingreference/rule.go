@@ -61,7 +61,7 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 		return removed(w, ref, before)
 	}
 	if meant := w.meant(ref); meant != nil {
-		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist"}
+		d := lint.Diagnostic{Severity: lint.Error, Message: "which does not exist", RestsOn: w.Graph.AsImported(meant)}
 		if w.mayBeAnywhere(ref) && meant.Owner != ref.from && meant.ID.Kind == ref.Target.Kind || ref.Role == repograph.Decryption {
 			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which was not found (part of the repository could not be rendered)"
 		}
@@ -75,10 +75,16 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 	}
 	nearest := w.nearest(ref)
 	d := lint.Diagnostic{Message: "which nothing in git makes", Help: "add it or remove the reference; waive this if it is made outside git"}
+	isLikelyMissing := !w.oftenOutsideGit(ref)
+	if imported := w.Graph.ImportOf(ref.Target.Cluster); imported.Covers(ref.Target) {
+		d.Message += " and " + imported.Title() + " lacks"
+		d.Help = "add it or remove the reference; if the cluster has it by now, run `gitopsvet import` again"
+		isLikelyMissing = !w.mayExist(ref) && len(w.index.UnseenMakers(ref.Target)) == 0 || isLikelyMissing
+	}
 	if nearest != "" {
 		d.Help = "did you mean " + nearest + "?"
 	}
-	return d, nearest != "" || !w.oftenOutsideGit(ref)
+	return d, nearest != "" || isLikelyMissing
 }
 
 func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic, bool) {

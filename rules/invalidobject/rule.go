@@ -37,6 +37,9 @@ func run(pass *lint.Pass) {
 				continue
 			}
 			d := diagnose(object, source, p, verdict)
+			if source.Source == schema.Imported && !p.Field.Within("metadata") {
+				d.Message += ", going by " + pass.Graph.ImportOf(object.ID.Cluster).Title()
+			}
 			d.Key = identify(p)
 			if file := pass.File(d.At); object.Manifest.Origin.Template != "" || file != pass.File(object.Ref("kind")) {
 				// One patch, or one value for a chart, can break every object that it reaches.

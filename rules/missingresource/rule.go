@@ -74,6 +74,10 @@ func (c checker) missingPart(use refs.Use, provider refs.Provision) lint.Diagnos
 		Related: []repograph.Evidence{{Message: "this provides " + use.Target.Title(), At: provider.By.Ref("metadata.name")}},
 		Help:    fmt.Sprintf("add the %s, or name one that it has", part),
 	}
+	if date := provider.By.Manifest.Origin.Imported; date != "" {
+		d.Message += " in " + repograph.ImportTitle(date)
+		d.Related, d.Help = nil, d.Help+"; if it has that by now, run `gitopsvet import` again"
+	}
 	if nearest := suggest.Nearest(use.Part, provider.Parts); nearest != "" {
 		d.Help = "did you mean " + nearest + "?"
 	}
@@ -135,6 +139,12 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 	if use.Form == refs.ShortHost || refs.ComesWithController(c.Graph, target) || !c.All && c.index.MadeOutsideGit(target) {
 		return d, false
 	}
+	imported := c.Graph.ImportOf(target.Cluster)
+	isLacked := imported.Covers(target)
+	if isLacked {
+		d.Message += " and " + imported.Title() + " lacks"
+		d.Help = "add it or, if the cluster has it by now, run `gitopsvet import` again"
+	}
 	makers := head.UnseenMakers(target)
 	if nearest := refs.Misspelt(target.Name, head.Names(target)); nearest != "" {
 		d.Help = "did you mean " + nearest + "? If not, " + d.Help
@@ -146,6 +156,9 @@ func (c checker) neverProvided(use refs.Use) (lint.Diagnostic, bool) {
 		d.Help = "did you mean " + spare.ID.Name + "? If not, " + d.Help
 		d.Related = []repograph.Evidence{{Message: "this change adds " + spare.ID.Title() + ", and nothing names it", At: spare.By.Ref("metadata.name")}}
 		return d, true
+	}
+	if isLacked && !use.MayCreate {
+		return d, !slices.ContainsFunc(makers, isOtherMaker)
 	}
 	if c.All || use.MayCreate || use.Need != refs.Required || refs.ComesWithCluster(target.GroupKind()) {
 		return d, false

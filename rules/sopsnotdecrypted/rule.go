@@ -43,6 +43,7 @@ func run(pass *lint.Pass) {
 			d.Message = object.ID.Title() + " is encrypted, and will fail to apply: " + owner.ID.Title() + " does not decrypt"
 			d.Related = append(d.Related, repograph.Evidence{Message: "another owner sets it here", At: other.Ref("spec.decryption")})
 		}
+		d.RestsOn = pass.Graph.AsImported(owner.Object)
 		pass.Report(d)
 	}
 }

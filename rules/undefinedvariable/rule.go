@@ -19,6 +19,7 @@ var Analyzer = &lint.Analyzer{Name: "undefined-variable", Doc: doc, Severity: li
 func run(pass *lint.Pass) {
 	index := refs.NewIndex(pass.Graph)
 	for _, owner := range pass.Graph.Owners {
+		reportClusterKeys(pass, owner)
 		if len(owner.Undefined) == 0 {
 			continue
 		}
@@ -30,6 +31,19 @@ func run(pass *lint.Pass) {
 			before := pass.Change.Base.Owner(owner.ID)
 			d.Worsened = !variable.Emptied && before != nil && len(before.Undefined) > 0 && before.Undefined[0].Emptied
 			pass.Report(d)
+		}
+	}
+}
+
+// reportClusterKeys reports the labels and annotations that an ApplicationSet reads of an imported cluster that lacks them.
+func reportClusterKeys(pass *lint.Pass, set *repograph.Owner) {
+	for _, gap := range set.Gaps {
+		for _, parameter := range gap.NotImported {
+			pass.Report(lint.Diagnostic{
+				Severity: lint.Warning, At: set.Ref("spec.template").Narrow(parameter), Subjects: []repograph.ID{set.ID}, Cause: parameter,
+				Message: fmt.Sprintf("%s reads %s, which a cluster lacks in %s", set.ID.Title(), parameter, pass.Graph.ImportOf(set.ID.Cluster).Title()),
+				Help:    "add it to the cluster's Secret or, if that has it by now, run `gitopsvet import` again",
+			})
 		}
 	}
 }
@@ -46,6 +60,10 @@ func diagnose(object *repograph.Object, variable repograph.Variable) lint.Diagno
 	}
 	if variable.Emptied {
 		d.Message = fmt.Sprintf("${%s} in %s has no value, so it will be left empty", variable.Name, object.ID.Title())
+	}
+	if variable.Imported != "" {
+		d.Severity, d.Help = lint.Warning, d.Help+"; if the cluster has it by now, run `gitopsvet import` again"
+		d.Message = fmt.Sprintf("${%s} in %s has no value in git or in %s", variable.Name, object.ID.Title(), repograph.ImportTitle(variable.Imported))
 	}
 	if variable.Nearest != "" {
 		d.Help = fmt.Sprintf("did you mean ${%s}? If not, %s", variable.Nearest, d.Help)

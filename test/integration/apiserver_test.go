@@ -29,9 +29,14 @@ type apiServer struct {
 	t      *testing.T
 	url    string
 	client *http.Client
+	// certificate is the file of the server's own.
+	certificate string
 	// paths has the collection of each apiVersion and kind.
 	paths map[string]string
 }
+
+// userTokens are those of two users who have no rights until a test gives them some.
+const userTokens = "reader-token,reader,reader\ntenant-token,tenant,tenant\n"
 
 func startAPIServer(t *testing.T) *apiServer {
 	t.Helper()
@@ -39,7 +44,7 @@ func startAPIServer(t *testing.T) *apiServer {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(dir, "sa.key"), pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "tokens.csv"), []byte(password+",admin,admin,system:masters\n"), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "tokens.csv"), []byte(password+",admin,admin,system:masters\n"+userTokens), 0o600))
 	start := func(program, arguments string) {
 		cmd := exec.CommandContext(t.Context(), need(t, program), strings.Fields(arguments)...)
 		cmd.Dir = dir
@@ -49,12 +54,13 @@ func startAPIServer(t *testing.T) *apiServer {
 	start("etcd", fmt.Sprintf(`--data-dir data --unsafe-no-fsync --listen-client-urls http://127.0.0.1:%d --advertise-client-urls http://127.0.0.1:%[1]d
 		--listen-peer-urls http://127.0.0.1:%d`, etcd, peer))
 	start("kube-apiserver", fmt.Sprintf(`--etcd-servers http://127.0.0.1:%d --secure-port %d --cert-dir certs --bind-address 127.0.0.1
-		--advertise-address 127.0.0.1 --endpoint-reconciler-type none --token-auth-file tokens.csv --allow-privileged
+		--advertise-address 127.0.0.1 --endpoint-reconciler-type none --token-auth-file tokens.csv --authorization-mode RBAC --allow-privileged
 		--service-account-issuer https://127.0.0.1 --service-account-key-file sa.key --service-account-signing-key-file sa.key
 		--service-cluster-ip-range 10.0.0.0/16 --disable-admission-plugins ServiceAccount,Priority,RuntimeClass`, etcd, port))
 	s := &apiServer{t: t, url: fmt.Sprintf("https://127.0.0.1:%d", port), paths: map[string]string{}}
+	s.certificate = filepath.Join(dir, "certs", "apiserver.crt")
 	s.waitFor("the API server", func() bool {
-		certificate, _ := os.ReadFile(filepath.Join(dir, "certs", "apiserver.crt"))
+		certificate, _ := os.ReadFile(s.certificate)
 		trusted := x509.NewCertPool()
 		trusted.AppendCertsFromPEM(certificate)
 		s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}

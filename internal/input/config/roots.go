@@ -24,7 +24,22 @@ func (d *decoder) root(node *yaml.Node) controller.DeclaredRoot {
 		"variables":  d.textMap(&root.Variables),
 		"values":     func(node *yaml.Node) { root.Values = d.values(node) },
 		"valueFiles": listOf(d, &root.ValueFiles, d.text),
+		"repoURL":    d.textInto(&root.Remote.RepoURL),
+		"chart":      d.textInto(&root.Remote.Chart),
+		"version":    d.textInto(&root.Remote.Version),
+		"recurse":    func(node *yaml.Node) { root.Recurse = d.oneOf(node, "value", []string{"false", "true"}) == "true" },
+		"exclude":    d.textInto(&root.Exclude),
 	})
+	if root.Remote != (controller.RemoteChart{}) {
+		d.checkRemoteRoot(node, root)
+		return root
+	}
+	if root.Exclude != "" && !root.Recurse || root.Recurse && root.Engine == repograph.Flux {
+		d.fail(node, "recurse, and exclude with it, are for the plain manifests of an argo root: Flux always recurses")
+	}
+	if root.Recurse && len(root.Values)+len(root.ValueFiles) > 0 {
+		d.fail(node, "a root is a chart with values or a directory that recurses, not both")
+	}
 	if root.Engine == "" || root.Path == "" {
 		d.fail(node, "a root needs an engine and a path, such as {engine: flux, path: clusters/prod}")
 	}
@@ -36,6 +51,15 @@ func (d *decoder) root(node *yaml.Node) controller.DeclaredRoot {
 		d.fail(node, "the root %q is outside the repository", root.Path)
 	}
 	return root
+}
+
+func (d *decoder) checkRemoteRoot(node *yaml.Node, root controller.DeclaredRoot) {
+	switch remote := root.Remote; {
+	case root.Engine != repograph.ArgoCD || remote.RepoURL == "" || remote.Chart == "" || remote.Version == "":
+		d.fail(node, "a remote chart is written {engine: argo, repoURL: URL, chart: NAME, version: VERSION}")
+	case root.Path != "" || root.Recurse || root.Exclude != "":
+		d.fail(node, "a root is a path or a remote chart, not both")
+	}
 }
 
 func (d *decoder) values(node *yaml.Node) manifest.Fields {

@@ -85,6 +85,20 @@ func documentsOf(f *file, nodes []*yaml.Node) []document {
 	return docs
 }
 
+// importedDocuments returns the manifests in an import. No fix may edit one, as that would not reach the cluster.
+func importedDocuments(f *file) []document {
+	var docs []document
+	for _, top := range f.nodes() {
+		for _, list := range []string{"roots", "sources", "projects"} {
+			docs = append(docs, documentsOf(f, items(child(top, list)))...)
+		}
+	}
+	for i := range docs {
+		docs[i].guessed = true
+	}
+	return docs
+}
+
 func generatedBy(f *file, kind string) []document {
 	var docs []document
 	generator := map[string]string{"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}[kind]
@@ -106,6 +120,10 @@ func (r *revision) document(object *repograph.Object) *document {
 
 func (r *revision) findDocument(object *repograph.Object) *document {
 	switch origin := object.Manifest.Origin; {
+	case origin.Imported != "":
+		return r.shelf(shelfKey{path: origin.Path, kind: object.ID.Kind}, func() []document {
+			return importedDocuments(r.file(origin.Path))
+		}).pick(object)
 	case origin.Path != "":
 		f := r.file(origin.Path)
 		return r.shelf(shelfKey{path: origin.Path, kind: object.ID.Kind}, func() []document {

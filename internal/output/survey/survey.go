@@ -21,6 +21,7 @@ const maxItems = 8
 type Survey struct {
 	found    []string
 	sections []section
+	offer    string
 }
 
 type section struct {
@@ -44,7 +45,7 @@ func New(g *repograph.Graph, unreached []string) Survey {
 	for _, guess := range guesses {
 		unreached = slices.DeleteFunc(unreached, func(file string) bool { return isSkipped(guess) && file == guess.Subject })
 	}
-	return Survey{found: clusters(g), sections: []section{
+	return Survey{found: clusters(g), offer: importOffer(g), sections: []section{
 		{"Does not build", failures(g)},
 		{"Not rendered", gaps(g)},
 		{"Assumed, on thin evidence", assumptions(guesses, func(a repograph.Assumption) bool { return a.Answer == repograph.Open && !isSkipped(a) })},
@@ -70,7 +71,11 @@ func clusters(g *repograph.Graph) []string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		c := byName[name]
-		lines = append(lines, fmt.Sprintf("cluster %s: %d of %d owners render in full (roots: %d)", name, c.rendered, c.owners, c.roots))
+		line := fmt.Sprintf("cluster %s: %d of %d owners render in full (roots: %d)", name, c.rendered, c.owners, c.roots)
+		if imported := g.Imports[name]; imported != nil {
+			line += fmt.Sprintf(", with %s in %s", imported.Title(), imported.File)
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -196,7 +201,7 @@ func (s Survey) Text() string {
 			fmt.Fprintf(&out, "  and %d more\n", more)
 		}
 	}
-	return out.String()
+	return out.String() + s.offer
 }
 
 // Config returns a .gitopsvet.yaml in which every suggestion is a comment. Those for one key stand together,

@@ -42,6 +42,15 @@ type Release struct {
 // Render returns the objects of the chart in a directory or .tgz file, hooks included. A failure with no Path
 // lies inside remote content or in the release's settings, and the caller places it.
 func Render(view *tree.View, dir string, release Release) memo.Build {
+	build := renderChart(view, dir, release)
+	if build.Failure != nil && release.KubeVersion != "" {
+		release.KubeVersion = ""
+		build.Failure.ForVersion = renderChart(view, dir, release).Failure == nil
+	}
+	return build
+}
+
+func renderChart(view *tree.View, dir string, release Release) memo.Build {
 	c, failure := load(view, dir, release.Values)
 	if failure != nil && failure.Message == tooLarge {
 		return memo.Unknown(repograph.GapLimit, "%s", tooLarge)

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"log"
 	"maps"
@@ -13,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -55,38 +54,9 @@ func addKind(crd *repograph.Manifest, kinds, definitions table) {
 	for _, version := range manifest.Spec[versions](crd).Versions {
 		key := kind.Group + "/" + version.Name + " " + kind.Kind
 		if isCurrent := !strings.Contains(version.Name, "beta2"); version.Served && isCurrent && kinds[key] == "" {
-			delete(manifest.Child(version.Schema.Root, "properties"), "status")
-			kinds[key] = encode(shrink(version.Schema.Root, definitions))
+			kinds[key] = schema.Shrink(version.Schema.Root, definitions)
 		}
 	}
-}
-
-// shrink drops the prose, and replaces each schema that has properties by a reference.
-func shrink(schema manifest.Fields, definitions table) manifest.Fields {
-	for _, keyword := range []string{"description", "x-kubernetes-map-type"} {
-		delete(schema, keyword)
-	}
-	for _, keyword := range []string{"items", "additionalProperties"} {
-		if child, ok := schema[keyword].(manifest.Fields); ok {
-			schema[keyword] = shrink(child, definitions)
-		}
-	}
-	properties, ok := schema["properties"].(manifest.Fields)
-	if !ok {
-		return schema
-	}
-	for name, child := range properties {
-		properties[name] = shrink(child.(manifest.Fields), definitions)
-	}
-	text := encode(schema)
-	name := tree.Digest([]byte(text))[:8]
-	definitions[name] = text
-	return manifest.Fields{"$ref": name}
-}
-
-func encode(schema manifest.Fields) string {
-	data, _ := json.Marshal(schema) // it came from JSON
-	return string(data)
 }
 
 // String returns one line for each entry.
