@@ -56,6 +56,10 @@ func (argoCD) start(ctx context.Context, l *Lab) (string, error) {
 	if err := os.WriteFile(script, []byte("#!/bin/sh\n"), 0o700); err != nil { //nolint:gosec // It must run.
 		return "", err
 	}
+	// The server builds this document on the first request, which on a busy machine takes longer than Argo CD waits.
+	if err := retry(ctx, func() error { _, err := l.cluster.discovery.OpenAPISchema(); return err }); err != nil {
+		return "", err
+	}
 	api, err := serveLeanAPI(l.cluster.config)
 	if err != nil {
 		return "", err

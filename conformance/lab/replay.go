@@ -56,9 +56,13 @@ func (l *Lab) replayOnce(ctx context.Context, s *scenario.Scenario, order outcom
 		return outcome.Outcome{}, err
 	}
 	defer t.End(ctx)
-	for range len(s.Steps) - 1 {
-		if _, err := t.Merge(ctx, outcome.Together); err != nil {
+	for step := range len(s.Steps) - 1 {
+		o, err := t.Merge(ctx, outcome.Together)
+		if err != nil {
 			return outcome.Outcome{}, err
+		}
+		if step == 0 && len(o.Troubles) > 0 {
+			return outcome.Outcome{}, fmt.Errorf("the first step must be healthy, but %s", o.Troubles[0])
 		}
 	}
 	return t.Merge(ctx, order)

@@ -101,8 +101,17 @@ func (t *Trial) Merge(ctx context.Context, order outcome.Order) (outcome.Outcome
 	if err := t.merge(ctx, order); err != nil {
 		return outcome.Outcome{}, fmt.Errorf("step %d: %w", t.merged, cmp.Or(t.lab.Err(), err))
 	}
-	return difference(before, t.snapshot()), nil
+	o := difference(before, t.snapshot())
+	for _, trouble := range o.Troubles {
+		if labFailure.MatchString(trouble.Message) {
+			return outcome.Outcome{}, fmt.Errorf("step %d: the lab is at fault, and not the scenario: %s", t.merged, trouble)
+		}
+	}
+	return o, nil
 }
+
+// labFailure matches the messages of a controller that could not reach another of the lab's programs in time.
+var labFailure = regexp.MustCompile(`error synchronizing cache state|connection refused|Client\.Timeout|i/o timeout`)
 
 func (t *Trial) merge(ctx context.Context, order outcome.Order) error {
 	step := t.merged
