@@ -174,7 +174,7 @@ func (a argoCD) round(ctx context.Context, t *Trial) error {
 	if err := t.run(ctx, t.view.list(a.ownerKinds()...)...); err != nil {
 		return err
 	}
-	if _, after := t.survey(); after != before {
+	if _, after := t.survey(); after.objects != before.objects {
 		return nil
 	}
 	for _, app := range t.view.list(application) {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/conformance/outcome"
@@ -56,8 +57,8 @@ func readApplication(v *view, app object) status {
 	if phase == "Running" && !awaitsRetry(app) {
 		s.hang = "syncing: " + message
 	}
-	if awaitsRetry(app) {
-		s.progress = "retrying"
+	if retries := app.number("status.operationState.retryCount"); phase == "Running" && retries > 0 {
+		s.progress = fmt.Sprint(retries, awaitsRetry(app))
 	}
 	isCompared := app.text("status.sync.status") == "OutOfSync" && !app.terminating()
 	for _, resource := range app.list("status.resources") {

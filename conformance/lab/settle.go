@@ -86,17 +86,22 @@ func (t *Trial) isGarbage(o object) bool {
 	return false
 }
 
-// survey returns the highest activity among the trial's objects, and a text that changes whenever something has happened.
-func (t *Trial) survey() (activity, string) {
-	highest, state := idle, strings.Builder{}
+// fingerprint changes whenever something has happened to a trial's objects, or an owner has got on with its work.
+type fingerprint struct{ objects, progress string }
+
+// survey returns the highest activity among the trial's objects, and their fingerprint.
+func (t *Trial) survey() (activity, fingerprint) {
+	var objects, progress strings.Builder
+	highest := idle
 	for _, o := range t.view.list() {
 		s := t.read(o)
 		highest = max(highest, s.activity)
 		if !o.isHook() {
-			fmt.Fprintln(&state, o.GetUID(), o.terminating(), o.content(), s.failure != "", s.progress)
+			fmt.Fprintln(&objects, o.GetUID(), o.terminating(), o.content(), s.failure != "")
+			fmt.Fprintln(&progress, s.progress)
 		}
 	}
-	return highest, state.String()
+	return highest, fingerprint{objects.String(), progress.String()}
 }
 
 // run wakes some owners, and waits for what follows.
@@ -125,7 +130,7 @@ func (t *Trial) remind(ctx context.Context) error {
 // settle returns when nothing is busy, and nothing has changed for a moment.
 func (t *Trial) settle(ctx context.Context) error {
 	limit := time.After(busyLimit)
-	var last string
+	var last fingerprint
 	var changedAt time.Time
 	for wasBusy := true; ; {
 		highest, state := t.survey()
