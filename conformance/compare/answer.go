@@ -35,6 +35,13 @@ func (f Finding) String() string { return fmt.Sprintf("%s: %s [%s]", f.Severity,
 func (f Finding) isError() bool { return f.Severity == "error" }
 func (f Finding) isNote() bool  { return f.Severity == "note" }
 
+func (f Finding) mainSubject() outcome.ID {
+	if len(f.Subjects) == 0 {
+		return ""
+	}
+	return f.Subjects[0]
+}
+
 func (f Finding) namesAny(ids []outcome.ID) bool {
 	return slices.ContainsFunc(f.Subjects, func(id outcome.ID) bool { return slices.Contains(ids, id) })
 }

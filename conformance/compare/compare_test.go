@@ -11,6 +11,7 @@ const (
 	claim    outcome.ID = "PersistentVolumeClaim/shop/data"
 	settings outcome.ID = "ConfigMap/shop/settings"
 	app      outcome.ID = "Application/argocd/shop"
+	release  outcome.ID = "HelmRelease/shop/shop"
 	parent   outcome.ID = "Application/argocd/root"
 )
 
@@ -66,7 +67,7 @@ func TestCompare(t *testing.T) {
 		{"a race is never lost", Answer{says("error", "unsafe-move", claim), races}, outcomes{kept}, nil},
 		{
 			"a race is called certain", Answer{says("error", "unsafe-move", claim), deletes},
-			outcomes{kept, lost}, []Kind{FalseDeletion},
+			outcomes{kept, lost}, []Kind{RaceCalledCertain},
 		},
 		{
 			"a certain loss never comes", Answer{says("error", "unsafe-move", claim), deletes},
@@ -94,6 +95,14 @@ func TestCompare(t *testing.T) {
 		{
 			"an owner stays and fails", Answer{says("error", "build-failed", app), slices.Concat(deletes, plans("delete", "", app))},
 			outcomes{troubled(fails)}, []Kind{FalseDeletion},
+		},
+		{
+			"a failure waits for the chart's next version",
+			Answer{
+				slices.Concat(says("error", "immutable-change", claim), says("warning", "ineffective-change", release)),
+				[]Change{{Action: "update", Outcome: "refused", Object: claim, From: release, To: release}},
+			},
+			outcomes{kept}, nil,
 		},
 		{"a hang is missed", Answer{}, outcomes{troubled(outcome.Trouble{Object: app, Hangs: true})}, []Kind{MissedHang}},
 		{
