@@ -17,9 +17,10 @@ import (
 	"github.com/gitopsvet/gitopsvet/conformance/scenario"
 )
 
-// seeds are recorded seeds on which gitopsvet is right, and whose outcome rests on no race and no hang, which take luck and time.
+// seeds are recorded seeds on which gitopsvet is right. None rests on a race or a hang, which take luck and time.
+// Those for Argo CD are a cascade, a refused update, a claim that is not pruned and one that is.
 var seeds = map[scenario.Controller][]int{
-	scenario.ArgoCD: {2, 6, 12},
+	scenario.ArgoCD: {6, 12, 29, 35},
 	scenario.Flux:   {5, 6},
 }
 

@@ -1,4 +1,5 @@
-# The least that Argo CD needs in order to start. As in a stock installation, a change of status alone refreshes nothing.
+# The least that Argo CD needs in order to start. As in a stock installation, no parent is refreshed for
+# a change of status alone, or because a child is refreshed or synced.
 apiVersion: v1
 kind: Namespace
 metadata: {name: argocd}
@@ -11,6 +12,8 @@ metadata:
   labels: {app.kubernetes.io/part-of: argocd}
 data:
   resource.customizations.ignoreResourceUpdates.all: "jsonPointers: [/status]"
+  resource.customizations.ignoreResourceUpdates.argoproj.io_Application: |
+    jsonPointers: [/operation, /metadata/annotations/argocd.argoproj.io~1refresh]
   resource.exclusions: |
     - {apiGroups: ["", discovery.k8s.io, coordination.k8s.io], kinds: [Endpoints, EndpointSlice, Lease]}
 ---
