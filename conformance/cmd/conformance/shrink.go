@@ -69,36 +69,41 @@ func shrinkCommand() *cobra.Command {
 	return cmd
 }
 
-// finding is a replayed scenario, and where the binary differs from it.
-type finding struct {
+// needAllOrders holds the kinds of difference that no single trial can show.
+var needAllOrders = []compare.Kind{compare.FalseError, compare.FalseDeletion, compare.RaceCalledCertain, compare.FalseRefusal}
+
+// replayed is what a lab did with a scenario, and where the binary differs from that.
+type replayed struct {
 	trials outcome.Trials
 	compare.Verdict
 }
 
-func (s *shrinker) try(ctx context.Context, c *scenario.Scenario, orders []outcome.Order) (finding, error) {
+func (s *shrinker) try(ctx context.Context, c *scenario.Scenario, orders []outcome.Order) (replayed, error) {
 	answer, err := compare.Ask(ctx, s.binary, c)
 	if err != nil {
-		return finding{}, err
+		return replayed{}, err
 	}
 	trials, err := s.lab.Replay(ctx, c, orders)
 	if err != nil {
-		return finding{}, err
+		return replayed{}, err
 	}
-	return finding{trials, compare.Compare(answer, trials)}, nil
+	return replayed{trials, compare.Compare(answer, trials)}, nil
 }
 
 func (s *shrinker) shrink(ctx context.Context, seed int) error {
 	orders := s.lab.Orders()
-	last, err := s.try(ctx, draw.Draw(s.controller, seed).Scenario, orders)
-	if err != nil {
-		return err
-	}
-	if len(last.Differences) == 0 {
-		return errors.New("gitopsvet agrees with this replay")
+	var last replayed
+	for attempt := 0; len(last.Differences) == 0; attempt++ { // a race does not show each time
+		if attempt == 3 {
+			return errors.New("gitopsvet agrees with three replays")
+		}
+		var err error
+		if last, err = s.try(ctx, draw.Draw(s.controller, seed).Scenario, orders); err != nil {
+			return err
+		}
 	}
 	worst := last.Differences[0]
-	// One trial can show most kinds. An error or a refusal is false only if no order bears it out.
-	if worst.Kind != compare.FalseError && worst.Kind != compare.FalseRefusal {
+	if !slices.Contains(needAllOrders, worst.Kind) {
 		orders = worst.Orders[len(worst.Orders)-1:]
 	}
 	small, err := shrink.Shrink(s.controller, seed, func(candidate *scenario.Scenario) (bool, error) {
