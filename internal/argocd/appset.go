@@ -39,11 +39,12 @@ type setWithoutFiles struct {
 
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
-	r.learned.Prunes = spec.deletes()
+	policy := r.setPolicy(spec)
+	r.learned.Prunes = policy != "create-only" && policy != "create-update"
 	r.learned.Assumptions = r.lackedLabels(spec)
 	build := r.applications(spec)
 	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
-	if spec.SyncPolicy.ApplicationsSync == "create-only" {
+	if policy == "create-only" {
 		r.keepDeployed(build.Manifests)
 	}
 	slices.Sort(build.Inputs)

@@ -94,7 +94,7 @@ func (d decision) setDeleted() controller.Verdict {
 	if parent := d.owner.Parent(); parent != nil && parent.Engine == repograph.ArgoCD {
 		propagation = appOf(parent.Object.Manifest).SyncPolicy.SyncOptions.value("PrunePropagationPolicy")
 	}
-	if propagation == "orphan" || propagation == "background" && !setOf(m).deletes() && slices.Contains(m.Finalizers, cascadeFinalizer) {
+	if propagation == "orphan" || propagation == "background" && !d.owner.Prunes && slices.Contains(m.Finalizers, cascadeFinalizer) {
 		return controller.Verdict{}
 	}
 	verdict := controller.Verdict{

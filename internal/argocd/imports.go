@@ -39,6 +39,16 @@ func (r *renderer) handler(spec *appSpec) handler {
 	return h
 }
 
+// setPolicy returns what a set may do to its Applications. A policy of the controller wins, unless it lets sets override it.
+func (r *renderer) setPolicy(spec *setSpec) string {
+	settings := r.imported().Argo.Settings
+	general, override := settings["applicationsetcontroller.policy"], settings["applicationsetcontroller.enable.policy.override"]
+	if override == "true" || override == "" && general == "" {
+		return cmp.Or(spec.SyncPolicy.ApplicationsSync, general)
+	}
+	return general
+}
+
 // withImportedPlugins adds the plugins that only the import defines.
 func (r *renderer) withImportedPlugins(defined []plugin.Definition) []plugin.Definition {
 	imported, fromGit := r.imported(), defined

@@ -144,6 +144,8 @@ func TestFollowedRefs(t *testing.T) {
 		"a.yaml": app("a", "path: x, targetRevision: HEAD") + app("b", "path: x, targetRevision: refs/heads/prod"),
 		"b.yaml": strings.Replace(app("c", "path: x, targetRevision: v1"), ownURL, "https://example.org/other", 1),
 		"c.yaml": appSet("{git: "+from("revision: staging, directories: [{path: x/*}]")+"}", "a", `path: x, targetRevision: "{{ref}}"`),
+		"d.yaml": `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: d}, spec: {generators: [{clusters: {}}], template: {spec: {
+			sources: [{repoURL: "` + ownURL + `", targetRevision: "{{ref}}", ref: own}, {chart: a, helm: {valueFiles: [$own/x/values.yaml]}}]}}}}`,
 	})}
 	rev.Skips = discover.Skips
 	expect(t, discover.FollowedRefs([]controller.Controller{New()}, rev), "", "prod", "staging")

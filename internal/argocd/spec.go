@@ -160,10 +160,6 @@ type setSpec struct {
 	} `json:"syncPolicy"`
 }
 
-func (s *setSpec) deletes() bool {
-	return s.SyncPolicy.ApplicationsSync != "create-only" && s.SyncPolicy.ApplicationsSync != "create-update"
-}
-
 // templated is an ApplicationSet whose template is read as if it were an Application.
 type templated struct {
 	Template struct {

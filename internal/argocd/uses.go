@@ -30,11 +30,6 @@ func sourceUses(m *repograph.Manifest) []controller.SourceUse {
 		}
 		uses = append(uses, controller.SourceUse{URL: s.RepoURL, Ref: s.TargetRevision, Dir: controller.LiteralDir(s.Path)})
 	}
-	for i, use := range uses {
-		if m.Kind == ApplicationSet.Kind && strings.Contains(use.Ref, "{{") {
-			uses[i].Ref = unknown.Any // the set fills it in
-		}
-	}
 	for _, lender := range spec.Sources {
 		for _, s := range spec.Sources {
 			for _, file := range s.Helm.ValueFiles {
@@ -42,6 +37,11 @@ func sourceUses(m *repograph.Manifest) []controller.SourceUse {
 					uses = append(uses, controller.SourceUse{URL: lender.RepoURL, Ref: lender.TargetRevision, Dir: controller.LiteralDir(path.Dir(rest))})
 				}
 			}
+		}
+	}
+	for i, use := range uses {
+		if m.Kind == ApplicationSet.Kind && strings.Contains(use.Ref, "{{") {
+			uses[i].Ref = unknown.Any // the set fills it in
 		}
 	}
 	return uses

@@ -28,6 +28,26 @@ func dropRefutedRoots(sides []*importSide) {
 		for _, id := range refuted {
 			side.removeRoot(id)
 		}
+		side.doubtLackedSets()
+	}
+}
+
+// doubtLackedSets opens the question whether a guessed ApplicationSet is applied, if it takes its clusters from an import
+// that has other sets and lacks this one. Its Applications would otherwise rest on a fact that speaks against them.
+func (s *importSide) doubtLackedSets() {
+	for i, root := range s.layout.Roots {
+		id, imported := idOf(root.Manifest, root.Cluster), s.merged.ImportOf(root.Cluster)
+		written := s.fromGit.Owner(id)
+		if written == nil || !isGuess(s.merged.Owner(id)) || id.Kind != repograph.ApplicationSet.Kind {
+			continue
+		}
+		needsImport := len(written.GapsBeyond(s.merged.Owner(id))) > 0
+		if needsImport && slices.Contains(imported.Listed, id.Kind) {
+			s.layout.Roots[i].Assumptions = append(slices.Clip(root.Assumptions), repograph.Assumption{
+				Kind: repograph.AssumedRoot, Subject: root.Manifest.Origin.Path,
+				Message: id.Title() + " has been applied since " + imported.Title(), Evidence: "git has it, and the import does not",
+			})
+		}
 	}
 }
 

@@ -80,13 +80,16 @@ func (s *Snapshot) ofKind(wanted ...repograph.GroupKind) []*repograph.Manifest {
 	return manifests
 }
 
-// Lacking returns the kinds that every cluster has, and of which the snapshot has nothing.
+// Lacking names what nearly every cluster has, and the snapshot does not.
 func (s *Snapshot) Lacking() []string {
 	var names []string
 	for _, kind := range []repograph.GroupKind{repograph.ConfigMap, repograph.CRD, deploymentKind, repograph.Namespace, repograph.Secret} {
 		if len(s.ofKind(kind)) == 0 {
 			names = append(names, kind.Kind)
 		}
+	}
+	if s.kubernetes == "" {
+		names = append(names, "the output of `kubectl version -o yaml`")
 	}
 	return names
 }

@@ -49,15 +49,12 @@ type importSet struct {
 // counts, unless the change is to nothing else. One that base lacks counts on trial: see Check.
 func (s *Session) readImports() error {
 	base, head := s.Pair.Base, s.Pair.Head
-	var set importSet
-	var atHead, added []*repograph.Import
-	for _, name := range imports.In(head) {
-		imported, err := imports.Load(head, name)
-		if err != nil {
-			return err
-		}
-		atHead = append(atHead, imported)
+	atHead, err := imports.LoadAll(head)
+	if err != nil {
+		return err
 	}
+	var set importSet
+	var added []*repograph.Import
 	for _, name := range imports.In(base) {
 		if i := slices.IndexFunc(atHead, isFile(name)); i >= 0 && isSameFile(base, head, name) {
 			set.merged = append(set.merged, atHead[i])

@@ -2,16 +2,13 @@ package vet_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/rules"
 )
 
 const (
@@ -73,8 +70,9 @@ func TestImports(t *testing.T) {
 		widgets = "listed: [Namespace]\nnamespaces: [shop]\napis: {example.com/v1: {namespaced: [Widget]}}\n" +
 			`schemas: {example.com/v1 Widget: '{"type":"object","properties":{"spec":{"$ref":"a"}}}'}` + "\n" +
 			`definitions: {a: '{"type":"object","properties":{"size":{"type":"integer"}}}'}`
-		variables = "configMaps: {flux-system/vars: [NAME, PASSWORD]}\nvalues: {flux-system/vars: {NAME: data, PASSWORD: (masked)}}"
-		readsVars = "prune: true, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}"
+		variables  = "configMaps: {flux-system/vars: [NAME, PASSWORD]}\nvalues: {flux-system/vars: {NAME: data, PASSWORD: (masked)}}"
+		helmValues = "configMaps: {flux-system/web: [values.yaml]}\nvalues: {flux-system/web: {values.yaml: 'size: 1'}}"
+		readsVars  = "prune: true, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}"
 	)
 	shop := files{"shop/claim.yaml": shopClaim, "shop/settings.yaml": shopSettings}
 	flux := func(spec string, lines ...string) files {
@@ -86,6 +84,10 @@ func TestImports(t *testing.T) {
 	set := shop.with(files{"set.yaml": argoSet("shop: 'on'", "shop"), prodFile: importOf(north)})
 	helm := func(lines ...string) files {
 		return files{"web/Chart.yaml": webChart, "web/templates/settings.yaml": shopSettings, prodFile: argoImport("path: web", lines...)}
+	}
+	release := func(key string) string {
+		return "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web, namespace: flux-system}, spec: {interval: 1m, chart: {spec: " +
+			"{chart: ./web, sourceRef: {kind: GitRepository, name: flux-system}}}, valuesFrom: [{kind: ConfigMap, name: web, valuesKey: " + key + "}]}}"
 	}
 	deleteClaim := files{"shop/claim.yaml": gone}
 	const lossOfClaim = `^error destructive-prune .*shop/data`
@@ -168,6 +170,18 @@ func TestImports(t *testing.T) {
 			want:   []string{lossOfClaim, `^warning undefined-variable .*MODE.*import of 2026-03-01`},
 		},
 
+		{
+			name: "its Flux empties an undefined variable", change: files{"shop/settings.yaml": strings.Replace(shopSettings, "plain", "'a${MODE}'", 1)},
+			base: shop.with(files{"apps/shop.yaml": fluxOwner("shop", "./shop", "prune: true, postBuild: {substitute: {A: b}}"), prodFile: importOf(
+				`versions: {flux: "2.6"}`, "roots: ["+fluxOwner("apps", "./apps", "prune: true")+"]", "sources: ["+gitSource+"]")}),
+			want: []string{`^error undefined-variable .*left empty`},
+		},
+		{
+			name: "a key of Helm values that it lacks", change: files{"shop/web.yaml": release("other.yaml")}, gap: "ConfigMap flux-system/web",
+			base: flux("prune: true", helmValues).with(files{"shop/web.yaml": release("values.yaml"), "web/Chart.yaml": webChart}),
+			want: []string{`^warning unchecked-change`},
+		},
+
 		{name: "a custom kind that fits", base: flux("prune: true", widgets), change: files{"shop/w.yaml": widgetOf("example.com/v1", "size: 1")}},
 		{
 			name: "a field that its schema lacks", base: flux("prune: true", widgets), change: files{"shop/w.yaml": widgetOf("example.com/v1", "sise: 1")},
@@ -207,6 +221,22 @@ func TestImports(t *testing.T) {
 			name: "its plugin renders", change: deleteClaim, want: []string{lossOfClaim},
 			base: shop.with(files{prodFile: argoImport("path: shop, plugin: {name: house}", "argo: {plugins: {house: {generate: argocd-vault-plugin generate .}}}")}),
 		},
+		{
+			name: "its controller lets no set delete", change: files{"set.yaml": argoSet("shop: 'off'", "shop")},
+			base: set.with(files{prodFile: importOf(strings.Replace(north, "{", "{settings: {applicationsetcontroller.policy: create-update}, ", 1))}),
+		},
+		{
+			name: "its Argo CD is too old for an option", change: deleteClaim, want: []string{lossOfClaim},
+			base: shop.with(files{prodFile: strings.Replace(argoImport("path: shop", `versions: {argo: "3.1"}`), "automated:", "syncOptions: [Prune=false], automated:", 1)}),
+		},
+		{
+			name: "its Argo CD knows the option", change: deleteClaim,
+			base: shop.with(files{prodFile: strings.Replace(argoImport("path: shop", `versions: {argo: "3.4"}`), "automated:", "syncOptions: [Prune=false], automated:", 1)}),
+		},
+		{
+			name: "it has other sets, and lacks this one", base: set.with(files{prodFile: importOf(north, "listed: [ApplicationSet]")}),
+			change: deleteClaim, want: []string{`^warning destructive-prune .*applied since the import of 2026-03-01`},
+		},
 		{name: "its cluster gets an Application", base: set, change: deleteClaim, want: []string{lossOfClaim + `.*\[north\]`}},
 		{
 			name: "its cluster has another value of a label", base: set, change: files{"set.yaml": argoSet("shop: 'off'", "shop")},
@@ -216,7 +246,7 @@ func TestImports(t *testing.T) {
 			name: "its cluster lacks a label", base: set, change: files{"set.yaml": argoSet("store: 'on'", "shop")},
 			want: []string{`^warning destructive-prune .*label store.*import of 2026-03-01`},
 		},
-		{name: "it hides a label", base: set, change: files{"set.yaml": argoSet("tier: gold", "shop")}, gap: "label tier"},
+		{name: "it hides a label", base: set, change: files{"set.yaml": argoSet("tier: gold", "shop")}, gap: "label tier", want: []string{"^warning unchecked-change"}},
 		{name: "its cluster has an annotation", base: set, change: files{"set.yaml": argoSet("shop: 'on'", "{{metadata.annotations.home}}")}},
 		{
 			name: "its cluster lacks an annotation", base: set, change: files{"set.yaml": argoSet("shop: 'on'", "{{metadata.annotations.away}}")},
@@ -243,7 +273,9 @@ func TestImports(t *testing.T) {
 		{name: "a change may mend a broken import", base: shop.with(files{prodFile: "version: 9"}), change: files{prodFile: fluxImport("prune: true")}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			got, gaps := checkDirectories(t, c.base, c.base.with(c.change))
+			head := c.base.with(c.change)
+			maps.DeleteFunc(head, func(_, text string) bool { return text == gone })
+			got, gaps := findingsAndGaps(t, change{base: c.base, head: head})
 			isAsWanted := len(got) == len(c.want) && strings.Contains(gaps, c.gap)
 			for i := 0; isAsWanted && i < len(got); i++ {
 				isAsWanted = regexp.MustCompile(c.want[i]).MatchString(got[i])
@@ -255,19 +287,10 @@ func TestImports(t *testing.T) {
 	}
 }
 
-// checkDirectories returns a line for each error, warning and caveat, and the reasons of the gaps.
-func checkDirectories(t *testing.T, base, head files) (lines []string, gaps string) {
+// findingsAndGaps returns a line for each error, warning and caveat, and the reasons of the gaps.
+func findingsAndGaps(t *testing.T, c change) (lines []string, gaps string) {
 	t.Helper()
-	request := revisions.Request{BaseDir: directoryOf(t, base), Dir: directoryOf(t, head), Getenv: func(string) string { return "" }}
-	session, err := vet.Open(t.Context(), vet.Options{Request: request, Rules: rules.All()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer session.Close()
-	result, _, err := session.Check(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	result, _ := c.check(t, vet.Options{})
 	for _, f := range result.Findings {
 		if f.Severity >= lint.Warning {
 			lines = append(lines, fmt.Sprintf("%s %s %s: %s %s %s", f.Severity, f.Rule, f.Location.Path, f.Message, f.Subjects, f.Clusters))
@@ -280,23 +303,4 @@ func checkDirectories(t *testing.T, base, head files) (lines []string, gaps stri
 		gaps += gap.Reason + "\n"
 	}
 	return lines, gaps
-}
-
-func directoryOf(t *testing.T, contents files) string {
-	t.Helper()
-	dir := t.TempDir()
-	config := files{".gitopsvet.yaml": "repos: ['" + repoURL + "']"}
-	for name, text := range config.with(contents) {
-		if text == gone {
-			continue
-		}
-		name = filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text+"\n"), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
 }

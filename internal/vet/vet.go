@@ -21,6 +21,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/discover"
 	"github.com/gitopsvet/gitopsvet/internal/flux"
 	"github.com/gitopsvet/gitopsvet/internal/input/config"
+	"github.com/gitopsvet/gitopsvet/internal/input/imports"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -226,6 +227,7 @@ func (s *Session) checkRoots() error {
 func (s *shared) followedRefs(head *tree.Tree, urls []string) []string {
 	settings, _ := s.configIn(head) // Open reports a bad config
 	repo := &controller.Repo{URLs: slices.Concat(urls, settings.Repos), Excluded: isExcluded(settings), Skips: discover.Skips, Cache: s.builds}
+	repo.Imports, _ = imports.LoadAll(head) // and a bad import
 	rev := &controller.Revision{Files: head, Repo: repo}
 	return discover.FollowedRefs(s.controllers, rev)
 }

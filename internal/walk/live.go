@@ -55,7 +55,9 @@ func (c cluster) ofKind(kind repograph.ID) []*repograph.Manifest {
 		}
 	}
 	for id, object := range g.Context {
-		if isWanted(id) {
+		// An import may name thousands of Secrets. It has those that register a cluster in a list of their own.
+		isImportedSecret := id.Kind == repograph.Secret.Kind && object.Manifest.Origin.Imported != ""
+		if !isImportedSecret && isWanted(id) {
 			ownerless[id] = object.Manifest
 		}
 	}

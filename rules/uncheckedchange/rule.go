@@ -16,7 +16,7 @@ var doc string
 // Analyzer is the rule unchecked-change.
 var Analyzer = &lint.Analyzer{
 	Name: "unchecked-change", Doc: doc, Severity: lint.Warning, Compares: true,
-	YieldsTo: []string{"build-failed", "unlisted-file"}, Run: run,
+	YieldsTo: []string{"build-failed", "undefined-variable", "unlisted-file"}, Run: run,
 }
 
 func run(pass *lint.Pass) {

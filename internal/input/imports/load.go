@@ -24,6 +24,19 @@ func In(files *tree.Tree) []string {
 	return names
 }
 
+// LoadAll reads the imports of a revision.
+func LoadAll(files *tree.Tree) ([]*repograph.Import, error) {
+	var all []*repograph.Import
+	for _, name := range In(files) {
+		imported, err := Load(files, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, imported)
+	}
+	return all, nil
+}
+
 // Load reads one import of a revision.
 func Load(files *tree.Tree, name string) (*repograph.Import, error) {
 	data, err := tree.NewView(files, nil).ReadFile(name)

@@ -14,7 +14,7 @@ type Imported struct {
 	Path    string
 	File    *imports.File
 	Changed bool
-	// NotSaved has the usual kinds that a saved list lacks, and WithoutSchemas the API groups whose schemas did not fit.
+	// NotSaved names what a saved list lacks, and WithoutSchemas the API groups whose schemas did not fit.
 	NotSaved, WithoutSchemas []string
 }
 
@@ -38,7 +38,7 @@ func (i Imported) Text() string {
 		line("This account may not list these kinds in the whole cluster, so they stay unknown: %s.", strings.Join(f.Forbidden, ", "))
 	}
 	if len(i.NotSaved) > 0 {
-		line("The saved output has none of these kinds, so they stay unknown: %s.", strings.Join(i.NotSaved, ", "))
+		line("The input lacks these, so they stay unknown: %s.", strings.Join(i.NotSaved, ", "))
 	}
 	if groups := i.WithoutSchemas; len(groups) > 0 {
 		line("To keep the file small, it has no schemas for %s.", firstOf(groups))
