@@ -191,7 +191,7 @@ func (a *app) download(
 func (d *downloader) summary() string {
 	switch {
 	case d.failed > 0:
-		return fmt.Sprintf("Fetched %d of %d. What failed stays a gap, unless it was downloaded before.", len(d.tried)-d.failed, len(d.tried))
+		return fmt.Sprintf("Fetched %d of %d. What failed is not checked, unless it was downloaded before.", len(d.tried)-d.failed, len(d.tried))
 	case len(d.tried) > 0:
 		return fmt.Sprintf("Fetched %[1]d of %[1]d.", len(d.tried))
 	}

@@ -320,7 +320,7 @@ func TestFetchFlags(t *testing.T) {
 	u.run(2, "fetch", "--allow-host", "https://ghcr.io")
 	u.run(2, "fetch", "--allow-host", "")
 	u.says(u.run(1, "fetch", "--strict", "--allow-host", "charts.example.com"), "failed  chart "+server+"/db 2.0.0: ")
-	u.says(u.run(0, "check"), "fetch failed: ", "--allow-host")
+	u.says(u.run(0, "check"), "fetch failed: ", "--allow-host", "could not be downloaded. Run `gitopsvet fetch --changed`")
 
 	if got, want := u.run(0, "fetch", "--changed"), fmt.Sprintf("fetched chart %[1]s/db 1.0.0\nfetched chart %[1]s/db 2.0.0\n", server); got != want {
 		t.Errorf("--changed printed\n%swant\n%s", got, want)

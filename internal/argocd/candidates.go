@@ -84,7 +84,7 @@ func asApplied(root *repograph.Owner, object *repograph.Object) *repograph.Manif
 }
 
 func fileCandidate(file string, owners []*repograph.Manifest) controller.Candidate {
-	c := newCandidate(file, file, "it holds an "+owners[0].Kind+" that no owner applies", func() (roots []controller.Root, _ []string) {
+	c := newCandidate(file, file, "it holds an "+owners[0].Kind+" that nothing in git applies", func() (roots []controller.Root, _ []string) {
 		for _, m := range owners {
 			roots = append(roots, newRoot(m, file))
 		}
@@ -192,7 +192,7 @@ func renderByHand(rev *controller.Revision, whole controller.Root) ([]controller
 
 func overlayCandidate(rev *controller.Revision, file string) controller.Candidate {
 	dir := path.Dir(file)
-	return newCandidate(file, dir, "its kustomization lists Applications, and no owner applies it", func() ([]controller.Root, []string) {
+	return newCandidate(file, dir, "its kustomization lists Applications, and nothing in git applies it", func() ([]controller.Root, []string) {
 		whole := appliedByHand(file, dir, source{})
 		roots, build := renderByHand(rev, whole)
 		if build.Failure == nil && (len(roots) > 0 || len(build.Gaps) == 0) {
@@ -218,7 +218,7 @@ func chartCandidates(rev *controller.Revision, dir string) []controller.Candidat
 		return nil // a subchart
 	}
 	install := func(file string, valueFiles ...string) controller.Candidate {
-		c := newCandidate(file, dir, "its chart makes Applications, and no owner applies it", func() ([]controller.Root, []string) {
+		c := newCandidate(file, dir, "its chart makes Applications, and nothing in git applies it", func() ([]controller.Root, []string) {
 			return installChart(rev, file, dir, valueFiles)
 		})
 		c.Chart = chart

@@ -64,9 +64,12 @@ func (c *checker) afterComments(rule *lint.Analyzer, d lint.Diagnostic) (lint.Di
 	return d, false
 }
 
-// commentOn finds an ignore comment at the place of a diagnostic, or at the name of a stateful object that it deletes.
+// commentOn finds an ignore comment at the place of a diagnostic, at the edit behind it, or at the name of a stateful object that it deletes.
 func (c *checker) commentOn(rule *lint.Analyzer, d lint.Diagnostic) (at repograph.Ref, found comment, ok bool) {
 	places := []repograph.Ref{d.At}
+	if edit, isEdited := c.editBehind(d); isEdited {
+		places = append(places, repograph.Ref{Revision: edit.Revision, Path: edit.Path, Line: edit.Line})
+	}
 	for _, fate := range d.Fates {
 		if c.Change.Base.Stateful(fate.Object.ID.GroupKind()) {
 			places = append(places, fate.Object.Ref("metadata.name"))

@@ -167,7 +167,7 @@ func (f *finder) addContext(layout *walk.Layout) {
 			id := idOf(placed, root.Cluster)
 			layout.Assumptions = append(layout.Assumptions, repograph.Assumption{
 				Kind: repograph.AssumedObject, Subject: file, Object: id, Answer: repograph.YesIf(besideRoot[path.Dir(file)]),
-				Message: id.Title() + " is in the cluster as " + file + " has it", Evidence: "no owner applies that file",
+				Message: id.Title() + " is in the cluster as " + file + " has it", Evidence: "nothing in git applies that file",
 				Config: fmt.Sprintf("roots: [{engine: argo, path: %s}]", file),
 			})
 		}

@@ -96,7 +96,7 @@ func dropFormerChildren(base, head *finder) {
 			return atHead[parent.file] && (base.reached.readers[e.file][parent] || !e.isProven() && parent.appliesRootsOf(e))
 		})
 		if wasChild {
-			head.skip(e, "an owner applied it at base, and no longer does")
+			head.skip(e, "it was applied from git at base, and no longer is")
 		}
 		return wasChild
 	})

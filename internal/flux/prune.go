@@ -118,7 +118,7 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	}
 	adopter := h.Next.Owner
 	if skip := skipMarker(h.Next.Manifest); skip != "" {
-		explain(h.Next.Ref(skip), "with this marker the new owner never takes it over")
+		explain(h.Next.Ref(skip), "with this marker the new Kustomization never takes it over")
 	} else if h.Base.Owner(adopter.ID) != nil && !waitsFor(h.Head, adopter.ID, h.owner.ID, false) {
 		verdict.Action = controller.Race
 	}

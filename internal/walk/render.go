@@ -18,7 +18,7 @@ func (w *Walker) newOwner(object *repograph.Object) *repograph.Owner {
 
 func (w *Walker) refuse(object *repograph.Object) *render {
 	owner := w.newOwner(object)
-	owner.Gaps = []repograph.Gap{{Kind: repograph.GapLimit, Reason: fmt.Sprintf("owners nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
+	owner.Gaps = []repograph.Gap{{Kind: repograph.GapLimit, Reason: fmt.Sprintf("Kustomizations, releases and Applications nest deeper than %d, or number more than %d", maxOwnerDepth, maxOwners)}}
 	return &render{owner: owner, lookups: &lookups{}}
 }
 

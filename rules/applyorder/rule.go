@@ -72,7 +72,7 @@ func judge(pass *lint.Pass, use refs.Use, provider *repograph.Object) (severity 
 	switch {
 	case comesFromChild && isCarrierNew && refusesAll:
 		return lint.Error, "comes from " + carrier.ID.Title() + " in the same sync",
-			fmt.Sprintf("move %s to an owner that waits for %s", user.ID.Title(), carrier.ID.Title())
+			fmt.Sprintf("move %s to a %s that waits for %s", user.ID.Title(), owner.ID.Kind, carrier.ID.Title())
 	case isCarrierNew && (!isRefused || comesFromChild) && order.Before(carrier.Handling.Order):
 		return lint.Error, "is applied after it", fmt.Sprintf("give %s an earlier wave or hook phase than %s", carrier.ID.Title(), user.ID.Title())
 	case carrier != nil:
@@ -80,7 +80,7 @@ func judge(pass *lint.Pass, use refs.Use, provider *repograph.Object) (severity 
 	case waitsFor(pass.Graph, provider.Owner, owner, false):
 		return lint.Error, fmt.Sprintf("comes from %s, and that waits for %s", provider.Owner.ID.Title(), owner.ID.Title()), "turn that dependsOn around"
 	case use.Target.GroupKind() == repograph.CRD && owner.Engine == repograph.Flux && !waitsFor(pass.Graph, owner, provider.Owner, true):
-		return lint.Warning, "may arrive later", fmt.Sprintf("let %s depend on the owner of %s", owner.ID.Title(), provider.ID.Title())
+		return lint.Warning, "may arrive later", fmt.Sprintf("let %s depend on what applies %s", owner.ID.Title(), provider.ID.Title())
 	}
 	return 0, "", ""
 }

@@ -121,7 +121,7 @@ func pointAt(w *world, ref dangling, meant *repograph.Object, d lint.Diagnostic)
 		d.Help = "name it as it is rendered: " + meant.ID.Short()
 		return d
 	case meant.ID.Kind != ref.Target.Kind && ref.Role == repograph.DependsOn:
-		d.Help = fmt.Sprintf("a %[1]s can only depend on a %[1]s: name one, or move the dependency to the owners above", ref.Target.Kind)
+		d.Help = fmt.Sprintf("a %[1]s can only depend on a %[1]s: name one, or move the dependency to the Kustomizations above", ref.Target.Kind)
 	case meant.ID.Kind != ref.Target.Kind:
 		d.Help = "set the kind to " + meant.ID.Kind
 	case isConfig(ref.Target):

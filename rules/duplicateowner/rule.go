@@ -89,11 +89,11 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 		At: object.At(field), Subjects: []repograph.ID{object.ID},
 		Cause: rivals[0].Owner.ID.Qualified() + " " + rivals[1].Owner.ID.Qualified(), Key: "shared",
 		Message: fmt.Sprintf("%s is applied by %s, so one that drops it can delete it under the other", object.ID.Title(), owners),
-		Related: []repograph.Evidence{{Message: "one owner", At: object.Owner.Ref("")}, {Message: "another owner", At: other.Owner.Ref("")}},
-		Help:    "leave it to one owner",
+		Related: []repograph.Evidence{{Message: "this applies it", At: object.Owner.Ref("")}, {Message: "so does this", At: other.Owner.Ref("")}},
+		Help:    "leave it to one of them",
 	}
 	if guard := object.Owner.Guard; len(had) > 1 && guard.Key != "" && !object.Handling.Guarded {
-		d.Help = fmt.Sprintf("leave it to one owner; merge `%s` on it first, or the one that lets go can delete it", guard)
+		d.Help = fmt.Sprintf("leave it to one of them; merge `%s` on it first, or the one that lets go can delete it", guard)
 	}
 	switch {
 	case object.Owner.Manual || other.Owner.Manual: // nothing is applied again until a person asks

@@ -23,7 +23,7 @@ func run(pass *lint.Pass) {
 			pass.Report(lint.Diagnostic{
 				At: object.Ref(""), Subjects: []repograph.ID{object.ID}, Cause: owner.ID.Qualified(), Key: "no namespace",
 				Message: object.ID.Title() + " gets no namespace from any layer, so " + owner.ID.Title() + " will fail to apply",
-				Help:    "set metadata.namespace, or `namespace` in the kustomization file, or " + ownerSetting[owner.Engine] + " on the owner",
+				Help:    "set metadata.namespace, or `namespace` in the kustomization file, or " + ownerSetting[owner.Engine] + " on " + owner.ID.Title(),
 				RestsOn: pass.Graph.AsImported(owner.Object),
 			})
 		}

@@ -35,13 +35,13 @@ func run(pass *lint.Pass) {
 		d := lint.Diagnostic{
 			At: object.Ref(""), Subjects: []repograph.ID{object.ID}, Cause: owner.ID.Qualified(), Key: "encrypted",
 			Message: object.ID.Title() + " is encrypted, and can fail to apply: " + owner.ID.Title() + " is not set up to decrypt",
-			Related: []repograph.Evidence{{Message: "this owner has no decryption", At: owner.Ref("")}},
+			Related: []repograph.Evidence{{Message: "this " + owner.ID.Kind + " has no decryption", At: owner.Ref("")}},
 			Help:    help[owner.Engine],
 		}
 		if other := decrypting[owner.ID.Cluster]; other != nil && other.Engine == owner.Engine {
 			d.Severity = lint.Error
 			d.Message = object.ID.Title() + " is encrypted, and will fail to apply: " + owner.ID.Title() + " does not decrypt"
-			d.Related = append(d.Related, repograph.Evidence{Message: "another owner sets it here", At: other.Ref("spec.decryption")})
+			d.Related = append(d.Related, repograph.Evidence{Message: other.ID.Title() + " sets it here", At: other.Ref("spec.decryption")})
 		}
 		d.RestsOn = pass.Graph.AsImported(owner.Object)
 		pass.Report(d)
