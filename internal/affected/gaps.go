@@ -30,6 +30,12 @@ func Gaps(change *repograph.Change, keep func(repograph.ID) bool, isReported fun
 			isUnchecked[part.Owner.ID] = true
 		}
 	}
+	for _, fate := range change.Fates {
+		// It may be the same in both revisions, and still take along what it hides.
+		if fate.Outcome.Lost() && fate.Object.Owns != nil {
+			isUnchecked[fate.Object.ID] = true
+		}
+	}
 	var gaps []Gap
 	add := func(owner *repograph.Owner, own []repograph.Gap) {
 		if len(own) == 0 || !keep(owner.ID) {

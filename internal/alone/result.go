@@ -71,7 +71,7 @@ func (j *judge) whyUnchecked(file string, owners []*repograph.Owner) (repograph.
 	if id, isLeaving := j.leavingData(file, owners); isLeaving {
 		return repograph.Unchecked{
 			Cause: repograph.OwnerUnknown, Remedy: declareRoot,
-			Reason: fmt.Sprintf("%s leaves git, and no owner is known that would delete or keep it", id.Title()),
+			Reason: fmt.Sprintf("%s leaves git, and no Kustomization or Application is known that would delete or keep it", id.Title()),
 		}, true
 	}
 	if j.role(file) == source.Manifest || !j.Head.Files.Exists(file) {
@@ -95,7 +95,7 @@ func (j *judge) showsFaults(owner *repograph.Owner) bool {
 }
 
 func (j *judge) whyHidden(owner *repograph.Owner) repograph.Unchecked {
-	start := "no known owner reads it, and " + owner.ID.Name + " can't be built by itself: "
+	start := "nothing is known to apply it, and " + owner.ID.Name + " can't be built by itself: "
 	if owner.Failure != nil {
 		return repograph.Unchecked{Cause: repograph.HiddenAtBase, Reason: start + owner.Failure.Message, Remedy: "fix that build; or, " + declareRoot}
 	}

@@ -39,7 +39,7 @@ func (c *checker) findingsAlone(rules []*lint.Analyzer, known []Finding) []Findi
 			continue
 		}
 		f.Severity, f.Clusters, f.Hedged = min(f.Severity, lint.Warning), []string{}, false
-		f.Message += "; judged by itself, as no known owner reads it"
+		f.Message += "; judged by itself, as nothing is known to apply it"
 		findings = append(findings, f)
 	}
 	return findings
@@ -69,7 +69,7 @@ func setupFault(coverage repograph.Coverage) []Assumption {
 	return []Assumption{{Touched: true, Assumption: repograph.Assumption{
 		Kind: repograph.AssumedSkipped, Subject: unreached.Dir,
 		Message:  fmt.Sprintf("nothing applies %d of the %d manifests", unreached.Count, unreached.Total),
-		Evidence: "no owner was found for them, so the setup lacks a root, and what a change deletes there goes unseen",
+		Evidence: "no Kustomization or Application was found for them, so the setup lacks a root, and what a change deletes there goes unseen",
 		Config:   fmt.Sprintf("roots: [{engine: flux or argo, path: %s}]", unreached.Dir),
 	}}}
 }

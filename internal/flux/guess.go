@@ -60,7 +60,7 @@ func (s *survey) besideRoot(cluster controller.Candidate) []controller.Candidate
 	for _, file := range sortedKeys(roots) {
 		candidates = append(candidates, controller.Candidate{
 			File: file, Path: file, Basis: controller.BesideRoot, Cluster: cluster.Cluster,
-			Evidence: "it reads the source of " + cluster.Cluster + ", and no owner applies it",
+			Evidence: "it reads the source of " + cluster.Cluster + ", and nothing in git applies it",
 			Open:     func() ([]controller.Root, []string) { return slices.Clone(roots[file]), nil },
 			Self:     func(*repograph.Owner, *repograph.Object) *repograph.Manifest { return nil },
 		})

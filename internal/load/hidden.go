@@ -7,7 +7,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-const noRenderedOwner = "no owner that could be rendered reads it, and "
+const noRenderedOwner = "nothing that could be rendered reads it, and "
 
 // whatHidesOwners returns a fault that may hide the owner of any file. While it lasts, it is not enough to
 // judge a file by itself.
@@ -37,10 +37,10 @@ func spoiltOwner(rev *controller.Revision) (repograph.Unchecked, bool) {
 		switch {
 		case rev.Excluded(file.Path) || rev.Skips(file.Path) || !index.HoldsManifests(file.Path):
 		case slices.ContainsFunc(index.SpoiltKinds(file.Path), mayBeRoot):
-			return repograph.Unchecked{Reason: noRenderedOwner + "the owner in " + file.Path + " can't be parsed", Remedy: "fix that file first"}, true
+			return repograph.Unchecked{Reason: noRenderedOwner + "the Kustomization or Application in " + file.Path + " can't be parsed", Remedy: "fix that file first"}, true
 		case index.IsUnreadable(file.Path):
 			return repograph.Unchecked{
-				Reason: noRenderedOwner + file.Path + ", which may hold its owner, can't be read",
+				Reason: noRenderedOwner + file.Path + ", which may hold what applies it, can't be read",
 				Remedy: repograph.GapUnreadable.Remedy() + ", or list that file under `exclude:` in .gitopsvet.yaml",
 			}, true
 		}

@@ -157,6 +157,12 @@ func TestWhatMakesARunIncomplete(t *testing.T) {
 		return files{"clusters/prod/thing.yaml": "apiVersion: " + group + "/v1\nkind: Thing\nmetadata: {name: a, namespace: default}\nsize: " + size}
 	}
 	operator, bumped := files{"clusters/prod/release.yaml": releaseOf("widgets", "1.0.0", "")}, files{"clusters/prod/release.yaml": releaseOf("widgets", "2.0.0", "")}
+	moved := func(name string) files {
+		return files{
+			"clusters/prod/app.yaml": kustomizationOf(name, "app", ""), "app/release.yaml": strings.Replace(releaseOf("widgets", "1.0.0", ""), "disabled", "enabled", 1),
+			".gitopsvet.yaml": "ignore: [{rule: unsafe-move, subject: '**', reason: it is empty}]",
+		}
+	}
 	waived := files{".gitopsvet.yaml": "ignore: [{gap: HelmRelease/default/widgets, reason: a private chart}]"}
 	for name, test := range map[string]struct {
 		base, head files
@@ -165,8 +171,12 @@ func TestWhatMakesARunIncomplete(t *testing.T) {
 	}{
 		"a chart that is not downloaded": {base: operator, head: bumped, want: "not-downloaded"},
 		"the same, waived":               {base: operator.with(waived), head: bumped.with(waived)},
-		"an old gap":                     {base: operator, head: operator},
-		"an old gap, with --all":         {base: operator, head: operator, all: true, want: "not-downloaded"},
+		"a label on it and on its source": {
+			base: operator, head: files{"clusters/prod/release.yaml": strings.ReplaceAll(operator["clusters/prod/release.yaml"], "metadata: {", "metadata: {labels: {a: b}, ")},
+		},
+		"a waived move that uninstalls it": {base: moved("old"), head: moved("new"), want: "not-downloaded"},
+		"an old gap":                       {base: operator, head: operator},
+		"an old gap, with --all":           {base: operator, head: operator, all: true, want: "not-downloaded"},
 		"a kind whose CRD is in that chart": {
 			base: operator.with(custom("widgets.io", "1")), head: operator.with(custom("widgets.io", "2")), want: "not-downloaded",
 		},

@@ -35,7 +35,7 @@ func run(pass *lint.Pass) {
 			if at := owner.Ref("metadata.name"); d.At.IsZero() {
 				d.At = at
 			} else {
-				d.Related = []repograph.Evidence{{Message: "this is the owner", At: at}}
+				d.Related = []repograph.Evidence{{Message: "this " + owner.ID.Kind + " reads it", At: at}}
 			}
 		}
 		pass.Report(d)

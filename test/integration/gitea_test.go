@@ -203,11 +203,11 @@ func TestReviewOnGitea(t *testing.T) {
 		t.Errorf("comment %d became comment %d:\n%s", blocking.ID, resolved.ID, resolved.Body)
 	}
 
-	// A clean bump gets its diff, and a second job keeps a comment of its own, however large the diff.
+	// A bump of a chart that is not downloaded is no pass. It gets its diff, and a second job keeps a comment of its own, however large the diff.
 	author.run(`git reset --hard origin/main; sed -i.old 's/1\.4\.0/1.5.0/' $(git grep -l 1.4.0); git commit -am Bump; git push --force origin move`, 0)
-	job.run("git fetch origin; git reset --hard origin/move; gitopsvet comment --always", 0, "updated")
-	if bump := g.onlyComment().Body; !strings.Contains(bump, "1.5.0") {
-		t.Errorf("the comment lacks the new version:\n%s", bump)
+	job.run("git fetch origin; git reset --hard origin/move; gitopsvet comment", 0, "updated")
+	if bump := g.onlyComment().Body; !strings.Contains(bump, "1.5.0") || !strings.Contains(bump, "Not fully checked") {
+		t.Errorf("the comment lacks the verdict or the new version:\n%s", bump)
 	}
 	g.photograph("bump")
 	author.run(`for i in 1 2 3 4 5 6; do

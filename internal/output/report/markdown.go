@@ -21,9 +21,6 @@ const (
 	maxSentence = 1000
 )
 
-// maxInFull is how many findings with one remedy get their evidence. The others get a line each.
-const maxInFull = 2
-
 var severityTitles = map[lint.Severity]string{lint.Error: "Blocking", lint.Warning: "Check before merging", lint.Note: "Notes"}
 
 // writeMarkdown orders the page by harm. It gives the findings the room that they need, and the diff what is left.
@@ -89,22 +86,24 @@ func (o Options) briefItem(f check.Finding) string {
 	return "- " + o.place(f.Location) + ": " + sentence(f.Message) + "\n"
 }
 
-// findingItems words some findings that have one remedy.
+// findingItems words some findings that have one remedy. It comes before the long list, to stay in sight.
 func (o Options) findingItems(group []check.Finding, result *check.Result) string {
-	inFull, text, label := len(group), "", "Fix"
-	if len(group) > maxInFull {
-		inFull = 1
-	}
-	for _, f := range withoutRepeatedEvidence(group[:inFull]) {
+	inFull, brief := splitForBrevity(group)
+	text, label := "", "Fix"
+	for _, f := range inFull {
 		text += o.findingItem(f, result)
 	}
-	if rest := group[inFull:]; len(rest) > 0 {
-		text += fmt.Sprintf("\n%d more like it:\n\n", len(rest)) + fit(each(rest, o.briefItem), maxFolded, "- and %d more\n")
-	}
-	if len(group) > 1 {
+	switch {
+	case len(brief) > 0:
+		label = fmt.Sprintf("Fix for this and %d more like it", len(brief))
+	case len(group) > 1:
 		label = fmt.Sprintf("Fix for these %d", len(group))
 	}
-	return text + "\n**" + label + ":** " + strings.TrimSpace(sentence(group[0].Help)+" "+sentence(fixHint(group[0]))) + "\n"
+	text += "\n**" + label + ":** " + strings.TrimSpace(sentence(group[0].Help)+" "+sentence(fixHint(group[0]))) + "\n"
+	if len(brief) > 0 {
+		text += folded(fmt.Sprintf("The other %d", len(brief)), fit(each(brief, o.briefItem), maxFolded, "- and %d more\n"))
+	}
+	return text
 }
 
 // findingItem has the harm as its heading, then the place, the rest of the message and the evidence.

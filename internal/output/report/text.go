@@ -55,8 +55,12 @@ func (s *terminal) findings(result *check.Result, everyNote bool) {
 			s.Line()
 			continue
 		}
-		for _, f := range withoutRepeatedEvidence(group) {
+		inFull, brief := splitForBrevity(group)
+		for _, f := range inFull {
 			s.finding(f, result)
+		}
+		for _, f := range brief {
+			s.heading(f, "")
 		}
 		label := "help"
 		if len(group) > 1 {

@@ -20,6 +20,7 @@ import (
 const (
 	maxEvidence = 4
 	maxNotes    = 3
+	maxInFull   = 3
 )
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
@@ -93,6 +94,14 @@ func byAdvice(findings []check.Finding) [][]check.Finding {
 	return groupBy(findings, func(f check.Finding) [4]string {
 		return [4]string{f.Severity.String(), f.Rule, f.Help, fixHint(f)}
 	})
+}
+
+// splitForBrevity says which of some findings with one remedy get their evidence, and which only a line.
+func splitForBrevity(group []check.Finding) (inFull, brief []check.Finding) {
+	if len(group) > maxInFull {
+		return group[:1], group[1:]
+	}
+	return withoutRepeatedEvidence(group), nil
 }
 
 // withoutRepeatedEvidence leaves each piece of evidence with the first finding that has it.
