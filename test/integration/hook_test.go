@@ -185,7 +185,7 @@ var hookCases = map[string]func(*gittest.Repo, shell){
 	"retirement": func(_ *gittest.Repo, sh shell) {
 		sh.run("git rm -rq apps "+owner+"; git commit -m Retire", 1, "PersistentVolumeClaim db/data will be deleted")
 		// The printed command, with its placeholder and then with a reason.
-		const printed = "printed=$(git commit -m Retire 2>&1 | grep -o 'allow=[^`]*' | head -n 1); "
+		const printed = "printed=$({ git commit -m Retire 2>&1 || true; } | grep -o 'allow=[^`]*'); "
 		sh.run(printed+`eval "$printed -m Retire"`, 1, "placeholder")
 		sh.run(printed+`eval "$(echo "$printed" | sed 's/REASON/the shop has closed/') -m Retire"`, 0, "Passed")
 		sh.run("git commit --allow-empty -m Later", 0, "Passed")
