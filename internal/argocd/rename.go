@@ -13,7 +13,7 @@ import (
 // after it. Argo CD knows no rename, so the chart's objects are created anew under the new release's name.
 func (argo) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
 	after := head.Owner(id)
-	if id.GroupKind() != Application || base.Owner(id) != nil || unknown.Has(id.Name) {
+	if id.GroupKind() != Application || after.Assumed || base.Owner(id) != nil || unknown.Has(id.Name) {
 		return repograph.Reinstall{}, false
 	}
 	is, hasChart := chartOf(after)
@@ -21,9 +21,9 @@ func (argo) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.R
 		return repograph.Reinstall{}, false
 	}
 	var found repograph.Reinstall
-	for _, object := range base.OfKind(id.Cluster, Application) {
-		before := base.Owner(object.ID)
-		if before == nil || head.Owner(object.ID).InGit() || unknown.Has(object.ID.Name) {
+	for _, before := range base.Owners {
+		isPeer := before.ID.GroupKind() == Application && before.ID.Cluster == id.Cluster
+		if !isPeer || before.Assumed || head.Owner(before.ID).InGit() || unknown.Has(before.ID.Name) {
 			continue
 		}
 		was, hadChart := chartOf(before)
@@ -35,11 +35,19 @@ func (argo) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.R
 		similarNames := strings.Contains(id.Name, before.ID.Name) || strings.Contains(before.ID.Name, id.Name)
 		if sameValues || similarNames && !found.Certain {
 			found = renameOf(before, after, was, is)
-			// With fullnameOverride, most charts name nothing after the release.
-			found.Certain = sameValues && (before.Complete() || !strings.Contains(is.values(), "fullnameOverride"))
+			found.Certain = sameValues && !mayAvoidSecondCopy(before, is)
 		}
 	}
 	return found, found.From != ""
+}
+
+// mayAvoidSecondCopy reports whether something out of sight may keep a rename from doubling the release.
+func mayAvoidSecondCopy(before *repograph.Owner, is source) bool {
+	if _, isCascading := cascades(before.Object); isCascading && before.Parent() == nil {
+		return true // whatever applies this root may delete it, with its objects
+	}
+	// With fullnameOverride, most charts name nothing after the release.
+	return !before.Complete() && strings.Contains(is.values(), "fullnameOverride")
 }
 
 func renameOf(before, after *repograph.Owner, was, is source) repograph.Reinstall {

@@ -21,7 +21,7 @@ func (r *deletions) word(fates repograph.Fates) lint.Diagnostic {
 	worst := fates[0]
 	d := lint.Diagnostic{Severity: severities[worst], At: r.EditBehind(worst), Subjects: fates.IDs(), Related: worst.Evidence()}
 	if d.Severity == lint.Note {
-		d.Message = fmt.Sprintf("%s will be deleted%s; nothing in it holds data", worst.Object.ID.Title(), loss.Others(fates))
+		d.Message = fmt.Sprintf("%s will be deleted%s; no data goes with it", worst.Object.ID.Title(), loss.Others(fates))
 		d.Help = strings.Join(append([]string{"there is nothing to do if the app is meant to go"}, r.renameAdvice(worst)...), "; ")
 		return d
 	}

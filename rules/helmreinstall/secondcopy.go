@@ -14,8 +14,8 @@ import (
 func reportSecondCopy(pass *lint.Pass, app *repograph.Owner, rename repograph.Reinstall) {
 	former, formerFate := pass.Change.Base.Owner(rename.Former), pass.Change.Fates.Of(rename.Former)
 	left := leftBehind(pass, former, app)
-	staysUnseen := !former.Complete() && formerFate != nil && (formerFate.SparesObjects || formerFate.Outcome == repograph.Orphaned)
-	if len(left) == 0 && !staysUnseen {
+	objectsStay := formerFate == nil || formerFate.SparesObjects || formerFate.Outcome == repograph.Orphaned // a root has no fate
+	if staysUnseen := objectsStay && !former.Complete(); len(left) == 0 && !staysUnseen {
 		return
 	}
 	d := lint.Diagnostic{
