@@ -121,6 +121,9 @@ func (a *app) check(cmd *cobra.Command, args []string, flags *checkFlags) (*chec
 		a.tellUnreadConfigs(session)
 		return nil, err
 	}
+	if err := session.OfferSplit(cmd.Context(), result, change); err != nil {
+		return nil, err
+	}
 	c := &checked{checkFlags: flags, result: result, baseCommit: session.Pair.BaseCommit, headCommit: session.Pair.HeadCommit}
 	c.plan = report.PlanOptions{Ignore: session.Config.DiffIgnore}.NewPlan(change)
 	for i, format := range formats {

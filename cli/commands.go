@@ -17,6 +17,7 @@ func (a *app) commands() []*cobra.Command {
 		a.initCommand(),
 		a.planCommand(),
 		a.renderCommand(),
+		a.splitCommand(),
 		a.versionCommand(),
 		a.whyCommand(),
 	}

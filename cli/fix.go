@@ -10,20 +10,16 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
-	"github.com/gitopsvet/gitopsvet/internal/guard"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
 	"github.com/gitopsvet/gitopsvet/internal/output/fix"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/lint"
-	"github.com/gitopsvet/gitopsvet/repograph"
-	"github.com/gitopsvet/gitopsvet/rules/unsafemove"
 )
 
 // maxFixRounds bounds how often fix checks again. An edit brings its file into the change, which can show more to fix.
@@ -47,8 +43,8 @@ func (a *app) fixCommand() *cobra.Command {
 misspelt finalizer, a Job's missing annotation, an incomplete manifest-generate-paths. Every other byte
 stays as it is. Prune guards on HelmReleases are added only with --rule missing-prune-guard.
 
-No edit to head can fix an unsafe move, since its guards must be live first. --guard-patch prints them
-as a patch for base: merge that alone, let it reconcile, then merge the move.
+No edit to head can fix an unsafe move, since its guards must be live first. split makes the steps for that,
+and --guard-patch prints the first of them as a patch for base.
 
 Exit 1 means that an edit could not be made.`,
 		Example: `  gitopsvet fix --diff    # only show the edits
@@ -78,9 +74,7 @@ func (f *fixer) run(cmd *cobra.Command, args []string) error {
 	case f.diff && f.guardPatch:
 		return errors.New("--diff patches head and --guard-patch patches base: give one")
 	case f.guardPatch:
-		err = f.withFindings(cmd, args, func(session *vet.Session, findings []check.Finding) error {
-			return f.printGuards(cmd.Context(), session, findings)
-		})
+		err = f.printFirstStep(cmd, args)
 	case f.diff:
 		err = f.withFindings(cmd, args, f.printDiff)
 	case f.options.Head != "" || f.options.Staged:
@@ -133,42 +127,42 @@ func (f *fixer) printDiff(session *vet.Session, findings []check.Finding) error 
 	return err
 }
 
-// printGuards prints the patch only after it has checked that the moves pass with it.
-func (f *fixer) printGuards(ctx context.Context, session *vet.Session, findings []check.Finding) error {
-	reported := map[string]bool{}
-	for _, finding := range findings {
-		for _, subject := range finding.Subjects {
-			reported[subject] = reported[subject] || finding.Rule == unsafemove.Analyzer.Name
-		}
+// printFirstStep prints the first step of split as a patch. Errors that have nothing to do with a move do not stop it.
+func (f *fixer) printFirstStep(cmd *cobra.Command, args []string) error {
+	session, err := f.open(cmd, args)
+	if err != nil {
+		return err
 	}
-	compare := func(base, head *tree.Tree) *repograph.Change { return session.Compare(ctx, base, head) }
-	plan := guard.Plan(compare, session.Pair.Base, session.Pair.Head, func(fate *repograph.Fate) bool {
-		return reported[fate.Object.ID.String()] || reported[fate.Object.ID.Qualified()]
-	})
-	for _, fate := range plan.Unsafe {
-		if fate.Cause == nil || !fate.Cause.Moves() {
-			f.refused = append(f.refused, guard.Explain(fate))
-		}
+	defer session.Close()
+	plan, _, err := session.Split(cmd.Context())
+	if err != nil {
+		return err
 	}
-	patch := f.patch(plan.Files)
-	switch {
-	case len(f.refused) > 0:
+	for _, finding := range plan.UnsafeMoves() {
+		f.refused = append(f.refused, fmt.Sprintf("%s; by hand: %s [%s]", finding.Message, finding.Help, finding.Rule))
+	}
+	if len(f.refused) > 0 {
 		return nil // a patch that leaves the move unsafe would be a dead end
-	case patch == "":
+	}
+	if len(plan.Solved) == 0 {
 		f.tell("No move needs a guard.")
 		return nil
 	}
-	f.tell("Apply this to the base, %s, with git apply. Merge it alone and let it reconcile. Then rebase the move on it, keep the guards, and check again.",
-		cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
-	var guarded []string
-	for _, g := range plan.Guards {
-		guarded = append(guarded, g.Object.Title())
+	files, err := fix.Differences(session.Pair.Base, plan.Steps[0].Files)
+	if err != nil {
+		return err
 	}
-	f.tell("Once the move has reconciled, remove the guards from: %s.", strings.Join(union(guarded), ", "))
+	patch := f.patch(files)
+	if len(f.refused) > 0 {
+		return nil
+	}
+	f.tell("%s. Apply this to the base, %s, with git apply. Merge it alone and let it reconcile.",
+		plan.Steps[0].Title, cmp.Or(fmt.Sprintf("%.10s", session.Pair.BaseCommit), session.Pair.BaseName))
+	f.tell("Then rebase the rest on it, keep the guards, and check again. `gitopsvet split` makes every step for you.")
 	if isTerminal(f.stdout) { // git apply needs the exact bytes
 		patch = escape.Lines(patch)
 	}
-	_, err := io.WriteString(f.stdout, patch)
+	_, err = io.WriteString(f.stdout, patch)
 	return err
 }
 

@@ -141,8 +141,12 @@ func (a *app) revisionFlags(cmd *cobra.Command) {
 
 // ruleFlags adds the flags that decide which findings there are.
 func (a *app) ruleFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.options.All, "all", false, "also report what base already had")
+	a.waiverFlags(cmd)
+}
+
+func (a *app) waiverFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&a.options.All, "all", false, "also report what base already had")
 	flags.StringArrayVar(&a.options.Allow, "allow", nil, "waive `'RULE SUBJECT reason'` for this run; repeats")
 	flags.StringVar(&a.options.MessageFile, "message", "", "also take waivers from the commit message in `FILE`, for a commit-msg hook")
 }

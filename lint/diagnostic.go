@@ -36,8 +36,6 @@ type Diagnostic struct {
 	SayMeant []repograph.ID
 	// Fix is offered only when it is the whole remedy.
 	Fix []Edit
-	// Guards are the edits to base that make the change safe once they are live.
-	Guards []Edit
 
 	// Fates and Describe are set by Pass.ReportFates.
 	Fates    repograph.Fates

@@ -226,12 +226,6 @@ func (f *Fate) Moves() bool {
 	return (f.Outcome == Raced || f.Outcome == Recreated) && !f.First().ByOwnRun
 }
 
-// NeedsGuard reports whether a guard on the object itself would save it. One that moves with its owner is saved with that owner.
-func (f *Fate) NeedsGuard() bool {
-	isSavedWithOwner := f.Cause != nil && f.Cause.Moves() && f.Cause.Object.Owns != nil && f.Cause.Guard.Key != ""
-	return f.Guard.Key != "" && !isSavedWithOwner
-}
-
 // Evidence returns the reasons for a fate, from those of its first cause down to its own.
 func (f *Fate) Evidence() []Evidence {
 	if f.Cause == nil {

@@ -27,6 +27,7 @@ type Finding struct {
 	Rule     string       `json:"rule"`
 	Severity string       `json:"severity"`
 	Message  string       `json:"message"`
+	Help     string       `json:"help"`
 	Subjects []outcome.ID `json:"subjects"`
 }
 

@@ -181,23 +181,6 @@ func TestGaps(t *testing.T) {
 	check()
 }
 
-func TestGuardsNeedAPlaceOnlyWhereDataIsAtStake(t *testing.T) {
-	guardAll := &lint.Analyzer{Name: "r", Compares: true, Run: func(pass *lint.Pass) {
-		d := lint.Diagnostic{Paths: []string{"a.yaml"}}
-		for object := range pass.Change.Base.Objects() {
-			d.Guards = append(d.Guards, lint.Edit{At: object.Ref(""), Annotation: repograph.Annotation{Key: "keep"}})
-		}
-		pass.Report(d)
-	}}
-	for kind, want := range map[repograph.GroupKind]int{repograph.ConfigMap: 1, repograph.Claim: 0} {
-		in := input(revision{"dev a", "dev b"}, nil, guardAll)
-		in.Change.Base.Owners[0].Objects[1].ID = kind.Named("dev", "db", "written-nowhere")
-		if got := run(t, in).Findings[0].Guards; len(got) != want {
-			t.Errorf("beside a %s: got %v, want %d edits", kind.Kind, got, want)
-		}
-	}
-}
-
 func TestAnOldFaultIsNotNewInARenamedCluster(t *testing.T) {
 	rule := eachJob("state", nil)
 	for _, test := range []struct {

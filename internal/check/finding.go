@@ -78,7 +78,6 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 		Help:         first.Help,
 		Fingerprint:  tree.Digest([]byte(rule.Name + "\n" + unknown.Display(first.Cause))),
 		Clusters:     []string{},
-		Guardable:    len(first.Guards) > 0,
 		FixOnRequest: rule.FixOnRequest,
 		Unchecked:    first.Unchecked,
 		Stake:        stakeOf(group),
@@ -87,8 +86,7 @@ func (c *checker) finding(rule *lint.Analyzer, group []lint.Diagnostic) Finding 
 		Location:     c.span(place),
 		Anchor:       c.span(c.locator.Anchor(first.At, place)),
 		Related:      c.related(group, place),
-		Fix:          c.placeEdits(group, func(d lint.Diagnostic) []lint.Edit { return d.Fix }),
-		Guards:       c.placeEdits(group, func(d lint.Diagnostic) []lint.Edit { return d.Guards }),
+		Fix:          c.placeFix(group),
 	}
 	if place.Template != "" {
 		finding.Message += " (from " + place.Template + ")"
@@ -159,30 +157,23 @@ func (c *checker) span(place locate.Place) Span {
 	}
 }
 
-// placeEdits returns nothing unless every diagnostic has edits and every edit has an exact place,
+// placeFix returns nothing unless every diagnostic has edits and every edit has an exact place,
 // since a part of a remedy would hide the rest.
-func (c *checker) placeEdits(group []lint.Diagnostic, editsOf func(lint.Diagnostic) []lint.Edit) []PlacedEdit {
+func (c *checker) placeFix(group []lint.Diagnostic) []PlacedEdit {
 	var placed []PlacedEdit
 	for _, d := range group {
-		if len(editsOf(d)) == 0 {
+		if len(d.Fix) == 0 {
 			return nil
 		}
-		for _, edit := range editsOf(d) {
-			if one, exact := c.placeEdit(edit); exact && one.At.Repository == "" {
-				placed = append(placed, one)
-			} else if !c.dispensable(edit) {
+		for _, edit := range d.Fix {
+			one, exact := c.placeEdit(edit)
+			if !exact || one.At.Repository != "" {
 				return nil
 			}
+			placed = append(placed, one)
 		}
 	}
 	return distinct(placed)
-}
-
-// dispensable reports whether an edit only guards an object that holds no data, such as a
-// generated ConfigMap. The guards on the rest are worth having without it.
-func (c *checker) dispensable(edit lint.Edit) bool {
-	object := edit.At.Object
-	return object != nil && object.Revision == repograph.Base && object.Owns == nil && !c.Change.Base.Stateful(object.ID.GroupKind())
 }
 
 func (c *checker) placeEdit(edit lint.Edit) (PlacedEdit, bool) {

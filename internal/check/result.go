@@ -56,11 +56,8 @@ type Finding struct {
 	Related            []Related
 	// Anchor is a place at head that stands for Location. It differs only where Location is at base.
 	Anchor Span
-	// Fix and Guards are those of the diagnostics. Each is empty unless all of its edits have an exact
-	// place, but a guard on an object that holds no data may be left out.
-	Fix, Guards []PlacedEdit
-	// Guardable is set when a guard would help, even if it has no plain manifest to go in.
-	Guardable bool
+	// Fix is that of the diagnostics. It is empty unless all of its edits have an exact place.
+	Fix []PlacedEdit
 	// FixOnRequest is that of its rule.
 	FixOnRequest bool
 	// Unchecked is set for a finding about something that could not be checked.

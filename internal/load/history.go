@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -63,6 +64,10 @@ func (l *Loader) renderBefore(ctx context.Context, commit string) *earlier {
 	if err != nil {
 		return nil
 	}
+	return l.renderEarlier(ctx, files)
+}
+
+func (l *Loader) renderEarlier(ctx context.Context, files *tree.Tree) *earlier {
 	walker := l.walk(ctx, l.revision(files))
 	return &earlier{Graph: walker.Graph(), render: func(owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
 		return walker.RenderStale(ctx, owner, in)

@@ -34,6 +34,8 @@ type Loader struct {
 	// Git and BaseCommit give the history that leads up to base. Both may be empty.
 	Git        *git.Repo
 	BaseCommit string
+	// BeforeBase is set where base is a step that is no commit yet. It holds the files of BaseCommit and of each step since.
+	BeforeBase []*tree.Tree
 	// Mentions lets several changes share what they read of the scripts. It may be nil.
 	Mentions *mention.Cache
 }
@@ -67,7 +69,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	group.Wait()
 	head.BuildOn(ctx, base.Walker)
 
-	change, past := &repograph.Change{Files: diff(baseFiles, headFiles)}, l.history(ctx, base)
+	change, past := &repograph.Change{Files: diff(baseFiles, headFiles)}, l.withUncommitted(ctx, l.history(ctx, base))
 	l.settle(ctx, change, base, head, past)
 
 	change.Base.Review.RepeatedKeys = repeatedKeys(change.Base, base.rev.Index(), change.Touches)

@@ -24,7 +24,7 @@ func (l *Loader) findReverts(past *history, change *repograph.Change, base, head
 	}
 	reverts := map[repograph.ID]repograph.Commit{}
 	mayBeTakenBack := func(version git.Revised) bool {
-		return change.Touches(version.Path) && l.mayRestore(version, base, head)
+		return change.Touches(version.Path) && mayRestore(version.Path, past.blob(version), base, head)
 	}
 	for earlier := range past.earlier(past.commits(maxEdits, mayBeTakenBack)) {
 		maps.DeleteFunc(refused, func(id repograph.ID, after *repograph.Object) bool {
@@ -42,10 +42,9 @@ func (l *Loader) findReverts(past *history, change *repograph.Change, base, head
 }
 
 // mayRestore reports whether an old version of a file has a line that the change adds, or the change adds none.
-func (l *Loader) mayRestore(version git.Revised, baseFiles, headFiles *tree.Tree) bool {
-	base, _ := baseFiles.ReadFile(version.Path) // a file that is absent has no lines
-	head, _ := headFiles.ReadFile(version.Path)
-	old, _ := l.Git.Blob(version.Blob)
+func mayRestore(name string, old []byte, baseFiles, headFiles *tree.Tree) bool {
+	base, _ := baseFiles.ReadFile(name) // a file that is absent has no lines
+	head, _ := headFiles.ReadFile(name)
 	added := lineSet(head)
 	for line := range lineSet(base) {
 		delete(added, line)

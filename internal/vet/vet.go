@@ -70,6 +70,8 @@ type Session struct {
 	Remotes *remote.Store
 	// isReplay is set when the config is not that of the revisions.
 	isReplay bool
+	// beforeBase is that of load.Loader.
+	beforeBase []*tree.Tree
 
 	// imports are for a change, and importsAtHead for a command that reads head alone.
 	imports       importSet
@@ -248,7 +250,7 @@ func (s *Session) loader() *load.Loader {
 	return &load.Loader{
 		Settings: walk.Settings{Controllers: s.controllers, Stateful: s.Config.Stateful, Provided: s.Config.Provided},
 		Repo:     repo, Declared: s.declaredRoots(), Schemas: s.Config.Schemas, Others: others, All: s.Pair.All,
-		Downloads: s.Remotes, Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, Mentions: s.mentions,
+		Downloads: s.Remotes, Git: s.Pair.Git, BaseCommit: s.Pair.BaseCommit, BeforeBase: s.beforeBase, Mentions: s.mentions,
 	}
 }
 

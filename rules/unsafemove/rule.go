@@ -57,11 +57,6 @@ func word(change *repograph.Change, fates repograph.Fates, moved *repograph.Fate
 		late := moved.Next.At(repograph.AnnotationPath(moved.Guard.Key))
 		d.Related = append(d.Related, repograph.Evidence{Message: "this guard arrives with the move, too late to be live", At: late})
 	}
-	for _, fate := range fates {
-		if fate.NeedsGuard() {
-			d.Guards = append(d.Guards, lint.Edit{At: fate.Object.Ref(""), Annotation: fate.Guard})
-		}
-	}
 	return d
 }
 

@@ -19,7 +19,7 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	root := &cobra.Command{Use: "conformance", Short: "Test gitopsvet against real controllers", SilenceUsage: true}
-	root.AddCommand(drawCommand(), recordCommand(), compareCommand(), shrinkCommand(), replayCommand())
+	root.AddCommand(drawCommand(), recordCommand(), compareCommand(), shrinkCommand(), replayCommand(), stepsCommand())
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

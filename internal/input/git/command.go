@@ -1,5 +1,5 @@
-// Package git reads revisions through the git program. It never writes to a repository, fetches,
-// or lets a repository's config run a program.
+// Package git reads revisions through the git program. It never fetches, or lets a repository's
+// config run a program. Only CreateBranches writes to a repository.
 package git
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -56,13 +57,15 @@ func (s setting) split() (section, name, variable string) {
 	return section, rest[:max(cut, 0)], rest[cut+1:]
 }
 
-// disarm returns the environment that overrides every setting through which a read could run a program.
+// disarm returns the environment that overrides every setting through which git could run a program.
 func disarm(settings []setting) []string {
 	overrides := []setting{{"core.fsmonitor", ""}, {"core.hooksPath", os.DevNull}, {"log.showSignature", "false"}}
 	for _, s := range settings {
 		switch section, _, variable := s.split(); {
 		case section == "filter":
 			overrides = append(overrides, setting{s.key, ""})
+		case section == "hook" && variable == "event":
+			overrides = append(overrides, setting{strings.TrimSuffix(s.key, variable) + "enabled", "false"})
 		case section == "merge" && variable == "driver":
 			overrides = append(overrides, setting{s.key, "exit 1"}) // a conflict
 		}
@@ -96,8 +99,13 @@ func (r runner) command(args ...string) *exec.Cmd {
 }
 
 // output returns what git printed, also when it fails.
-func (r runner) output(args ...string) ([]byte, error) {
-	out, err := r.command(args...).Output()
+func (r runner) output(args ...string) ([]byte, error) { return r.pipe(nil, args...) }
+
+// pipe is output for a command that reads its standard input.
+func (r runner) pipe(input io.Reader, args ...string) ([]byte, error) {
+	cmd := r.command(args...)
+	cmd.Stdin = input
+	out, err := cmd.Output()
 	var exit *exec.ExitError
 	switch {
 	case err == nil:

@@ -127,7 +127,7 @@ func (c *chooser) reconcile(deployed base) (base, error) {
 			short(deployed.commit), deployed.reason, c.fullClone(unshallow))
 	case fork == "" || fork == deployed.commit:
 		return deployed, nil
-	case !c.committed():
+	case pair.IsUncommitted():
 		return atFork("as the work is not committed"), nil
 	case fork == pair.HeadCommit:
 		return atFork("which already holds head"), nil

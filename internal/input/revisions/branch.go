@@ -69,7 +69,7 @@ func (c *chooser) considerEnvironmentBranch() {
 	if !slices.Equal(c.followedAt(tip), nominated) {
 		return
 	}
-	holdsChange := c.repo.IsAncestor(pair.HeadCommit, tip) && c.committed()
+	holdsChange := c.repo.IsAncestor(pair.HeadCommit, tip) && !pair.IsUncommitted()
 	if !holdsChange || c.nothingDeployed && pair.DefaultBranch != "" {
 		pair.Branch, c.nothingDeployed = branch, false
 		return

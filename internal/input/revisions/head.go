@@ -28,7 +28,7 @@ func (c *chooser) openHead() (err error) {
 		pair.HeadName = WorkTree
 		pair.Head, err = c.repo.WorkTree(!req.Staged)
 	}
-	if err == nil && c.job != nil && c.committed() {
+	if err == nil && c.job != nil && !pair.IsUncommitted() {
 		pair.HeadName = commit
 	}
 	return err
@@ -52,15 +52,6 @@ func (c *chooser) followPreCommit() (manual bool) {
 		c.req.Base = cmp.Or(c.req.Base, getenv("PRE_COMMIT_FROM_REF"))
 	}
 	return false
-}
-
-// committed reports whether head holds no uncommitted work.
-func (c *chooser) committed() bool {
-	if c.pair.HeadName == c.pair.HeadCommit {
-		return true
-	}
-	files, err := c.repo.Tree(c.pair.HeadCommit)
-	return err == nil && sameFiles(files, c.pair.Head)
 }
 
 func (c *chooser) unknownRevision(flag, rev string) error {

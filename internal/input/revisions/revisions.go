@@ -80,6 +80,15 @@ func (p *Pair) Close() {
 	}
 }
 
+// IsUncommitted reports whether head holds work that its commit lacks.
+func (p *Pair) IsUncommitted() bool {
+	if p.HeadName == p.HeadCommit || p.Merged {
+		return false
+	}
+	files, err := p.Git.Tree(p.HeadCommit)
+	return err != nil || !sameFiles(files, p.Head)
+}
+
 // Choose opens the revisions that a request stands for. Its errors give the cause and the remedy.
 func Choose(ctx context.Context, req Request) (*Pair, error) {
 	req.Dir = cmp.Or(req.Dir, ".")

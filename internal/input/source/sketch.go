@@ -61,6 +61,9 @@ func hasUnquotedAction(node *yaml.Node) bool {
 // controlAction starts a line, as an action does that decides which lines are printed.
 var controlAction = regexp.MustCompile(`(?m)^(\{\{|\{%|%\{)`)
 
+// HasAction reports whether a value that Sketch read has a template action in it.
+func HasAction(value string) bool { return strings.ContainsRune(value, filler) }
+
 func blankAction(text string) string {
 	blank := filler
 	if silentAction.MatchString(text) {

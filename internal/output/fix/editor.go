@@ -1,11 +1,15 @@
 package fix
 
 import (
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
 var (
@@ -37,33 +41,63 @@ func isBlockMapping(node *yaml.Node) bool {
 
 func (e editor) start(node *yaml.Node) int { return e.offset(node.Line, node.Column) }
 
+// write spells an edit below a document. Result is the value that the field is to have.
+func (e editor) write(document *yaml.Node, edit manifest.FieldEdit, result any) source {
+	mapping, parent, steps := document, (*yaml.Node)(nil), edit.Field.Steps()
+	for ; len(steps) > 1; steps = steps[1:] {
+		key, value := below(mapping, steps[0])
+		if value == nil || value.Kind != yaml.MappingNode && value.Kind != yaml.SequenceNode {
+			break
+		}
+		mapping, parent = value, key
+	}
+	key, list := below(mapping, steps[0])
+	isList := list != nil && list.Kind == yaml.SequenceNode
+	switch {
+	case isList && edit.Operation == manifest.Append:
+		return e.appendTo(key, list, edit.Value)
+	case isList && edit.Operation == manifest.Drop:
+		return e.dropFrom(mapping, key, list, edit.Value)
+	case mapping.Kind != yaml.MappingNode || result == nil, list != nil && list.Kind == yaml.AliasNode:
+		return e.source
+	}
+	return e.set(mapping, parent, repograph.Path("").Append(steps...).Keys(), result)
+}
+
+// below returns the value that one step leads to, or nil. An item of a list has no key.
+func below(node *yaml.Node, step repograph.Step) (key, value *yaml.Node) {
+	if index, err := strconv.Atoi(step.Key); err == nil && node.Kind == yaml.SequenceNode && index < len(node.Content) {
+		return nil, node.Content[index]
+	}
+	for i := len(node.Content) - 2; i >= 0 && node.Kind == yaml.MappingNode; i -= 2 { // of two equal keys, the last counts
+		if node.Content[i].Value == step.Key {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
+}
+
 // set puts a value under a chain of keys in a mapping, which is the value of parent unless that is nil.
 //
 //nolint:gosec // The chain is never empty.
-func (e editor) set(mapping, parent *yaml.Node, keys []string, value string) source {
+func (e editor) set(mapping, parent *yaml.Node, keys []string, value any) source {
 	inBlock := isBlockMapping(mapping)
-	for i := len(mapping.Content) - 2; i >= 0; i -= 2 { // of two equal keys, the last counts
-		key, old := mapping.Content[i], mapping.Content[i+1]
-		switch {
-		case key.Value != keys[0]:
-		case len(keys) == 1:
-			return e.replaceScalar(key, old, scalar(value, old.Style, inBlock))
-		case old.Kind == yaml.MappingNode:
-			return e.set(old, key, keys[1:], value)
-		case inBlock:
-			return e.fillEmpty(key, old, keys[1:], value)
-		default:
-			return e.replaceScalar(key, old, "{"+flowEntry(keys[1:], value, key.Style)+"}")
-		}
-	}
-	if inBlock {
+	switch key, old := below(mapping, repograph.Step{Key: keys[0]}); {
+	case key == nil && inBlock:
 		return e.addToBlock(mapping, parent, keys, value)
+	case key == nil:
+		return e.addToFlow(mapping, keys, value)
+	case len(keys) == 1:
+		return e.replaceScalar(key, old, inline(value, old.Style, inBlock))
+	case inBlock:
+		return e.fillEmpty(key, old, keys[1:], value)
+	default:
+		return e.replaceScalar(key, old, "{"+flowEntry(keys[1:], value, key.Style)+"}")
 	}
-	return e.addToFlow(mapping, keys, value)
 }
 
-// addToBlock adds an entry after the last one that takes a single line, or else first.
-func (e editor) addToBlock(mapping, parent *yaml.Node, keys []string, value string) source {
+// addToBlock adds an entry after the last one that takes a single line, or else first. A list goes last.
+func (e editor) addToBlock(mapping, parent *yaml.Node, keys []string, value any) source {
 	after := parent
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key, old := mapping.Content[i], mapping.Content[i+1]
@@ -71,31 +105,35 @@ func (e editor) addToBlock(mapping, parent *yaml.Node, keys []string, value stri
 			after = key
 		}
 	}
-	if after == nil {
-		return e.source
+	indent := mapping.Content[0].Column - 1
+	if _, isList := value.([]any); isList || after == nil {
+		return e.addLines(e.endOfEntry(mapping.Content[len(mapping.Content)-2]), indent, keys, value)
 	}
-	return e.addLines(after, mapping.Content[0].Column-1, keys, value)
+	return e.addLines(e.endOfLine(e.start(after)), indent, keys, value)
 }
 
 // fillEmpty gives entries to a key that has no value, or null.
-func (e editor) fillEmpty(key, old *yaml.Node, keys []string, value string) source {
+func (e editor) fillEmpty(key, old *yaml.Node, keys []string, value any) source {
 	if old.Value != "" {
 		blanks := strings.TrimRight(string(e.source[:e.start(old)]), " \t")
 		e.source = e.splice(len(blanks), e.endOfScalar(key, old), "")
 	}
-	return e.addLines(key, key.Column-1+e.step, keys, value)
+	return e.addLines(e.endOfLine(e.start(key)), key.Column-1+e.step, keys, value)
 }
 
-func (e editor) addLines(after *yaml.Node, indent int, keys []string, value string) source {
-	end := e.endOfLine(e.start(after))
+// addLines adds a chain of keys with a value after the end of a line.
+func (e editor) addLines(end, indent int, keys []string, value any) source {
 	var text strings.Builder
 	for depth, key := range keys {
 		text.WriteString(e.newline(end) + strings.Repeat(" ", indent+depth*e.step) + key + ":")
 	}
-	return e.splice(end, end, text.String()+" "+scalar(value, 0, true))
+	if items, isList := value.([]any); isList {
+		return e.splice(end, end, text.String()+e.blockItems(items, indent+len(keys)*e.step, end))
+	}
+	return e.splice(end, end, text.String()+" "+inline(value, 0, true))
 }
 
-func (e editor) addToFlow(mapping *yaml.Node, keys []string, value string) source {
+func (e editor) addToFlow(mapping *yaml.Node, keys []string, value any) source {
 	if len(mapping.Content) == 0 {
 		inside := e.start(mapping)
 		inside += strings.IndexByte(string(e.source[inside:]), '{') + 1
@@ -110,10 +148,10 @@ func (e editor) addToFlow(mapping *yaml.Node, keys []string, value string) sourc
 }
 
 //nolint:gosec // The chain is never empty.
-func flowEntry(keys []string, value string, style yaml.Style) string {
+func flowEntry(keys []string, value any, style yaml.Style) string {
 	key := scalar(keys[0], style, false)
 	if len(keys) == 1 {
-		return key + ": " + scalar(value, style, false)
+		return key + ": " + inline(value, style, false)
 	}
 	return key + ": {" + flowEntry(keys[1:], value, style) + "}"
 }
@@ -140,7 +178,7 @@ func (e editor) endOfScalar(key, value *yaml.Node) int {
 	next := end
 	for line := range strings.Lines(string(e.source[end:])) {
 		if strings.TrimSpace(line) != "" {
-			if len(line)-len(strings.TrimLeft(line, " ")) < key.Column {
+			if indentOf(line) < key.Column {
 				break
 			}
 			end = e.endOfLine(next)
@@ -148,6 +186,15 @@ func (e editor) endOfScalar(key, value *yaml.Node) int {
 		next += len(line)
 	}
 	return end
+}
+
+// inline spells a value on one line.
+func inline(value any, style yaml.Style, inBlock bool) string {
+	if text, isText := value.(string); isText {
+		return scalar(text, style, inBlock)
+	}
+	text, _ := json.Marshal(value) // it came from YAML or JSON
+	return string(text)
 }
 
 // scalar spells a string, with the quotes of a style or with none if it needs none.

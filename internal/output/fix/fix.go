@@ -23,6 +23,8 @@ type Set struct {
 type File struct {
 	Path          string
 	Before, After []byte
+	// OldMode and NewMode are git's. They matter only if they differ, and one is empty where the file does not exist.
+	OldMode, NewMode string
 
 	edits []check.PlacedEdit
 }

@@ -12,7 +12,7 @@ var (
 	errCollision = errors.New("another fix edits the same text")
 	errMoved     = errors.New("the text is not where it was when it was checked")
 	errNotYAML   = errors.New("the file is not plain YAML")
-	errEntangled = errors.New("the annotation can't be set without changing something else, such as what an anchor shares")
+	errEntangled = errors.New("the field can't be set without changing something else, such as what an anchor shares")
 )
 
 // source is a file's bytes.

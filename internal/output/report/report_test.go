@@ -80,7 +80,6 @@ func sample() *check.Result {
 				{Message: "the old owner prunes it", Location: deleted(atHead("clusters/home/seed-db.yaml", 9, 10, 4, "  prune: true"))},
 				{Message: "the new owner", Location: atHead("clusters/home/db.yaml", 4, 9, 2, "  name: db")},
 			},
-			Guards: []check.PlacedEdit{{}},
 		}, {
 			Rule: "stale-reference", Severity: lint.Error, Fingerprint: "f2", Location: script, Anchor: script,
 			Message: "this command waits ${T} for Kustomization seed-db, which this change deletes", Help: "use the new name, db",

@@ -201,8 +201,6 @@ func fixHint(f check.Finding) string {
 		return "`gitopsvet fix --rule " + f.Rule + "` makes this edit"
 	case len(f.Fix) > 0:
 		return "`gitopsvet fix` makes this edit"
-	case len(f.Guards) > 0 || f.Guardable:
-		return "`gitopsvet fix --guard-patch` prints the patch to merge first"
 	}
 	return ""
 }
