@@ -13,6 +13,10 @@ type Mention struct {
 	// Objects is the lost object, once for each cluster that had it. For a lost path, Path is set instead.
 	Objects []ID
 	Path    string
+	// Pattern is set for a path with a parameter or a glob, and has a star for each. Path is then one that it matched at base.
+	Pattern string
+	// IsStray is set if the mention no longer leads to Path because it now starts elsewhere, as when its file moves.
+	IsStray bool
 	// Breaks is set when a command that runs needs the object or reads the path.
 	Breaks bool
 	// Command is where that command is written, if it is on another line.

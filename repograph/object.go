@@ -21,6 +21,9 @@ type Manifest struct {
 	Encrypted bool
 	// NameVaries is set when every render or upgrade gives another name.
 	NameVaries bool
+	// Varying are the fields that helm template fills with another random value or time at every render.
+	// The manifest holds fixed stand-ins there.
+	Varying []Path
 	// Inferred is set for an owner that git suggests and does not prove.
 	Inferred Inference
 	Origin   Origin
@@ -100,6 +103,8 @@ type Handling struct {
 	Remedy string
 	// KeptFields are left as they are in the live object. Each has only keys, and holds for every item of a list on its way.
 	KeptFields []Path
+	// UnstableFields are the varying fields of its manifest that each sync overwrites.
+	UnstableFields []Path
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
 	// SkipsValidation means that it opts out of validation, so that its unknown fields are taken as meant.

@@ -145,13 +145,14 @@ const (
 	Decryption  Role = "decryption"
 )
 
-// Patch is a kustomize patch with a named target.
+// Patch is a kustomize patch with a named target, or an entry of images.
 type Patch struct {
 	// Path is the kustomization file that lists it. For a patch in an owner's spec, Field is set instead.
 	Path, Field string
 	// Target describes what it selects, and Name is the name as written.
 	Target, Name string
 	Matched      bool
+	IsImage      bool
 }
 
 // Variable is one use of a substitution variable.

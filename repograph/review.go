@@ -11,7 +11,7 @@ type Review struct {
 	// Collisions are owners that manage one thing, although they may share no object.
 	Collisions []Remark
 	// UnusedValues are Helm values that the chart never reads. Only the releases that a change alters are searched.
-	UnusedValues []Remark
+	UnusedValues []UnusedValue
 	// RepeatedKeys are written twice in a file, of which the build takes the last. Only the changed files are searched.
 	RepeatedKeys []Remark
 	// PlainSecrets are in the clear where SOPS was meant. Only the changed files are searched.

@@ -18,3 +18,15 @@ type ValuesFile struct {
 	// Text may hold a password, so it must never be shown.
 	Text []byte
 }
+
+// UnusedValue is one scalar among the values of a release that has no effect.
+type UnusedValue struct {
+	Owner *Owner
+	// Value leads to the scalar, and Key is the highest key on the way that the chart never reads. At is where that is written.
+	Value, Key Path
+	At         Ref
+	// Meant is what the chart does read that the key seems to stand for. It may be empty.
+	Meant Path
+	// Chart is the chart's name and version.
+	Chart string
+}

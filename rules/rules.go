@@ -36,6 +36,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/rules/unlistedfile"
 	"github.com/gitopsvet/gitopsvet/rules/unmatchedpatch"
 	"github.com/gitopsvet/gitopsvet/rules/unsafemove"
+	"github.com/gitopsvet/gitopsvet/rules/unstablerender"
 	"github.com/gitopsvet/gitopsvet/rules/unusedvalue"
 )
 
@@ -75,6 +76,7 @@ func All() []*lint.Analyzer {
 		unlistedfile.Analyzer,
 		unmatchedpatch.Analyzer,
 		unsafemove.Analyzer,
+		unstablerender.Analyzer,
 		unusedvalue.Analyzer,
 	}
 }

@@ -47,8 +47,8 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	if owner.Parent() == nil {
 		out.Owner.Installed = installedWith(owner.ID)
 	}
-	if len(r.probes) == 1 { // with several charts, one may read what another does not
-		out.UnusedValues = r.probes[0]
+	if len(r.probes) > 0 {
+		out.UnusedValues = r.unusedValues
 	}
 	return out
 }
@@ -71,8 +71,8 @@ type renderer struct {
 	usesRevision bool
 	// learned collects what the render finds out about the owner itself.
 	learned repograph.Owner
-	// probes find the unused values of each of its charts.
-	probes []func(*repograph.Owner) []repograph.Remark
+	// probes find the unused values of each of its sources.
+	probes []valuesProbe
 }
 
 func (argo) IsController(object *repograph.Object) bool {

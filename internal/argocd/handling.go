@@ -65,7 +65,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 		handling.Apply = repograph.ServerSideApply
 	}
 	handling.SkipsValidation = listIn(m, syncOptionsAnnotation).has("Validate=false") || h.spec.SyncPolicy.SyncOptions.has("Validate=false")
-	handling.Order = h.order(m)
+	handling.Order, handling.UnstableFields = h.order(m), h.unstableFields(object)
 	handling.RecreatedOnRun = handling.RecreatedOnRun && handling.Order.Phase != repograph.OutsideSync && kind != repograph.CRD
 	isManagedNamespace := kind == repograph.Namespace && object.ID.Name == h.spec.Destination.Namespace && h.spec.SyncPolicy.ManagedNamespaceMetadata != nil
 	// Confirmation counts as a guard: nothing goes until a person agrees.

@@ -78,7 +78,7 @@ func (r *renderer) chart(at checkout, dir string, s source, all []source) memo.B
 	if r.owner.Object.Manifest.Inferred != repograph.NotInferred {
 		build.UnknownValues = append(slices.Clip(build.UnknownValues), "any value that git does not hold")
 	}
-	r.probes = append(r.probes, func(owner *repograph.Owner) []repograph.Remark { return c.unusedValues(r, at, owner) })
+	r.probes = append(r.probes, r.probeChart(at, c))
 	return build
 }
 

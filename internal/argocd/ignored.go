@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +22,8 @@ type ignoreRule struct {
 	Namespace         string   `json:"namespace"`
 	JSONPointers      []string `json:"jsonPointers"`
 	JQPathExpressions []string `json:"jqPathExpressions"`
+
+	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
 }
 
 const ignoreSetting = "resource.customizations.ignoreDifferences."
@@ -89,8 +90,7 @@ func (h handler) keptFields(id repograph.ID) (fields []repograph.Path) {
 		return nil
 	}
 	for _, rule := range slices.Concat(h.spec.IgnoreDifferences, h.systemIgnores) {
-		if !globMatches(rule.Kind, id.Kind) || rule.Group != id.Group && !globMatches(rule.Group, id.Group) ||
-			cmp.Or(rule.Name, id.Name) != id.Name || cmp.Or(rule.Namespace, id.Namespace) != id.Namespace {
+		if !rule.takesKind(id) || !rule.takesName(id) {
 			continue
 		}
 		for _, pointer := range rule.JSONPointers {

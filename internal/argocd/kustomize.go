@@ -17,6 +17,7 @@ import (
 func (r *renderer) kustomization(at checkout, spec kustomize.Spec) memo.Build {
 	// Whether Argo CD has --enable-helm or KSOPS is set outside git. A repository that uses one has it.
 	spec.RunsPlugins = true
+	r.probes = append(r.probes, r.probeKustomization(at, spec))
 	return memoised(r, at, spec, func(view *tree.View) memo.Build {
 		view = at.open(view)
 		return withOrigins(view, kustomize.Build(view, spec), func(file string) facts { return factsIn(r.rev, file) })
@@ -64,6 +65,7 @@ func (r *renderer) kustomizeSpec(dir string, s source) kustomize.Spec {
 		}}
 	}
 	for _, image := range o.Images {
+		spec.ImageField = s.field + ".kustomize.images"
 		spec.Overlay.Images = append(spec.Overlay.Images, parseImage(expand(image)))
 	}
 	for _, replica := range o.Replicas {

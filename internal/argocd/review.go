@@ -23,6 +23,7 @@ func (argo) Review(g *repograph.Graph, review *repograph.Review, deletion func(*
 	}
 	projects := newProjects(g)
 	for _, app := range g.Owners {
+		review.IneffectiveGuards = append(review.IneffectiveGuards, idleIgnores(g, app)...)
 		for _, v := range projects.violations(app) {
 			project := v.Rule.Object.ID
 			message := fmt.Sprintf("%s will not sync: its project %s does not allow %s", app.ID.Title(), project.Name, v.What)

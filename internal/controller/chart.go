@@ -1,11 +1,9 @@
 package controller
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -49,15 +47,5 @@ func KubernetesVersion(rev *Revision, live Live, cluster string) string {
 	return live.Import(cluster).Versions.Kubernetes
 }
 
-// UnusedValueRemark words a value that an owner's chart never reads. At is where its key is written.
-func UnusedValueRemark(owner *repograph.Owner, value helm.UnusedValue, at repograph.Ref) repograph.Remark {
-	key := strings.Join(value.Keys, ".")
-	remark := repograph.Remark{Subjects: []repograph.ID{owner.ID}, Cause: owner.Author().ID.Qualified() + " " + key}
-	remark.At = at
-	remark.Message = fmt.Sprintf("the value %s of %s has no effect: the chart %s %s never reads it", key, owner.ID.Title(), owner.Chart, owner.ChartVersion)
-	remark.Help = "look up what this version of the chart calls the setting, or remove it"
-	if value.Nearest != "" {
-		remark.Help = "did you mean " + value.Nearest + "? If not, " + remark.Help
-	}
-	return remark
-}
+// ValuesProbe finds the Helm values of an owner that have no effect. It costs further renders.
+type ValuesProbe func(*repograph.Graph, *repograph.Owner) []repograph.UnusedValue

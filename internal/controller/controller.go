@@ -70,8 +70,8 @@ type Output struct {
 	// Handle says how the controller treats one object. The loader calls it for each, once the
 	// object has its ID and Owner.
 	Handle func(*repograph.Object) repograph.Handling
-	// UnusedValues, if it is set, finds the Helm values that have no effect. It costs further renders.
-	UnusedValues func(*repograph.Owner) []repograph.Remark
+	// UnusedValues is nil for an owner that renders no chart.
+	UnusedValues ValuesProbe
 }
 
 // Handover is the question put to a controller about one base object. The loader asks when the

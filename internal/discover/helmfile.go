@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,12 +11,10 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-var helmfileName = regexp.MustCompile(`(^|/)helmfile(\.d/[^/]+|[^/]*)\.ya?ml(\.gotmpl)?$`)
-
 // addHelmfiles records the Namespaces that helmfile creates before a controller runs.
 func (f *finder) addHelmfiles(layout *walk.Layout) {
 	for _, file := range f.Revision.Files.Files() {
-		if !strings.Contains(file.Path, "helmfile") || !helmfileName.MatchString(file.Path) {
+		if !source.IsHelmfile(file.Path) {
 			continue
 		}
 		if Skips(file.Path) || f.Revision.Excluded(file.Path) {

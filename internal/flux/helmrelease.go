@@ -112,13 +112,7 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	chart := spec.Chart.Spec
 	out.Owner.WaitsForVersion = chart.Chart != "" && chart.ReconcileStrategy != "Revision" && len(chart.ValuesFiles) == 0 &&
 		slices.ContainsFunc(out.Inputs, isChartFile)
-	out.UnusedValues = func(owner *repograph.Owner) (remarks []repograph.Remark) {
-		for _, value := range r.Chart.unusedValues(view(), r.Release) {
-			at := owner.Object.At(repograph.Path("spec.values").Key(value.Keys...))
-			remarks = append(remarks, controller.UnusedValueRemark(owner, value, at))
-		}
-		return remarks
-	}
+	out.UnusedValues = valuesProbe{r.Chart, r.Release}.in(rev, source.files)
 	return out
 }
 
@@ -214,7 +208,11 @@ func (r releaseRecipe) postRender(build memo.Build) memo.Build {
 		if len(k.PatchesStrategicMerge)+len(k.PatchesJSON6902) > 0 {
 			return memo.Unknown(repograph.GapUnsupported, "its post-renderer uses a field that helm.toolkit.fluxcd.io/v2 no longer has")
 		}
-		patched := kustomize.Transform(manifests, types.Kustomization{Patches: k.Patches, Images: k.Images})
+		imageField := fmt.Sprintf("spec.postRenderers[%d].kustomize.images", i)
+		patched := kustomize.Transform(manifests, types.Kustomization{Patches: k.Patches, Images: k.Images}, imageField)
+		if len(build.Gaps) == 0 {
+			build.Patches = append(build.Patches, patched.Patches...)
+		}
 		switch {
 		case patched.Failure != nil && len(build.Gaps) > 0:
 			return memo.Build{Gaps: append(build.Gaps, repograph.Gap{Kind: repograph.GapRemote, Reason: "its post-renderer fails on a part of the chart"})}

@@ -134,7 +134,7 @@ func (c chartLocation) open(view *tree.View, release helm.Release) (*tree.View, 
 		release.Defaults = helm.Merge(helm.Values{}, release.Defaults) // they replace values.yaml even if all are missing
 	}
 	for _, written := range c.ValuesFiles {
-		name, _ := tree.Join(".", path.Clean("/"+written))
+		name := valuesFileName(written)
 		if c.IgnoreMissing && !view.IsFile(name) {
 			continue
 		}
@@ -165,9 +165,8 @@ func (c chartLocation) askedAPIs(view *tree.View) memo.Build {
 	return memo.Build{}
 }
 
-func (c chartLocation) unusedValues(view *tree.View, release helm.Release) []helm.UnusedValue {
-	if view, release, failed := c.open(view, release); failed == nil {
-		return helm.UnusedValues(view, cmp.Or(c.Path, "."), release)
-	}
-	return nil
+// valuesFileName returns the path of an entry of valuesFiles, which can't lead out of the artifact.
+func valuesFileName(written string) string {
+	name, _ := tree.Join(".", path.Clean("/"+written))
+	return name
 }

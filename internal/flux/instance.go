@@ -79,7 +79,7 @@ func (i instance) root(dir string) controller.Root {
 	})
 	targetsRoot := func(p types.Patch) bool { return p.Target != nil && p.Target.Kind == kustomizationKind.Kind }
 	if patches := slices.DeleteFunc(slices.Clone(i.Patches), func(p types.Patch) bool { return !targetsRoot(p) }); len(patches) > 0 {
-		if patched := kustomize.Transform([]*repograph.Manifest{m}, types.Kustomization{Patches: patches}); len(patched.Manifests) == 1 {
+		if patched := kustomize.Transform([]*repograph.Manifest{m}, types.Kustomization{Patches: patches}, ""); len(patched.Manifests) == 1 {
 			m = patched.Manifests[0]
 		}
 	}

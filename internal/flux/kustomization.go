@@ -136,7 +136,7 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 
 func (s kustomizationSpec) build(dir string) kustomize.Spec {
 	return kustomize.Spec{
-		Dir: dir, Generate: true, PatchField: "spec.patches", IgnoreMissingComponents: s.IgnoreMissingComponents,
+		Dir: dir, Generate: true, PatchField: "spec.patches", ImageField: "spec.images", IgnoreMissingComponents: s.IgnoreMissingComponents,
 		Overlay: types.Kustomization{
 			Namespace: s.TargetNamespace, NamePrefix: s.NamePrefix, NameSuffix: s.NameSuffix,
 			Components: s.Components, Patches: s.Patches, Images: s.Images,

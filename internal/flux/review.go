@@ -53,7 +53,7 @@ func (*Flux) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 	for _, owner := range change.Head.Owners {
 		switch before := change.Base.Owner(owner.ID); {
 		case owner.ID.GroupKind() == kustomizationKind:
-			remarks = append(remarks, unsubstituted(change, owner)...)
+			remarks = slices.Concat(remarks, unsubstituted(change, owner), ignoredEdits(change, owner))
 		case before != nil && change.KeepsOldChart(before, owner):
 			chart := owner.Inputs[slices.IndexFunc(owner.Inputs, isChartFile)]
 			remarks = append(remarks, repograph.Remark{Subjects: []repograph.ID{owner.ID}, Cause: chart, Mistake: repograph.Mistake{

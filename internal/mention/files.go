@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 )
 
@@ -30,6 +31,7 @@ const (
 	taskFormat
 	actionsFormat
 	pipelineFormat
+	helmfileFormat
 )
 
 func (f format) runs() bool { return f >= shellFormat }
@@ -48,6 +50,8 @@ func formatOf(file tree.File) format {
 	switch {
 	case file.Symlink || file.Submodule:
 		return notSearched
+	case sourcefile.IsHelmfile(file.Path):
+		return helmfileFormat
 	case extension == ".yaml" || extension == ".yml":
 		return yamlFormatOf(file.Path, name)
 	case name == "makefile" || name == "gnumakefile" || extension == ".mk":

@@ -51,15 +51,19 @@ type finder struct {
 	lostOwners map[repograph.ID][]*repograph.Owner
 	// lostPaths has, by their last segment, the files and directories that only base has.
 	lostPaths map[string][]string
+	// lostInOrder has the same paths in one list.
+	lostInOrder []string
 
 	// The rest is filled on demand.
-	headOwners map[repograph.GroupKind][]repograph.ID
-	headPaths  map[string][]string
-	renames    map[string]rename
-	added      *addedFiles
-	baseLines  map[string]map[string]bool
-	ignores    map[string][]gitignore.Pattern
-	makers     map[string][]*scan
+	headOwners  map[repograph.GroupKind][]repograph.ID
+	headPaths   map[string][]string
+	renames     map[string]rename
+	added       *addedFiles
+	formerPaths map[string]string
+	baseCache   Cache
+	baseLines   map[string]map[string]bool
+	ignores     map[string][]gitignore.Pattern
+	makers      map[string][]*scan
 	// scripts are the files of head that run.
 	scripts []tree.File
 }
@@ -81,7 +85,8 @@ func Find(in Input) []repograph.Mention {
 	for _, name := range f.candidates() {
 		s := f.files.scan(name)
 		stale, unexplained := f.staleNames(s)
-		mentions, missing = append(append(mentions, stale...), f.stalePaths(s)...), append(missing, unexplained...)
+		mentions, missing = append(mentions, stale...), append(missing, unexplained...)
+		mentions = append(mentions, slices.Concat(f.stalePaths(s), f.stalePatterns(s), f.strayPaths(s))...)
 	}
 	mentions = append(mentions, f.namesDeletedEarlier(missing)...)
 	return merge(slices.DeleteFunc(mentions, func(m repograph.Mention) bool { return f.excluded(m.At.Path) }))
@@ -104,9 +109,18 @@ func (f *finder) candidates() []string {
 	} else if len(lost) > 0 {
 		names = f.filesNaming(lost...)
 	}
+	// A script's path may be all parameters, or start from a variable of another script.
+	searchesScripts := len(f.lostPaths) > 0
 	for _, change := range f.Change.Files {
-		if file, ok := f.Head.File(change.Path); ok && f.Git != nil && formatOf(file) != notSearched && !f.excluded(file.Path) {
-			names = append(names, file.Path)
+		if file, ok := f.Head.File(change.Path); ok && formatOf(file) != notSearched && !f.excluded(file.Path) {
+			names, searchesScripts = append(names, file.Path), searchesScripts || formatOf(file).runs()
+		}
+	}
+	if searchesScripts {
+		for _, file := range f.runningFiles() {
+			if !f.excluded(file.Path) && f.files.open(file.Path).format.runs() {
+				names = append(names, file.Path)
+			}
 		}
 	}
 	slices.Sort(names)
@@ -150,14 +164,19 @@ func mayInclude(file *cachedFile) bool {
 	return file.format == taskFormat || file.format.runs() && inclusion.MatchString(file.content)
 }
 
+// runningFiles returns the files of head that may run, going by their names.
+func (f *finder) runningFiles() []tree.File {
+	if f.scripts == nil {
+		f.scripts = slices.DeleteFunc(slices.Clone(f.Head.Files()), func(file tree.File) bool { return !formatOf(file).runs() })
+	}
+	return f.scripts
+}
+
 // madeByScript reports whether some script that holds a name passes a test.
 func (f *finder) madeByScript(name string, makes func(*scan) bool) bool {
 	scans, known := f.makers[name]
 	if !known {
-		if f.scripts == nil {
-			f.scripts = slices.DeleteFunc(slices.Clone(f.Head.Files()), func(file tree.File) bool { return !formatOf(file).runs() })
-		}
-		for _, file := range f.scripts {
+		for _, file := range f.runningFiles() {
 			if strings.Contains(f.files.open(file.Path).searched, name) {
 				scans = append(scans, f.files.scan(file.Path))
 			}

@@ -18,6 +18,7 @@ func (f *finder) findLostPaths() {
 		for name := change.Path; change.Deleted && !seen[name] && !f.exists(name); name = path.Dir(name) {
 			seen[name] = true
 			f.lostPaths[path.Base(name)] = append(f.lostPaths[path.Base(name)], name)
+			f.lostInOrder = append(f.lostInOrder, name)
 		}
 	}
 }

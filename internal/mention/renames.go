@@ -151,18 +151,6 @@ func (f *finder) earlierRename(name string) rename {
 	return found
 }
 
-// formerPath returns the path that a file of head had at base.
-func (f *finder) formerPath(name string) string {
-	if !f.Base.Exists(name) {
-		for _, lost := range f.lostPaths[path.Base(name)] {
-			if f.renameOf(lost).to == name {
-				return lost
-			}
-		}
-	}
-	return name
-}
-
 // respell returns what one piece of a stale path must become, in the form in which it is written, or "".
 func respell(stale staleUse, from, to int, next, file string) string {
 	prefix, piece, rest := stale.path.s[:from], stale.path.s[from:to], stale.path.s[to:]
@@ -177,6 +165,11 @@ func respell(stale staleUse, from, to int, next, file string) string {
 		}
 		dir = "."
 	}
+	return relativeTo(dir, next, piece)
+}
+
+// relativeTo returns the way from a directory to a path, in the form of the piece that it replaces, or "".
+func relativeTo(dir, next, piece string) string {
 	relative, err := filepath.Rel(dir, next)
 	if relative = filepath.ToSlash(relative); err != nil || !plainWord.MatchString(relative) {
 		return ""

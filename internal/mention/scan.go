@@ -17,6 +17,8 @@ const (
 	parseCost     = 256
 )
 
+const maxPathLength = 1024
+
 // scan is all that one file says about names and paths, whether or not they exist.
 type scan struct {
 	// sources are the file and those that it includes.
@@ -25,6 +27,8 @@ type scan struct {
 	inputs map[string]string
 	names  []nameUse
 	paths  []pathUse
+	// patterns are the paths that have a parameter or a glob, in full. Paths has the directory before it.
+	patterns []pathUse
 	// operands counts, for each piece of text, how often a program got it as something other than a name.
 	operands map[position]int
 }
@@ -128,8 +132,11 @@ func scanFile(f files, name string) *scan {
 		s.actions()
 	case pipelineFormat:
 		s.pipeline()
+	case helmfileFormat:
+		s.helmfile()
 	}
-	s.paths = slices.DeleteFunc(s.paths, func(use pathUse) bool { return use.prose && use.need == named && s.operandEnds[use.end] })
+	isExplained := func(use pathUse) bool { return use.prose && use.need == named && s.operandEnds[use.end] }
+	s.paths, s.patterns = slices.DeleteFunc(s.paths, isExplained), slices.DeleteFunc(s.patterns, isExplained)
 	return s.scan
 }
 
@@ -194,6 +201,7 @@ func (s *scanner) addPath(use pathUse) {
 	if use.runs && use.end != 0 {
 		s.operandEnds[use.end] = true
 	}
+	s.addPattern(use)
 	if literal := literalPart(use.path); s.isNew(literal, strconv.FormatBool(use.prose), use.need) {
 		use.path, use.partial = literal.clone(), literal.s != use.path.s
 		s.paths = append(s.paths, use)
@@ -203,7 +211,7 @@ func (s *scanner) addPath(use pathUse) {
 // literalPart returns the directory that comes before a glob or an unknown part of a path, or nothing
 // if the path is not in the repository.
 func literalPart(t text) text {
-	if len(t.s) > 1024 || strings.ContainsAny(t.s, ":\n") {
+	if len(t.s) > maxPathLength || strings.ContainsAny(t.s, ":\n") {
 		return text{}
 	}
 	head := 0

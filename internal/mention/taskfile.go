@@ -13,8 +13,12 @@ var rootTaskfiles = []string{"Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "t
 
 // isIncludedTaskfile recognises a Taskfile by its content, since an included one may have any name.
 func isIncludedTaskfile(content string) bool {
-	hasKey := func(key string) bool { return strings.HasPrefix(content, key) || strings.Contains(content, "\n"+key) }
-	return hasKey("tasks:") && hasKey("version:")
+	return hasKey(content, "tasks:") && hasKey(content, "version:")
+}
+
+// hasKey reports whether a line of some YAML starts with a key.
+func hasKey(content, key string) bool {
+	return strings.HasPrefix(content, key) || strings.Contains(content, "\n"+key)
 }
 
 // tasks is a Taskfile that is being scanned.

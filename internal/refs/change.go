@@ -118,6 +118,9 @@ func (c *Change) usesOfAltered(before *repograph.Object) []Use {
 		kept = c.Head.Provisions(after)
 	}
 	for _, p := range c.Base.Provisions(before) {
+		if p.reaches == nil && !unknown.Has(p.ID.Name) && !slices.ContainsFunc(kept, p.isKeptBy) && !c.Head.Exists(p.ID) {
+			uses = append(uses, c.usesByConvention(p.ID)...)
+		}
 		switch {
 		case slices.ContainsFunc(kept, p.isKeptBy) || unknown.Has(p.ID.Name):
 		case p.reaches != nil:

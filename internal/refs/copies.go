@@ -149,6 +149,36 @@ func ofKyvernoPolicy(s *supplier) {
 	}
 }
 
+var (
+	// fetchedInCEL captures the resource and the name in resource.Get("v1", "secrets", NAMESPACE, "name"), and the resource in resource.List.
+	fetchedInCEL = regexp.MustCompile(`resource\.(?:Get|List)\(\s*["']v1["'],\s*["'](\w+)["'](?:[^()]*?,[^()]*?,\s*["']([\w.-]+)["']\s*\))?`)
+	// writtenInCEL captures the kind of an object that an expression spells out.
+	writtenInCEL = regexp.MustCompile(`["']?\bkind["']?\s*:\s*(?:dyn\()?["']?(\w+)`)
+)
+
+// ofGeneratingPolicy provides what its expressions clone or spell out. They are not evaluated, so each may be in any
+// namespace, and only a clone has a name that is known.
+func ofGeneratingPolicy(s *supplier) {
+	spec := s.document().at("spec")
+	p := Provision{Leftover: Stale, reaches: everywhere}
+	if strings.HasPrefix(s.object.ID.Kind, "Namespaced") {
+		p.reaches = nil
+	}
+	expressions := strings.Join(spec.texts("variables[].expression", "generate[].expression", "generate[].template.value"), "\n")
+	for _, kind := range (kinds{secret, configMap, ServiceAccount, Service}) {
+		for _, found := range fetchedInCEL.FindAllStringSubmatch(expressions, -1) {
+			if found[1] == strings.ToLower(kind.Kind)+"s" {
+				s.add(kind, "", cmp.Or(found[2], unknown.Any), p)
+			}
+		}
+		for _, found := range writtenInCEL.FindAllStringSubmatch(expressions, -1) {
+			if found[1] == kind.Kind {
+				s.add(kind, "", unknown.Any, p)
+			}
+		}
+	}
+}
+
 // kindAt reads the apiVersion and kind of a mapping.
 func kindAt(mapping field) repograph.GroupKind {
 	return repograph.GroupKind{Group: manifest.Group(mapping.text("apiVersion")), Kind: mapping.text("kind")}

@@ -192,7 +192,12 @@ func (x *Index) Exists(id repograph.ID) bool {
 
 // IsGiven reports whether Kubernetes creates an object, or the config says that it is made outside git.
 func (x *Index) IsGiven(id repograph.ID) bool {
-	return isBuiltIn(id) || slices.ContainsFunc(x.graph.Provided, func(glob string) bool {
+	return isBuiltIn(id) || x.IsProvided(id)
+}
+
+// IsProvided reports whether the config, or a helmfile, says that an object is made outside git.
+func (x *Index) IsProvided(id repograph.ID) bool {
+	return slices.ContainsFunc(x.graph.Provided, func(glob string) bool {
 		return doublestar.MatchUnvalidated(glob, id.String()) || doublestar.MatchUnvalidated(glob, id.Qualified())
 	})
 }

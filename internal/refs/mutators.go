@@ -1,7 +1,6 @@
 package refs
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,31 +14,49 @@ var (
 		kind("MutatingAdmissionPolicy.admissionregistration.k8s.io"), kind("MutatingPolicy.policies.kyverno.io"),
 		kind("ClusterPolicy.kyverno.io"), kind("Policy.kyverno.io"), kind("Assign.mutations.gatekeeper.sh"),
 	}
-	// mutatorChart matches the name of a chart that installs a webhook for Kustomizations.
-	mutatorChart = regexp.MustCompile(`kustomiz[\w-]*mutat[\w-]*$`)
 )
 
-// VariableInjector returns a webhook or policy that may add postBuild variables to the Kustomizations
-// of a cluster, or nil. Known is false where only the name of an unrendered chart suggests one.
-func (x *Index) VariableInjector(cluster string) (injector *repograph.Object, known bool) {
+// VariableInjector returns a webhook or policy that may add postBuild variables to the Kustomizations of a cluster, or nil.
+func (x *Index) VariableInjector(cluster string) *repograph.Object {
 	for _, webhook := range x.graph.OfKind(cluster, mutatingWebhook) {
 		if slices.Contains(x.document(webhook).texts("webhooks[].rules[].apiGroups[]"), kustomization.Group) {
-			return webhook, true
+			return webhook
 		}
 	}
 	for _, kind := range mutatingPolicies {
 		for _, policy := range x.graph.OfKind(cluster, kind) {
 			if x.setsVariables(policy) {
-				return policy, true
+				return policy
 			}
 		}
 	}
-	for _, owner := range x.graph.Owners {
-		if owner.Destination.Cluster == cluster && slices.ContainsFunc(owner.Gaps, isMutatorChart) {
-			return owner.Object, false
+	return nil
+}
+
+// MayInject reports whether a chart that is not rendered may hold a webhook that gives a Kustomization some variable.
+// The evidence is that it is installed beside Flux, and is handed a ConfigMap or Secret that defines the variable.
+func (x *Index) MayInject(owner *repograph.Owner, variable string) bool {
+	home := repograph.Destination{Cluster: owner.ID.Cluster, Namespace: owner.Root().ID.Namespace}
+	var sources []string
+	for _, kind := range configuration {
+		for _, name := range x.Names(kind.Named(home.Cluster, home.Namespace, "")) {
+			if x.mayDefine(kind.Named(home.Cluster, home.Namespace, name), variable) {
+				sources = append(sources, name)
+			}
 		}
 	}
-	return nil, false
+	namesSource := func(_ string, value field) bool { return slices.Contains(sources, value.String()) }
+	return slices.ContainsFunc(x.graph.Owners, func(release *repograph.Owner) bool {
+		return release.Destination == home && !release.Complete() && x.valuesContain(release, namesSource)
+	})
+}
+
+// mayDefine reports whether a ConfigMap or Secret has a key. If git does not show its keys, a Kustomization must take variables from it.
+func (x *Index) mayDefine(source repograph.ID, variable string) bool {
+	isForVariables := func(use Use) bool { return use.Form == OwnerReference && use.By.ID.GroupKind() == kustomization }
+	return slices.ContainsFunc(x.Providers(source), func(p Provision) bool {
+		return slices.Contains(p.Parts, variable) || p.Parts == nil && slices.ContainsFunc(x.Users(source), isForVariables)
+	})
 }
 
 // setsVariables reports whether a policy writes postBuild. A rule of Kyverno that only validates does not.
@@ -52,9 +69,4 @@ func (x *Index) setsVariables(policy *repograph.Object) bool {
 			return strings.Contains(key, "postBuild") || strings.Contains(value.String(), "postBuild")
 		})
 	})
-}
-
-func isMutatorChart(gap repograph.Gap) bool {
-	remote := gap.Remote
-	return remote != nil && (mutatorChart.MatchString(remote.Name) || mutatorChart.MatchString(remote.URL))
 }

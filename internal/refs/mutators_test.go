@@ -17,7 +17,7 @@ func TestVariableInjector(t *testing.T) {
 		{"admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicy", "spec: {mutations: [{jsonPatch: {expression: /spec/postBuild}}]}", true},
 	} {
 		graph := graphOf(t, "{apiVersion: "+c.kind+", metadata: {name: a}, "+c.body+"}")
-		if injector, _ := NewIndex(graph).VariableInjector(""); (injector != nil) != c.want {
+		if injector := NewIndex(graph).VariableInjector(""); (injector != nil) != c.want {
 			t.Errorf("%s, %s: got %v", c.kind, c.body, injector)
 		}
 	}

@@ -2,6 +2,7 @@ package refs
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -74,6 +75,9 @@ func ofSealedSecret(s *supplier) {
 	if annotations["sealedsecrets.bitnami.com/patch"] == "true" {
 		p.Parts = nil
 	}
+	if annotations["sealedsecrets.bitnami.com/skip-set-owner-references"] == "true" {
+		p.Leftover = Stale
+	}
 	s.addSecret(s.object.ID.Name, p, annotations)
 }
 
@@ -130,15 +134,50 @@ func issuedSecrets(path repograph.Path) func(*supplier) {
 			return
 		}
 		for _, name := range s.document().texts(path) {
-			s.add(secret, "", name, Provision{Leftover: Stale})
+			s.addSecret(name, Provision{Leftover: Stale}, templateAnnotations(s.object.Manifest))
 		}
 	}
 }
 
-// ofGateway also provides the Service that most implementations name after the Gateway and its class.
-func ofGateway(s *supplier) {
-	issuedSecrets("spec.listeners[].tls.certificateRefs[].name")(s)
-	named(Service, "%-"+s.document().text("spec.gatewayClassName"), "cilium-gateway-%")(s)
+// templateAnnotations returns those that cert-manager puts on a Secret that it issues for an Ingress or a Gateway.
+func templateAnnotations(holder *repograph.Manifest) map[string]string {
+	var template struct{ Annotations map[string]string }
+	_ = json.Unmarshal([]byte(holder.Annotations["cert-manager.io/secret-template"]), &template) // most have none
+	return template.Annotations
+}
+
+// ofOnePassword provides the Secret that a Deployment asks for, in its own annotations or else in those of its pods.
+func ofOnePassword(s *supplier) {
+	const annotation = "operator.1password.io/item-name"
+	ofPods := s.document().at("spec.template.metadata.annotations").child(annotation)
+	s.add(secret, "", cmp.Or(s.object.Manifest.Annotations[annotation], ofPods.String()), Provision{})
+}
+
+// ofPushSecret provides what it writes through a store whose provider is Kubernetes itself.
+func ofPushSecret(s *supplier) {
+	spec := s.document().at("spec")
+	p := Provision{Leftover: Stale}
+	if spec.text("deletionPolicy") == "Delete" {
+		p.Leftover = Nothing
+	}
+	for _, ref := range spec.all("secretStoreRefs[]") {
+		id := secretStore.Named(s.object.ID.Cluster, s.object.ID.Namespace, ref.text("name"))
+		if ref.text("kind") == clusterSecretStore.Kind {
+			id = clusterSecretStore.Named(s.object.ID.Cluster, "", id.Name)
+		}
+		store := s.index.graph.Object(id)
+		if store == nil {
+			continue
+		}
+		provider := s.index.document(store).at("spec.provider.kubernetes")
+		if !provider.exists() {
+			continue
+		}
+		for _, data := range spec.all("data[]") {
+			namespace := cmp.Or(data.text("metadata.spec.remoteNamespace"), provider.text("remoteNamespace"), "default")
+			s.add(secret, namespace, data.text("match.remoteRef.remoteKey"), p)
+		}
+	}
 }
 
 func ofBundle(s *supplier) {

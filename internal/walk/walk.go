@@ -84,7 +84,7 @@ type rootKey struct {
 type render struct {
 	owner        *repograph.Owner
 	lookups      *lookups
-	unusedValues func(*repograph.Owner) []repograph.Remark
+	unusedValues controller.ValuesProbe
 }
 
 // Run renders all below the roots of a layout.
@@ -156,9 +156,9 @@ func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *re
 }
 
 // UnusedValues finds the Helm values of an owner that have no effect. It costs further renders.
-func (w *Walker) UnusedValues(owner *repograph.Owner) []repograph.Remark {
+func (w *Walker) UnusedValues(g *repograph.Graph, owner *repograph.Owner) []repograph.UnusedValue {
 	if probe := w.renders[owner.Object].unusedValues; probe != nil {
-		return probe(owner)
+		return probe(g, owner)
 	}
 	return nil
 }

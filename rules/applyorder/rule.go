@@ -34,10 +34,11 @@ func run(pass *lint.Pass) {
 			}
 		}
 	}
+	checkRebuild(pass, index)
 }
 
 func check(pass *lint.Pass, use refs.Use, provider *repograph.Object) {
-	severity, why, help := judge(pass, use, provider)
+	severity, why, help := judge(pass.Change, use, provider)
 	if severity == 0 {
 		return
 	}
@@ -54,20 +55,20 @@ func check(pass *lint.Pass, use refs.Use, provider *repograph.Object) {
 }
 
 // judge says whether a provider comes too late for its user. The severity is zero if it does not.
-func judge(pass *lint.Pass, use refs.Use, provider *repograph.Object) (severity lint.Severity, why, help string) {
+func judge(change *repograph.Change, use refs.Use, provider *repograph.Object) (severity lint.Severity, why, help string) {
 	user, owner := use.By, use.By.Owner
 	order := user.Handling.Order
 	// The API server refuses an object without its CRD or Namespace. Anything else only keeps pods from starting.
 	isRefused := use.Form == refs.Placement
 	blocks := isRefused || order.Awaited && refs.RunsPods(user.ID.GroupKind()) && user.ID.Kind != "CronJob"
-	runsNow := order.Phase != repograph.OutsideSync && (user.Handling.Update != repograph.Skipped || pass.Change.Base.Owner(owner.ID) == nil)
+	runsNow := order.Phase != repograph.OutsideSync && (user.Handling.Update != repograph.Skipped || change.Base.Owner(owner.ID) == nil)
 	if !blocks || !runsNow {
 		return 0, "", ""
 	}
 	carrier := carrierIn(owner, provider)
 	// A controller applies the CRDs and Namespaces of one sync first, but not the owners that create some.
 	comesFromChild := carrier != nil && carrier.Owns != nil
-	isCarrierNew := carrier != nil && !hasSame(pass.Change.Base, carrier)
+	isCarrierNew := carrier != nil && !hasSame(change.Base, carrier)
 	refusesAll := isRefused && (owner.Engine == repograph.Flux || use.Target.GroupKind() == repograph.CRD && !order.ToleratesUnknownKind)
 	switch {
 	case comesFromChild && isCarrierNew && refusesAll:
@@ -77,9 +78,9 @@ func judge(pass *lint.Pass, use refs.Use, provider *repograph.Object) (severity 
 		return lint.Error, "is applied after it", fmt.Sprintf("give %s an earlier wave or hook phase than %s", carrier.ID.Title(), user.ID.Title())
 	case carrier != nil:
 		return 0, "", ""
-	case waitsFor(pass.Graph, provider.Owner, owner, false):
+	case waitsFor(change.Head, provider.Owner, owner, false):
 		return lint.Error, fmt.Sprintf("comes from %s, and that waits for %s", provider.Owner.ID.Title(), owner.ID.Title()), "turn that dependsOn around"
-	case use.Target.GroupKind() == repograph.CRD && owner.Engine == repograph.Flux && !waitsFor(pass.Graph, owner, provider.Owner, true):
+	case use.Target.GroupKind() == repograph.CRD && owner.Engine == repograph.Flux && !waitsFor(change.Head, owner, provider.Owner, true):
 		return lint.Warning, "may arrive later", fmt.Sprintf("let %s depend on what applies %s", owner.ID.Title(), provider.ID.Title())
 	}
 	return 0, "", ""

@@ -55,6 +55,12 @@ func message(m repograph.Mention) string {
 	if m.Breaks {
 		what = "a command reads"
 	}
+	if m.IsStray {
+		return fmt.Sprintf("%s a path that led to %s, and that leads nowhere after this change", what, m.Path)
+	}
+	if m.Pattern != "" {
+		return fmt.Sprintf("%s %s, which matched %s and matches nothing after this change", what, m.Pattern, m.Path)
+	}
 	if m.Earlier() {
 		when = "is gone since " + m.DeletedBy.String()
 	} else if m.Successor != "" {
@@ -67,6 +73,8 @@ func help(m repograph.Mention) string {
 	switch {
 	case m.Replacement != "":
 		return "write " + m.Replacement
+	case m.Successor == m.Path:
+		return "write the path from where it now starts"
 	case m.Successor != "":
 		return "it seems to be at " + m.Successor + " now"
 	}

@@ -23,10 +23,13 @@ func run(pass *lint.Pass) {
 		if len(owner.Undefined) == 0 {
 			continue
 		}
-		if injector, _ := index.VariableInjector(owner.ID.Cluster); injector != nil {
+		if index.VariableInjector(owner.ID.Cluster) != nil {
 			continue // a webhook or policy may add any variable
 		}
 		for _, variable := range owner.Undefined {
+			if index.MayInject(owner, variable.Name) {
+				continue
+			}
 			d := diagnose(owner.Objects[variable.Object], variable)
 			before := pass.Change.Base.Owner(owner.ID)
 			d.Worsened = !variable.Emptied && before != nil && len(before.Undefined) > 0 && before.Undefined[0].Emptied

@@ -2,32 +2,75 @@
 package unusedvalue
 
 import (
+	"bytes"
 	_ "embed"
+	"fmt"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
-	"github.com/gitopsvet/gitopsvet/rules/internal/remark"
 )
 
 //go:embed doc.md
 var doc string
 
 // Analyzer is the rule unused-value.
-var Analyzer = &lint.Analyzer{Name: "unused-value", Doc: doc, Severity: lint.Warning, Run: run}
+var Analyzer = &lint.Analyzer{Name: "unused-value", Doc: doc, Severity: lint.Warning, SameInEveryCluster: true, Run: run}
 
-func run(pass *lint.Pass) {
-	remark.Report(pass, slices.DeleteFunc(slices.Clone(pass.Graph.Review.UnusedValues), func(r repograph.Remark) bool {
-		return isSharedWithOtherChart(pass.Graph, pass.Graph.Owner(r.Subjects[0]), r.At.Path)
-	}))
+// ownersValue is one value of one owner.
+type ownersValue struct {
+	owner repograph.ID
+	value repograph.Path
 }
 
-// isSharedWithOtherChart reports whether the same values go to another chart, which may read the key.
-// The file is empty for values in the owner's manifest.
-func isSharedWithOtherChart(g *repograph.Graph, owner *repograph.Owner, file string) bool {
-	return slices.ContainsFunc(g.Owners, func(other *repograph.Owner) bool {
-		_, readsFile := slices.BinarySearch(other.Inputs, file)
-		isSibling := file == "" && other.Author() == owner.Author() && other != owner.Author()
-		return other.Chart != owner.Chart && (readsFile || isSibling)
-	})
+func run(pass *lint.Pass) {
+	isUnused := map[ownersValue]bool{}
+	for _, value := range pass.Graph.Review.UnusedValues {
+		isUnused[ownersValue{value.Owner.ID, value.Value}] = true
+	}
+	for _, value := range pass.Graph.Review.UnusedValues {
+		isUsedElsewhere := slices.ContainsFunc(pass.Graph.Owners, func(other *repograph.Owner) bool {
+			return other != value.Owner && mayUse(other, value) && !isUnused[ownersValue{other.ID, value.Value}]
+		})
+		// At base, all that matters is that the value had no effect then either.
+		if !isUsedElsewhere || pass.Graph.Revision == repograph.Base {
+			pass.Report(diagnose(value))
+		}
+	}
+}
+
+// mayUse reports whether a value also goes to another chart, or to a generator that names it.
+func mayUse(other *repograph.Owner, value repograph.UnusedValue) bool {
+	if other.Chart != "" && other.Chart == value.Owner.Chart {
+		return false
+	}
+	_, readsFile := slices.BinarySearch(other.Inputs, value.At.Path)
+	switch holder := value.At.Object; {
+	case holder == nil && other.ID.GroupKind() == repograph.ApplicationSet:
+		return readsFile && bytes.Contains(other.Object.Manifest.JSON, []byte(value.Key.Keys()[0]))
+	case holder == nil:
+		return readsFile
+	case holder == value.Owner.Object:
+		return other.Author() == value.Owner.Author() && other != other.Author()
+	default:
+		return slices.ContainsFunc(other.References, func(r repograph.Reference) bool { return r.Target == holder.ID })
+	}
+}
+
+// diagnose reports one value. Those below one key become one finding, which is new if any of them is.
+func diagnose(value repograph.UnusedValue) lint.Diagnostic {
+	owner := value.Owner
+	d := lint.Diagnostic{
+		At: value.At, Subjects: []repograph.ID{owner.ID}, Key: string(value.Value),
+		Cause:   owner.Author().ID.Qualified() + " " + string(value.Key),
+		Message: fmt.Sprintf("the value %s of %s has no effect: the chart %s never reads it", value.Key, owner.ID.Title(), value.Chart),
+		Help:    "look up what this version of the chart calls the setting, or remove it",
+	}
+	if value.At.Path != "" {
+		d.Cause = value.At.Path + " " + string(value.At.Field)
+	}
+	if value.Meant != "" {
+		d.Help = fmt.Sprintf("did you mean %s? If not, %s", value.Meant, d.Help)
+	}
+	return d
 }

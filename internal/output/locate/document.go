@@ -183,6 +183,9 @@ func (r *revision) documentInOwner(object *repograph.Object) *document {
 // placeOfField prefers the patch that sets a field to a document that lacks it or says otherwise.
 func (r *revision) placeOfField(doc *document, ref repograph.Ref) Place {
 	f, field, rendered := doc.file, ref.Field.Keys(), manifest.FieldsOf(ref.Object.Manifest)
+	if place, ok := r.placeInText(doc, field, rendered); ok {
+		return place
+	}
 	found := follow(doc.node, field, rendered)
 	if len(field) > 0 && !found.agrees && ref.Field != "metadata.name" {
 		if override, ok := r.findImageOverride(ref.Object, field, rendered); ok {

@@ -108,8 +108,9 @@ func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) 
 	return manifests, nil
 }
 
-// markVaryingNames sets NameVaries on the objects that a later render would not give under the same name.
-func (e *execution) markVaryingNames(c *chartFiles, manifests []*repograph.Manifest) {
+// markVarying sets NameVaries on the objects that a later render would not give under the same name.
+// Where lookup finds nothing, it also sets the fields in which the others would differ.
+func (e *execution) markVarying(c *chartFiles, manifests []*repograph.Manifest) {
 	installed := e.release.Installed
 	asksUpgrade := installed && (c.mentions(".IsInstall") || c.mentions(".IsUpgrade"))
 	if !e.usedRandomOrTime && !asksUpgrade && (!installed || !c.mentions(".Revision") && !valuesMention(c, e.release.Values, ".Revision")) {
@@ -125,11 +126,32 @@ func (e *execution) markVaryingNames(c *chartFiles, manifests []*repograph.Manif
 	if fault != nil {
 		return
 	}
-	stays := map[repograph.ID]bool{}
+	twins := map[repograph.ID][]*repograph.Manifest{}
 	for _, m := range later {
-		stays[identify(m)] = true
+		twins[identify(m)] = append(twins[identify(m)], m)
 	}
 	for _, m := range manifests {
-		m.NameVaries = !stays[identify(m)]
+		same := twins[identify(m)]
+		if m.NameVaries = len(same) == 0; len(same) == 1 && !installed {
+			m.Varying = varyingFields(m, same[0])
+		}
 	}
+}
+
+// varyingFields returns the fields in which two renders of an object differ. If a key is itself generated,
+// the mapping that holds it stands for it.
+func varyingFields(first, later *repograph.Manifest) []repograph.Path {
+	fields := manifest.Differences(first, later)
+	if len(fields) == 0 {
+		return nil
+	}
+	one, other := manifest.FieldsOf(first), manifest.FieldsOf(later)
+	for i, field := range fields {
+		for steps := field.Steps(); len(steps) > 1 && (field.ValueIn(one) == nil || field.ValueIn(other) == nil); {
+			steps = steps[:len(steps)-1]
+			field = repograph.Path("").Append(steps...)
+		}
+		fields[i] = field
+	}
+	return slices.Compact(fields)
 }

@@ -185,7 +185,7 @@ func (c *chartFiles) render(release Release, upgrade bool) memo.Build {
 		manifests, fault := run.manifests(c)
 		switch {
 		case fault == nil:
-			run.markVaryingNames(c, manifests)
+			run.markVarying(c, manifests)
 			build.Manifests = manifests
 			return build
 		case fault.limit:

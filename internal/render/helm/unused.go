@@ -2,236 +2,185 @@ package helm
 
 import (
 	"maps"
-	"reflect"
-	"regexp"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
-	"github.com/gitopsvet/gitopsvet/internal/suggest"
+	"github.com/gitopsvet/gitopsvet/internal/render/helm/reach"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// maxProbes bounds the extra renders of one release.
-const maxProbes = 24
+// maxProbes bounds the groups of keys that are tried for one release.
+const maxProbes = 16
 
-// UnusedValue is a key of a release's values that its chart never reads.
-type UnusedValue struct {
-	Keys []string
-	// Nearest is a key with a similar name that the chart does read, if there is one.
-	Nearest string
-}
-
-var (
-	templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	actionWord     = regexp.MustCompile(`[\w-]+|"[^"]*"`)
-	fieldName      = regexp.MustCompile(`\.(\w+)`)
-	// wholeUse matches an action that may take a mapping whole, and so reads keys that it does not name.
-	wholeUse = regexp.MustCompile(`toYaml|toJson|toPrettyJson|toRawJson|toToml|\brange\b|[mM]erge|deepCopy|:?= `)
-)
-
-// valuesProbe tries which values of a release make a difference.
-type valuesProbe struct {
-	view    *tree.View
-	dir     string
-	release Release
-	output  []*repograph.Manifest
-	// named holds the words in the templates' actions, and takenWhole the fields that some action takes whole.
-	named, takenWhole map[string]bool
-	probes            int
-}
-
-// UnusedValues returns the values that no template names, and whose change changes no output.
-// It returns none for a chart that can't be rendered in full.
-func UnusedValues(view *tree.View, dir string, release Release) []UnusedValue {
-	release.SkipSchema = true
+// UnusedValues returns the values that no template can read, and without which the output is the same.
+// It judges those of the release and, for a chart in the repository, its defaults. Only those of its values.yaml come with a place.
+func UnusedValues(view *tree.View, dir string, release Release) []memo.UnusedValue {
 	c, failure := load(view, dir, release.Values)
-	if failure != nil || len(c.standIns) > 0 {
+	if failure != nil {
 		return nil
 	}
-	p := &valuesProbe{view: view, dir: dir, release: release, named: map[string]bool{}, takenWhole: map[string]bool{}}
-	p.readChart(c.Chart)
-	p.readActions(texts(release.Values)...)
-	suspects := p.suspects(release.Values, nil, c.Chart)
-	if len(suspects) == 0 {
+	written, defaultsFile := release.Values, ""
+	if release.Defaults != nil {
+		c.Values = release.Defaults
+	} else if c.metadataPath != "" {
+		defaultsFile = view.Source(path.Join(dir, "values.yaml"))
+	}
+	if c.metadataPath != "" {
+		written = Merge(c.Values, release.Values)
+	}
+	reads, isKnown := c.reads(release.Values)
+	if !isKnown {
 		return nil
 	}
-	build := Render(view, dir, release)
-	if p.output = build.Manifests; build.Failure != nil || len(build.Gaps) > 0 {
-		return nil
-	}
-	var unused []UnusedValue
-	allIdle := !p.matter(suspects...)
-	for _, keys := range suspects {
-		if (allIdle || !p.matter(keys)) && p.hasWorkingParent(keys, c.Chart) {
-			unused = append(unused, UnusedValue{keys, suggest.Nearest(keys[len(keys)-1], slices.Sorted(maps.Keys(p.named)))})
+	var unused []memo.UnusedValue
+	var keys []repograph.Path
+	for _, value := range leaves(written, "") {
+		key := reads.Unread(value)
+		if key == "" || isSetApart(key) {
+			continue
 		}
+		found := memo.UnusedValue{Key: key, Value: value, Meant: reads.Meant(key, value), Chart: c.Name() + " " + c.Metadata.Version}
+		if defaultsFile != "" && value.ValueIn(release.Values) == nil {
+			found.File, found.Field = defaultsFile, key
+		}
+		unused, keys = append(unused, found), append(keys, key)
 	}
-	return unused
+	idle := c.idleAmong(slices.Compact(keys), release)
+	return slices.DeleteFunc(unused, func(found memo.UnusedValue) bool { return !slices.Contains(idle, found.Key) })
 }
 
-func (p *valuesProbe) readChart(c *chart.Chart) {
-	for _, file := range slices.Concat(c.Templates, c.Files) {
-		p.readActions(string(file.Data))
-	}
-	p.readActions(texts(c.Values)...)
-	for _, dependency := range c.Metadata.Dependencies {
-		for _, word := range strings.FieldsFunc(dependency.Condition, func(r rune) bool { return r == '.' || r == ',' || r == ' ' }) {
-			p.named[word] = true
-		}
-		p.named["exports"] = p.named["exports"] || len(dependency.ImportValues) > 0
-	}
-	for _, sub := range c.Dependencies() {
-		p.readChart(sub)
-	}
+func (c *chartFiles) reads(values Values) (reach.Reads, bool) {
+	return reach.Of(reach.Chart{
+		Chart:    c.Chart,
+		Text:     func(file *common.File) []byte { return c.sources[file].text },
+		IsAbsent: func(sub *chart.Chart) bool { return sub.Metadata.Annotations[standInMark] != "" },
+	}, values)
 }
 
-func (p *valuesProbe) readActions(texts ...string) {
-	for _, text := range texts {
-		for _, action := range templateAction.FindAllString(text, -1) {
-			for _, word := range actionWord.FindAllString(action, -1) {
-				word = strings.Trim(word, `"`)
-				p.named[word] = true
-				for part := range strings.SplitSeq(word, ".") {
-					p.named[part] = true
-				}
-			}
-			if wholeUse.MatchString(action) {
-				for _, field := range fieldName.FindAllStringSubmatch(action, -1) {
-					p.takenWhole[field[1]] = true
-				}
-			}
+// leaves returns the paths of the scalars that are not blank, in order.
+func leaves(value any, at repograph.Path) []repograph.Path {
+	var found []repograph.Path
+	switch value := value.(type) {
+	case Values:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			found = append(found, leaves(value[key], at.Key(key))...)
 		}
-	}
-}
-
-// subchart returns the chart whose values lie under a key of another's, or nil.
-func subchart(c *chart.Chart, key string) *chart.Chart {
-	if c == nil {
-		return nil
-	}
-	name := key
-	for _, dependency := range c.Metadata.Dependencies {
-		if dependency.Alias == key {
-			name = dependency.Name
+	case []any:
+		for i, item := range value {
+			found = append(found, leaves(item, at.Index(i))...)
 		}
-	}
-	for _, sub := range c.Dependencies() {
-		if sub.Name() == name {
-			return sub
-		}
-	}
-	return nil
-}
-
-// suspects returns the highest keys that no action names. Top is set where the values are those of a whole chart.
-func (p *valuesProbe) suspects(values Values, above []string, top *chart.Chart) [][]string {
-	var found [][]string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		keys, value := append(slices.Clip(above), key), values[key]
-		nested, _ := value.(Values)
-		switch sub := subchart(top, key); {
-		case top != nil && (key == "global" || key == "tags" || key == "enabled"), isBlank(value):
-		case sub != nil || p.named[key]:
-			found = append(found, p.suspects(nested, keys, sub)...)
-		case (top != nil || !p.takenWhole[above[len(above)-1]]) && !p.holdsAnchor(keys, value):
-			found = append(found, keys)
+	default:
+		if value != nil && value != "" {
+			found = append(found, at)
 		}
 	}
 	return found
 }
 
-func isBlank(value any) bool {
-	return value == nil || value == "" || reflect.DeepEqual(value, Values{}) || reflect.DeepEqual(value, []any{})
+// isSetApart reports whether a key is spelt in one of the ways that say that it is not for the chart.
+func isSetApart(key repograph.Path) bool {
+	keys := key.Keys()
+	name := keys[len(keys)-1]
+	return strings.HasPrefix(name, "x-") || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
 }
 
-// holdsAnchor reports whether a key seems to be there only to be copied: its content stands somewhere else too.
-func (p *valuesProbe) holdsAnchor(keys []string, value any) bool {
-	const shortestCopy = 6
-	if name := keys[len(keys)-1]; strings.HasPrefix(name, "x-") || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") {
-		return true
-	}
-	nested, isMapping := value.(Values)
-	text, _ := value.(string)
-	if _, isList := value.([]any); (isMapping || isList || len(text) >= shortestCopy) && countCopies(p.release.Values, value) > 1 {
-		return true
-	}
-	for key, inner := range nested {
-		if _, isMapping := inner.(Values); isMapping && p.holdsAnchor([]string{key}, inner) {
-			return true
-		}
-	}
-	return false
+// probe renders one loaded chart with other values.
+type probe struct {
+	chart    *chartFiles
+	release  Release
+	defaults Values
+	output   []*repograph.Manifest
+	count    int
 }
 
-// countCopies counts the values that equal one, or for a mapping, that have all of its entries.
-func countCopies(within, wanted any) (n int) {
-	mapping, isMapping := within.(Values)
-	entries, wantsMapping := wanted.(Values)
-	matches := reflect.DeepEqual(within, wanted) || isMapping && wantsMapping && len(entries) > 1
-	for key, value := range entries {
-		matches = matches && reflect.DeepEqual(mapping[key], value)
+// idleAmong returns the keys that make no difference to the output. It tries them all at once, so
+// the number of renders does not grow with the number of keys.
+func (c *chartFiles) idleAmong(keys []repograph.Path, release Release) []repograph.Path {
+	if len(keys) == 0 || chartutil.ProcessDependencies(c.Chart, release.Values) != nil {
+		return nil
 	}
-	if matches {
-		n++
+	c.index(c.Chart)
+	release.SkipCRDs = true
+	build := c.render(release, false)
+	if build.Failure != nil || len(build.Gaps) > 0 && len(c.absent) == 0 {
+		return nil
 	}
-	items, _ := within.([]any)
-	for _, inner := range slices.AppendSeq(slices.Clone(items), maps.Values(mapping)) {
-		n += countCopies(inner, wanted)
-	}
-	return n
+	return (&probe{chart: c, release: release, defaults: c.Values, output: build.Manifests}).idle(keys)
 }
 
-// hasWorkingParent reports whether a key's parent is a chart's top, or has another key that makes a difference.
-// If not, the feature may only be turned off.
-func (p *valuesProbe) hasWorkingParent(keys []string, c *chart.Chart) bool {
-	parent := keys[:len(keys)-1]
-	for _, key := range parent {
-		c = subchart(c, key)
+// idle halves a group of keys until it has those that make no difference. Past the limit, all are taken to make one.
+func (p *probe) idle(keys []repograph.Path) []repograph.Path {
+	if p.count++; p.count > maxProbes {
+		return nil
 	}
-	if c != nil {
-		return true
+	if !p.differs(keys, func(any) any { return nil }) && !p.differs(keys, otherValue) {
+		return keys
 	}
-	var siblings [][]string
-	values, _ := valueAt(p.release.Values, parent).(Values)
-	for key := range values {
-		if p.named[key] && key != "enabled" && key != "create" {
-			siblings = append(siblings, append(slices.Clip(parent), key))
-		}
+	if len(keys) == 1 {
+		return nil
 	}
-	return len(siblings) > 0 && p.probes < maxProbes && p.matter(siblings...)
+	return slices.Concat(p.idle(keys[:len(keys)/2]), p.idle(keys[len(keys)/2:]))
 }
 
-// matter reports whether other values at some paths change the output. Past the limit, they are taken to.
-func (p *valuesProbe) matter(paths ...[]string) bool {
-	if p.probes++; p.probes > maxProbes {
-		return true
-	}
+// differs reports whether the output changes when the values at some keys do.
+func (p *probe) differs(keys []repograph.Path, change func(any) any) bool {
 	release := p.release
-	for _, keys := range paths {
-		release.Values = withOtherValue(release.Values, keys).(Values)
+	p.chart.Values = p.defaults
+	for _, key := range keys {
+		release.Values = replaced(release.Values, key.Keys(), change).(Values)
+		p.chart.Values = replaced(p.chart.Values, key.Keys(), change).(Values)
 	}
-	build := Render(p.view, p.dir, release)
+	build := p.chart.render(release, false)
 	return build.Failure != nil || !slices.EqualFunc(build.Manifests, p.output, (*repograph.Manifest).Equal)
 }
 
-// withOtherValue returns a copy in which all that lies below a path has another value of the same type.
-func withOtherValue(value any, keys []string) any {
+// replaced returns a copy of a value in which what lies at some keys is changed. A key that changes to nil is removed.
+func replaced(value any, keys []string, change func(any) any) any {
+	if len(keys) == 0 {
+		return change(value)
+	}
 	switch value := value.(type) {
 	case Values:
+		inner, has := value[keys[0]]
+		if !has {
+			return value
+		}
 		changed := maps.Clone(value)
-		for key, inner := range value {
-			if len(keys) == 0 || keys[0] == key {
-				changed[key] = withOtherValue(inner, keys[min(1, len(keys)):])
-			}
+		if changed[keys[0]] = replaced(inner, keys[1:], change); changed[keys[0]] == nil {
+			delete(changed, keys[0])
 		}
 		return changed
 	case []any:
 		changed := slices.Clone(value)
+		if i, err := strconv.Atoi(keys[0]); err == nil && i >= 0 && i < len(value) {
+			changed[i] = replaced(value[i], keys[1:], change)
+		}
+		return changed
+	}
+	return value
+}
+
+// otherValue returns a copy in which each scalar has another value of the same type.
+func otherValue(value any) any {
+	switch value := value.(type) {
+	case Values:
+		changed := make(Values, len(value))
+		for key, inner := range value {
+			changed[key] = otherValue(inner)
+		}
+		return changed
+	case []any:
+		changed := make([]any, len(value))
 		for i, item := range value {
-			changed[i] = withOtherValue(item, nil)
+			changed[i] = otherValue(item)
 		}
 		return changed
 	case string:

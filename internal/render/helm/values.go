@@ -110,15 +110,6 @@ func shown(view *tree.View, name string) string {
 	return name
 }
 
-// Has reports whether some values set a key.
-func Has(values Values, keys []string) bool {
-	for _, key := range keys[:len(keys)-1] {
-		values, _ = values[key].(Values)
-	}
-	_, has := values[keys[len(keys)-1]]
-	return has
-}
-
 // WithUnknownUnset returns a copy of some values in which each that is unknown as a whole is empty.
 // It reports whether there is one.
 func WithUnknownUnset(values Values) (_ Values, hasUnknown bool) {

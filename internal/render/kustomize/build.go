@@ -34,8 +34,8 @@ type Spec struct {
 	// Overlay's namespace, prefix and suffix overwrite those of the file. Its images and replicas
 	// merge by name, its annotations by key, and its patches, components and labels are appended.
 	Overlay types.Kustomization
-	// PatchField is the owner's field that holds the overlay's patches, such as spec.patches.
-	PatchField              string
+	// PatchField and ImageField are the owner's fields that hold the overlay's patches and images, such as spec.patches.
+	PatchField, ImageField  string
 	IgnoreMissingComponents bool
 	// CompleteImages has an image of the overlay keep those fields of the file's entry that it does not set.
 	CompleteImages bool
@@ -65,17 +65,17 @@ func BuildWith(view *tree.View, spec Spec, file string, manifests []*repograph.M
 	return p.build()
 }
 
-// Transform applies an overlay to some manifests, as a post-renderer does.
-func Transform(manifests []*repograph.Manifest, overlay types.Kustomization) memo.Build {
+// Transform applies an overlay to some manifests, as a post-renderer does. ImageField is as in a Spec, and may be empty.
+func Transform(manifests []*repograph.Manifest, overlay types.Kustomization, imageField string) memo.Build {
 	files := tree.FromMap(map[string][]byte{
 		"kustomization.yaml": []byte("resources: [rendered.yaml]"),
 		"rendered.yaml":      encode(manifests),
 	})
-	build := Build(tree.NewView(files, nil), Spec{Dir: ".", Overlay: overlay})
+	build := Build(tree.NewView(files, nil), Spec{Dir: ".", Overlay: overlay, ImageField: imageField})
 	if build.Failure != nil {
 		build.Failure = &repograph.Failure{Message: build.Failure.Message}
 	}
-	build.Patches = nil
+	build.Patches = slices.DeleteFunc(build.Patches, func(patch repograph.Patch) bool { return !patch.IsImage })
 	return build
 }
 
@@ -127,7 +127,7 @@ func (p *plan) build() memo.Build {
 			build.Gaps[i].Scope.Kinds = repograph.BaseKinds
 		}
 	}
-	build.Patches = p.namedPatches(outputs)
+	build.Patches = slices.Concat(p.imageOverrides(outputs), p.namedPatches(outputs))
 	return build
 }
 

@@ -18,15 +18,15 @@ import (
 )
 
 // inflateCharts renders the helmCharts of a kustomization whose Namespace is the one that its charts inherit.
-func inflateCharts(view *tree.View, dir string, k *types.Kustomization) memo.Build {
+func (p *plan) inflateCharts(view *tree.View, dir string, k *types.Kustomization) memo.Build {
 	home := types.HelmDefaultHome
 	if k.HelmGlobals != nil {
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
 	}
 	var all memo.Build
-	for _, entry := range k.HelmCharts {
+	for i, entry := range k.HelmCharts {
 		entry.Namespace = cmp.Or(entry.Namespace, k.Namespace, "default")
-		build := (&inflation{HelmChart: entry, view: view, dir: dir, home: home}).build()
+		build := p.renderChart(&inflation{HelmChart: entry, position: i, view: view, dir: dir, home: home})
 		if failure := build.Failure; failure != nil {
 			if file, found := File(view, dir); found && failure.Path == "" {
 				failure.Path, failure.Text = view.Source(file), cmp.Or(failure.Text, entry.Version, entry.Name)
@@ -51,6 +51,8 @@ func inflateCharts(view *tree.View, dir string, k *types.Kustomization) memo.Bui
 // inflation is one entry of helmCharts.
 type inflation struct {
 	types.HelmChart
+	// position is its index in helmCharts.
+	position  int
 	view      *tree.View
 	dir, home string
 	gaps      []repograph.Gap
@@ -72,10 +74,14 @@ func (c *inflation) build() memo.Build {
 	if failure != nil || len(c.gaps) > 0 {
 		return c.withValuesFiles(memo.Build{Failure: failure, Gaps: helm.WithScope(c.gaps, helm.ScopeOf(c.Namespace, values))})
 	}
-	return helm.Render(chart, chartDir, helm.Release{
+	return helm.Render(chart, chartDir, c.release(values))
+}
+
+func (c *inflation) release(values helm.Values) helm.Release {
+	return helm.Release{
 		Name: cmp.Or(c.ReleaseName, c.NameTemplate, "release-name"), Namespace: c.Namespace, Values: values,
 		SkipCRDs: !c.IncludeCRDs, SkipTests: c.SkipTests, KubeVersion: c.KubeVersion, APIVersions: c.ApiVersions,
-	})
+	}
 }
 
 // withValuesFiles tells which files a chart that is a gap gets, unless inline values may override them.

@@ -4,8 +4,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -20,13 +23,30 @@ var originAnnotation = ownAnnotation + "origin"
 type provenance struct {
 	Origin     repograph.Origin
 	NameVaries bool
+	// Varying has a digest of the value in each varying field, since a patch may put a fixed one there.
+	Varying map[repograph.Path]string
+}
+
+func provenanceOf(m *repograph.Manifest) provenance {
+	return provenance{m.Origin, m.NameVaries, digestsAt(m, m.Varying)}
+}
+
+func digestsAt(m *repograph.Manifest, fields []repograph.Path) map[repograph.Path]string {
+	if len(fields) == 0 {
+		return nil
+	}
+	document, digests := manifest.FieldsOf(m), map[repograph.Path]string{}
+	for _, field := range fields {
+		digests[field] = tree.Digest(fmt.Append(nil, field.ValueIn(document)))
+	}
+	return digests
 }
 
 // encode writes manifests as a file for kustomize. An annotation carries the provenance of each through the build.
 func encode(manifests []*repograph.Manifest) []byte {
 	var out []byte
 	for _, m := range manifests {
-		carried, _ := json.Marshal(provenance{m.Origin, m.NameVaries}) // strings always encode
+		carried, _ := json.Marshal(provenanceOf(m)) // strings always encode
 		marked := manifest.Edit(m, func(fields manifest.Fields) {
 			manifest.Child(fields, "metadata", "annotations")[originAnnotation] = string(carried)
 		})
@@ -49,5 +69,8 @@ func withProvenance(m *repograph.Manifest) *repograph.Manifest {
 		}
 	})
 	m.Origin, m.NameVaries = carried.Origin, carried.NameVaries
+	varying := slices.Sorted(maps.Keys(carried.Varying))
+	digests := digestsAt(m, varying)
+	m.Varying = slices.DeleteFunc(varying, func(field repograph.Path) bool { return digests[field] != carried.Varying[field] })
 	return m
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -23,6 +24,8 @@ import (
 type plan struct {
 	spec  Spec
 	files *files
+	// renderChart is called for each entry of helmCharts.
+	renderChart func(*inflation) memo.Build
 	// layers has the top first.
 	layers      []*layer
 	byDir       map[string]*layer
@@ -62,6 +65,8 @@ func newPlan(view *tree.View, spec Spec) *plan {
 		spec:  spec,
 		files: &files{mounts: []*tree.View{view}, written: map[string][]byte{}},
 		byDir: map[string]*layer{},
+
+		renderChart: (*inflation).build,
 	}
 }
 
@@ -182,7 +187,7 @@ func (p *plan) addCharts(l *layer, namespace string) *repograph.Failure {
 	view, dir := p.files.locate(l.dir)
 	k := l.Kustomization
 	k.Namespace = namespace
-	charts := inflateCharts(view, dir, &k)
+	charts := p.inflateCharts(view, dir, &k)
 	if charts.Failure != nil {
 		return charts.Failure
 	}

@@ -51,7 +51,7 @@ func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 		return m
 	}
 	edited.Origin, edited.NameVaries, edited.SecretDigest = m.Origin, m.NameVaries, m.SecretDigest
-	edited.SecretValues, edited.Inferred = m.SecretValues, m.Inferred
+	edited.SecretValues, edited.Inferred, edited.Varying = m.SecretValues, m.Inferred, m.Varying
 	return edited
 }
 

@@ -37,6 +37,8 @@ type Build struct {
 	ChartValues []repograph.ChartValues
 	// Listed is the answer to a question that only asks for paths.
 	Listed []string
+	// UnusedValues is the answer to a question that only asks for those.
+	UnusedValues []UnusedValue
 	// Chart and ChartVersion are those in Chart.yaml, for a chart.
 	Chart, ChartVersion string
 	// InstallFailure and UpgradeFailure are set where only one of the two fails.
