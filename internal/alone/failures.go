@@ -30,7 +30,7 @@ func (j *judge) doubtFailures() {
 		if owner.Failure == nil {
 			continue
 		}
-		premise := ""
+		var premise string
 		switch {
 		case b.Tool == kustomizeTool && j.needsOverlay(b, owner.Failure):
 			premise = "without an overlay that includes it, "

@@ -23,14 +23,14 @@ import (
 // standIns is the controller of the owners that stand in for unknown ones. It is only asked to render.
 type standIns struct {
 	controller.Controller
-	real controller.All
+	controllers controller.All
 }
 
 // withStandIns returns the controllers for a walk of builds. The real ones render the owners that a build holds.
-func withStandIns(real controller.All) controller.All {
-	all := controller.All{standIns{real: real}}
-	for _, c := range real {
-		all = append(all, inUnknownCluster{c, real})
+func withStandIns(controllers controller.All) controller.All {
+	all := controller.All{standIns{controllers: controllers}}
+	for _, c := range controllers {
+		all = append(all, inUnknownCluster{c, controllers})
 	}
 	return all
 }
@@ -42,7 +42,7 @@ func (standIns) Owns(kind repograph.GroupKind) bool { return kind == repograph.B
 func (s standIns) Render(_ context.Context, rev *controller.Revision, _ controller.Live, owner *repograph.Owner) controller.Output {
 	b := buildOf(owner)
 	out := controller.Output{Build: b.render(rev), Handle: func(object *repograph.Object) repograph.Handling { return s.handle(b, object) }}
-	out.Manifests = withUnknowns(out.Manifests, s.real)
+	out.Manifests = withUnknowns(out.Manifests, s.controllers)
 	if out.Failure != nil {
 		failure := *out.Failure // the build is shared
 		failure.Path, failure.Help = cmp.Or(failure.Path, b.Values, b.File), cmp.Or(failure.Help, "correct it")
@@ -58,7 +58,7 @@ func (s standIns) handle(b build, object *repograph.Object) repograph.Handling {
 	if b.Tool == plainTool && !b.IsPartial && object.ID.GroupKind() == repograph.Job {
 		handling.Update = repograph.Replaced // whoever runs it by hand creates it anew
 	}
-	for _, c := range s.real {
+	for _, c := range s.controllers {
 		if markers, ok := c.(controller.MarkerReader); ok && markers.IsNeverPatched(m) {
 			handling.Update = repograph.Replaced
 		}
@@ -69,12 +69,12 @@ func (s standIns) handle(b build, object *repograph.Object) repograph.Handling {
 // inUnknownCluster is a real controller below a stand-in. The unknown owner above may give its owners variables.
 type inUnknownCluster struct {
 	controller.Controller
-	real controller.All
+	controllers controller.All
 }
 
 func (c inUnknownCluster) Render(ctx context.Context, rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
 	out := c.Controller.Render(ctx, rev, live, owner)
-	out.Manifests = withUnknowns(out.Manifests, c.real)
+	out.Manifests = withUnknowns(out.Manifests, c.controllers)
 	return out
 }
 
@@ -82,11 +82,11 @@ func (c inUnknownCluster) Render(ctx context.Context, rev *controller.Revision, 
 var placeholder = regexp.MustCompile(`\$\{(?:[^{}]|\{[^{}]*\})+\}|\$[A-Z][A-Z0-9_]+|\{\{.*?\}\}|<[A-Za-z][^<>]*>`)
 
 // withUnknowns makes each placeholder an unknown value. An owner keeps those that its controller fills in.
-func withUnknowns(manifests []*repograph.Manifest, real controller.All) []*repograph.Manifest {
+func withUnknowns(manifests []*repograph.Manifest, controllers controller.All) []*repograph.Manifest {
 	filled := make([]*repograph.Manifest, len(manifests))
 	for i, m := range manifests {
 		switch {
-		case real.For(manifest.GroupKind(m)) != nil:
+		case controllers.For(manifest.GroupKind(m)) != nil:
 			filled[i] = controller.AsInstalled(m)
 		case manifest.GroupKind(m) == repograph.CRD:
 			filled[i] = m

@@ -151,9 +151,7 @@ func declaredCandidate(rev *controller.Revision, declared controller.DeclaredRoo
 func remoteChartCandidate(declared controller.DeclaredRoot) controller.Candidate {
 	remote, file := declared.Remote, configFileOf(declared)
 	chart := source{RepoURL: remote.RepoURL, Chart: remote.Chart, TargetRevision: remote.Version, Helm: releaseOptions(remote.Chart, declared.Values)}
-	if strings.HasPrefix(remote.RepoURL, "oci://") {
-		chart.RepoURL = strings.TrimPrefix(remote.RepoURL, "oci://") // with the scheme, Argo CD ignores the chart's name
-	}
+	chart.RepoURL = strings.TrimPrefix(remote.RepoURL, "oci://") // with the scheme, Argo CD ignores the chart's name
 	for _, name := range declared.ValueFiles {
 		chart.Helm.ValueFiles = append(chart.Helm.ValueFiles, path.Join("$values", name))
 	}

@@ -53,7 +53,7 @@ func Run(in Input) (*Result, error) {
 	}
 	result.Rules = slices.DeleteFunc(slices.Clone(in.Rules), func(rule *lint.Analyzer) bool { return in.Options[rule.Name].isOff() })
 	findings, shown := c.judge(result.Rules)
-	result.Findings = append(findings, c.findingsAlone(result.Rules, findings)...)
+	result.Findings = slices.Concat(findings, c.findingsAlone(result.Rules, findings))
 	result.Losses = c.losses(shown)
 	slices.SortFunc(result.Findings, compareFindings)
 	result.Gaps = c.gaps(result.Findings)

@@ -102,9 +102,11 @@ var setSyntax = regexp.MustCompile(`[\\,{}]`)
 
 // withoutGuesses turns the objects that exist only if an unknown value is set into a gap.
 func (r releaseRecipe) withoutGuesses(view *tree.View, build memo.Build) memo.Build {
-	unset, hasUnknown := r.Release, false
-	if unset.Values, hasUnknown = helm.WithUnknownUnset(r.Release.Values); !hasUnknown {
+	values, hasUnknown := helm.WithUnknownUnset(r.Release.Values)
+	if !hasUnknown {
 		return build
 	}
+	unset := r.Release
+	unset.Values = values
 	return helm.Certain(build, r.Chart.render(view, unset), repograph.GapOutsideGit)
 }

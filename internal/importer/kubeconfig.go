@@ -67,7 +67,7 @@ func usualKubeconfigs(repository string) ([]string, error) {
 	}
 	var files []string
 	for _, file := range candidates {
-		if _, err := os.Stat(file); err != nil {
+		if _, err := os.Stat(file); err != nil { //nolint:gosec // The user names these files, as for kubectl.
 			continue
 		}
 		if liesIn(file, repository) {

@@ -111,6 +111,7 @@ func show(t *testing.T, session *vet.Session) (*split.Plan, string) {
 
 func TestPlans(t *testing.T) {
 	eachCase(t, func(t *testing.T, name string, archive *txtar.Archive) {
+		t.Helper()
 		repo := commit(t, archive, func(text string) string { return text })
 		session := open(t, repo, "HEAD~1", "HEAD")
 		plan, got := show(t, session)
@@ -175,6 +176,7 @@ func checkCommits(t *testing.T, repo *gittest.Repo, session *vet.Session, plan *
 
 func TestFilesAsWindowsSavesThemGetTheSameSteps(t *testing.T) {
 	eachCase(t, func(t *testing.T, _ string, archive *txtar.Archive) {
+		t.Helper()
 		repo := commit(t, archive, func(text string) string {
 			if strings.HasPrefix(text, "#!") {
 				return text

@@ -78,8 +78,6 @@ func below(node *yaml.Node, step repograph.Step) (key, value *yaml.Node) {
 }
 
 // set puts a value under a chain of keys in a mapping, which is the value of parent unless that is nil.
-//
-//nolint:gosec // The chain is never empty.
 func (e editor) set(mapping, parent *yaml.Node, keys []string, value any) source {
 	inBlock := isBlockMapping(mapping)
 	switch key, old := below(mapping, repograph.Step{Key: keys[0]}); {
@@ -147,7 +145,6 @@ func (e editor) addToFlow(mapping *yaml.Node, keys []string, value any) source {
 	return e.splice(start, start, flowEntry(keys, value, first.Style)+separator)
 }
 
-//nolint:gosec // The chain is never empty.
 func flowEntry(keys []string, value any, style yaml.Style) string {
 	key := scalar(keys[0], style, false)
 	if len(keys) == 1 {

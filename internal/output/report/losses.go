@@ -133,10 +133,11 @@ func lossSection(result *check.Result) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	section := "\n"
+	var section strings.Builder
 	for _, group := range groups {
 		names := each(group.names(result, escape.Code), func(name string) string { return " " + name + "," })
-		section += "- **" + prose(group.title()) + ":**" + strings.TrimSuffix(fit(names, 2*maxFolded/len(groups), " and %d more"), ",") + "\n"
+		list := strings.TrimSuffix(fit(names, 2*maxFolded/len(groups), " and %d more"), ",")
+		fmt.Fprintf(&section, "- **%s:**%s\n", prose(group.title()), list)
 	}
-	return section
+	return "\n" + section.String()
 }

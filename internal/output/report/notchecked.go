@@ -162,11 +162,12 @@ func notCheckedSection(parts []check.NotChecked, headline string) string {
 		}
 		return strings.TrimSpace("- "+text+" "+sentence(row.remedy)) + "\n"
 	})
-	section := "\n### Not checked\n\n" + fit(items, maxFolded, "- and %d more\n")
+	var section strings.Builder
+	section.WriteString("\n### Not checked\n\n" + fit(items, maxFolded, "- and %d more\n"))
 	for _, command := range commandsFor(parts) {
 		if !strings.Contains(headline, command) {
-			section += "\n" + command + ".\n"
+			section.WriteString("\n" + command + ".\n")
 		}
 	}
-	return section
+	return section.String()
 }

@@ -134,7 +134,7 @@ func (p *plan) build() memo.Build {
 // independentFiles returns the repository's files that give their own objects and shape no other.
 // There are none where a replacement or a var may copy a field from one object to another.
 func (p *plan) independentFiles() []string {
-	copiesFields := func(l *layer) bool { return len(l.Replacements)+len(l.Vars)+len(l.Transformers) > 0 } //nolint:staticcheck // builds still have vars
+	copiesFields := func(l *layer) bool { return len(l.Replacements)+len(l.Vars)+len(l.Transformers) > 0 }
 	if slices.ContainsFunc(p.layers, copiesFields) {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 // Discovers tells whether the plugin takes a directory for which no plugin is named. A command takes
 // it by printing anything. For one that can't be followed, the answer is open.
 func (d Definition) Discovers(view *tree.View, dir string, variables map[string]string) repograph.Answer {
-	takes := false
+	var takes bool
 	if d.Discover != "" {
 		takes = hasMatch(view, dir, path.Clean(d.Discover))
 	} else {

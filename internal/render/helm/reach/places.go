@@ -118,7 +118,7 @@ func (f *flow) closure(start []*place, next func(*place) []*place) []*place {
 		}
 	}
 	take(start)
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // take makes found longer.
 		take(next(found[i]))
 	}
 	return found
