@@ -15,6 +15,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/downloads"
 	"github.com/gitopsvet/gitopsvet/internal/input/ci"
 	"github.com/gitopsvet/gitopsvet/internal/input/remote"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -102,7 +103,7 @@ func (a *app) fetchForChange(ctx context.Context, session *vet.Session, change *
 		}
 		return false, nil
 	}
-	a.tell("Fetching %d for this change.", len(wanted))
+	a.tell("Fetching %s for this change.", screen.Count(len(wanted), "source"))
 	told := d.failed
 	_, err = a.download(ctx, session, change, wanted, func(result remote.Result) {
 		if result.Failure != "" {

@@ -11,7 +11,8 @@ import (
 // pointAtEdit leads the reader of a finding in a file that the change leaves alone to the line that it edits.
 // If that file is a template, the edit takes its place. A plain manifest stays the place to mend, and the edit is evidence.
 func (c *checker) pointAtEdit(f *Finding, d lint.Diagnostic) {
-	if slices.ContainsFunc(f.Related, func(related Related) bool { return c.Change.Touches(related.Location.Path) }) {
+	showsEdit := slices.ContainsFunc(f.Related, func(related Related) bool { return c.Change.Touches(related.Location.Path) })
+	if showsEdit && !c.hasNewOwner(d.At.Object) {
 		return
 	}
 	edit, found := c.editBehind(d)
@@ -27,14 +28,27 @@ func (c *checker) pointAtEdit(f *Finding, d lint.Diagnostic) {
 	}
 }
 
-// editBehind finds the changed line that adds or alters the object of a diagnostic, if that is written in another file.
+// editBehind finds the changed line that adds, alters or takes over the object of a diagnostic, if that is written in another file.
 func (c *checker) editBehind(d lint.Diagnostic) (locate.Place, bool) {
 	object := d.At.Object
 	if object == nil || object.Owner == nil || object.Revision != repograph.Head || c.Change.Touches(c.locator.Find(d.At).Path) {
 		return locate.Place{}, false
 	}
+	if c.hasNewOwner(object) {
+		name := c.locator.Find(object.Owner.Ref("metadata.name"))
+		return name, c.Change.Touches(name.Path)
+	}
 	if before := c.Change.Base.Object(object.ID); before != nil && before.Manifest.Equal(object.Manifest) {
 		return locate.Place{}, false
 	}
 	return c.locator.ChangedLine(d.At, c.causes.Of(object.Owner.ID))
+}
+
+// hasNewOwner reports whether the change leaves an object as it is, and gives it to an owner that it adds or renames.
+func (c *checker) hasNewOwner(object *repograph.Object) bool {
+	if object == nil || object.Owner == nil || c.Change.Base == nil {
+		return false
+	}
+	before := c.Change.Base.Object(object.ID)
+	return before != nil && before.Manifest.Equal(object.Manifest) && c.Change.Base.Object(object.Owner.ID) == nil
 }

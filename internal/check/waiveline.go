@@ -38,7 +38,7 @@ func (c *checker) howToWaive(waiver string) string {
 	case c.BeforeMessage:
 		// The variable reaches the hook, and the trailer every later check.
 		const commit = `GITOPSVET_ALLOW=$allow git commit --trailer "Gitopsvet-Allow: $allow"`
-		return fmt.Sprintf(start+"commit with `allow='%s'; %s`", waiver, commit)
+		return fmt.Sprintf(start+"commit with `allow='%s'; %s` and your usual flags", waiver, commit)
 	}
 	return fmt.Sprintf(start+"add `Gitopsvet-Allow: %s` to the commit message", waiver)
 }

@@ -136,12 +136,16 @@ func warnOfLoss(pass *lint.Pass, d *lint.Diagnostic, title string, losses []repo
 		return false
 	}
 	first := example(pass, stateful)
+	d.Help = "annotate what must stay with `argocd.argoproj.io/sync-options: Delete=false`"
+	if first.ID == d.Subjects[0] {
+		d.Message = "deleting or renaming " + title + " would delete all that it applies, and what could not be rendered may hold data"
+		return true
+	}
 	d.Message = "deleting or renaming " + title + " would delete " + first.ID.Title()
 	if len(stateful) > 1 {
 		d.Message += fmt.Sprintf(", one of %d stateful objects that nothing guards", len(stateful))
 	}
 	d.Related = []repograph.Evidence{{Message: "nothing guards this against a cascade", At: first.Ref("metadata.name")}}
-	d.Help = "annotate what must stay with `argocd.argoproj.io/sync-options: Delete=false`"
 	return true
 }
 

@@ -42,11 +42,13 @@ func word(change *repograph.Change, fates repograph.Fates, moved *repograph.Fate
 	if worst.Outcome == repograph.Raced {
 		verb = "can"
 	}
+	// The journey names what moves.
+	unnamed := fates.Where(func(fate *repograph.Fate) bool { return fate == worst || fate != moved })
 	d := lint.Diagnostic{
 		At:       moved.Next.Ref("metadata.name"),
 		Subjects: fates.IDs(),
 		Message: fmt.Sprintf("%s %s be deleted while %s%s; %s",
-			worst.Object.ID.Title(), verb, journey(change.Base, worst, moved), loss.Others(fates), loss.Effect(g, worst)),
+			worst.Object.ID.Title(), verb, journey(change.Base, worst, moved), loss.Others(unnamed), loss.Effect(g, worst)),
 		Related: worst.Evidence(),
 		Help:    moved.Remedy,
 	}

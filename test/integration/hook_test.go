@@ -160,6 +160,10 @@ var hookCases = map[string]func(*gittest.Repo, shell){
 		sh.run("git commit -m Move "+owner, 1, unsafeMove)
 		sh.run("echo x > notes; git add notes; git commit -m 'Not the move'", 0, "Passed")
 	},
+	"the hook is all that is installed": func(repo *gittest.Repo, sh shell) {
+		repo.Write(move)
+		sh.run(`! command -v gitopsvet; eval "$({ git commit -am Move 2>&1 || true; } | grep -o 'export PATH=.*')"; gitopsvet split`, 0, "takes 2 steps")
+	},
 	"amend": func(repo *gittest.Repo, sh shell) {
 		repo.Commit("Guard", guard)
 		repo.Write(move)

@@ -112,6 +112,9 @@ type Section struct {
 	action action
 }
 
+// IsUnknown reports whether the objects are hidden in one revision, so that they may not change at all.
+func (s Section) IsUnknown() bool { return s.action == unknown }
+
 // Sections returns the parts of the diff, what matters most first.
 func (d *Diff) Sections() []Section {
 	f := d.fold()

@@ -24,7 +24,8 @@ func headline(result *check.Result, plan *Plan) string {
 		sentences = passedHeadline(result, plan)
 	}
 	sentences = filter(sentences, func(sentence string) bool { return sentence != "" })
-	return strings.Join(strings.Fields(strings.Join(sentences, ". ")), " ") + "."
+	line := strings.Join(strings.Fields(strings.Join(sentences, ". ")), " ") + "."
+	return strings.ReplaceAll(line, "….", "…") // a clipped sentence has its end already
 }
 
 // blockedHeadline leads with the losses if they are what blocks, and else with the worst error.
@@ -88,8 +89,16 @@ func passedHeadline(result *check.Result, plan *Plan) []string {
 		start = "Passed"
 	}
 	sentences := append([]string{start}, alsoAtStake(result)...)
-	if plan != nil && !result.All && len(result.Losses) == 0 {
+	if plan == nil || result.All || len(result.Losses) > 0 {
+		return sentences
+	}
+	alone := len(result.Coverage.Alone)
+	// Such a file may be deployed after all, so "Nothing changes" would promise too much.
+	if alone == 0 || !plan.diff.Empty() {
 		sentences = append(sentences, plan.diff.Summary())
+	}
+	if alone > 0 {
+		sentences = append(sentences, "Nothing is known to apply "+screen.Count(alone, "changed file"))
 	}
 	return sentences
 }

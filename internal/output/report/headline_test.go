@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -23,6 +24,7 @@ func TestHeadline(t *testing.T) {
 	race := check.Loss{ID: repograph.HelmRelease.Named("prod", "db", "db"), Kind: repograph.LostUnrendered}
 	waived, deletion := volumes[0], findings[2]
 	waived.Waived, deletion.Severity = true, lint.Error
+	long := strings.Repeat("x", 2*maxClause)
 	for want, result := range map[string]check.Result{
 		"No findings.":                {},
 		"Passed: 1 warning, 4 notes.": {Findings: findings[2:]},
@@ -33,8 +35,9 @@ func TestHeadline(t *testing.T) {
 		"Passed. It deletes 1 volume (old/a), which is waived.": {
 			Losses: []check.Loss{waived}, Silenced: []check.Silenced{{Finding: deletion, Reason: "retired"}},
 		},
-		"Passed. It silences 1 error.": {Silenced: []check.Silenced{{Finding: findings[0]}}},
-		"Passed: 1 waived.":            {Waived: sample().Waived},
+		"Passed. It silences 1 error.":             {Silenced: []check.Silenced{{Finding: findings[0]}}},
+		"Blocked: " + screen.Clip(long, maxClause): {Findings: []check.Finding{{Severity: lint.Error, Message: long}}},
+		"Passed: 1 waived.":                        {Waived: sample().Waived},
 		"Blocked: HelmRelease db/db can be deleted while it moves from seed-db to db. 1 more error.": {Findings: findings},
 		"Not fully checked: 2 charts are not downloaded. Run `gitopsvet --fetch`.": {
 			NotChecked: []check.NotChecked{download("a", "db"), download("b", "db"), download("c", "web")},

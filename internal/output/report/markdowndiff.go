@@ -68,9 +68,22 @@ func foldedDiff(sections []diff.Section, room int, isOpen bool) string {
 		open = " open"
 	}
 	// No forge looks for mentions or links inside a code element.
-	summary := "<code>" + html.EscapeString(screen.Clip(escape.Line(sections[0].Place), maxSentence/4)) + "</code> (" + screen.Count(len(sections), "change") + ")"
+	summary := "<code>" + html.EscapeString(screen.Clip(escape.Line(sections[0].Place), maxSentence/4)) + "</code> (" + countChanges(sections) + ")"
 	body := fit(lines, room-len(summary)-minSectionRoom/4, "# and %d more lines; gitopsvet diff shows them all\n")
 	return "\n<details" + open + ">\n<summary>" + summary + "</summary>\n\n" + escape.Fence("diff", body) + "\n</details>\n"
+}
+
+// countChanges returns "2 changes", "3 unknown" or both.
+func countChanges(sections []diff.Section) string {
+	unknown := len(filter(sections, diff.Section.IsUnknown))
+	var parts []string
+	if known := len(sections) - unknown; known > 0 {
+		parts = append(parts, screen.Count(known, "change"))
+	}
+	if unknown > 0 {
+		parts = append(parts, fmt.Sprintf("%d unknown", unknown))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func upgradeTable(upgrades []diff.Upgrade, room int) string {

@@ -119,7 +119,7 @@ func (p Page) writeMerge(s *screen.Screen, branch string) {
 	}
 	push := "git push " + quote(p.Remote) + " "
 	s.Line(s.Paint("   review:  " + push + quote(branch)))
-	s.Line(s.Paint("   or land: " + push + quote(branch+":"+p.Target)))
+	s.Line(s.Paint("   or push: " + push + quote(branch+":"+p.Target)))
 }
 
 func writeList(s *screen.Screen, heading string, items []string) {

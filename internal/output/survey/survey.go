@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/mask"
 	"github.com/gitopsvet/gitopsvet/internal/output/escape"
+	"github.com/gitopsvet/gitopsvet/internal/output/screen"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -49,29 +51,36 @@ func New(g *repograph.Graph, unreached []string) Survey {
 		{"Does not build", failures(g)},
 		{"Not rendered", gaps(g)},
 		{"Assumed, on thin evidence", assumptions(guesses, func(a repograph.Assumption) bool { return a.Answer == repograph.Open && !isSkipped(a) })},
-		{"Not reached by any owner", directories(g, unreached)},
+		{"Manifests that nothing applies", directories(g, unreached)},
 		{"Skipped", assumptions(guesses, isSkipped)},
 		{"Assumed", assumptions(guesses, func(a repograph.Assumption) bool { return a.Answer != repograph.Open && !isSkipped(a) })},
 	}}
 }
 
 func clusters(g *repograph.Graph) []string {
-	type counts struct{ roots, owners, rendered int }
+	type counts struct {
+		kinds    map[string]int
+		rendered int
+	}
 	byName := map[string]counts{}
 	for _, owner := range g.Owners {
 		c := byName[owner.ID.Cluster]
-		if c.owners++; owner.Complete() {
-			c.rendered++
+		if c.kinds == nil {
+			c.kinds = map[string]int{}
 		}
-		if owner.Parent() == nil {
-			c.roots++
+		if c.kinds[owner.ID.Kind]++; owner.Complete() {
+			c.rendered++
 		}
 		byName[owner.ID.Cluster] = c
 	}
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		c := byName[name]
-		line := fmt.Sprintf("cluster %s: %d of %d owners render in full (roots: %d)", name, c.rendered, c.owners, c.roots)
+		var kinds []string
+		for _, kind := range slices.Sorted(maps.Keys(c.kinds)) {
+			kinds = append(kinds, screen.Count(c.kinds[kind], kind))
+		}
+		line := fmt.Sprintf("cluster %s: %s; %d rendered in full", name, strings.Join(kinds, ", "), c.rendered)
 		if imported := g.Imports[name]; imported != nil {
 			line += fmt.Sprintf(", with %s in %s", imported.Title(), imported.File)
 		}
@@ -126,7 +135,8 @@ func gaps(g *repograph.Graph) []item {
 			key := cmp.Or(gap.Config, gapAdvice[gap.Kind], gap.Reason)
 			waiver := fmt.Sprintf("ignore: [{gap: %q, reason: WHY THIS IS REVIEWED BY HAND}]", owner.ID)
 			if !counted[key] {
-				it := item{text: owner.ID.Title() + ": " + masker.Message(gap.Reason), advice: gapAdvice[gap.Kind]}
+				reason := strings.Replace(gap.Reason, tree.ErrNotFetched.Error(), "not downloaded", 1) // the advice has the command
+				it := item{text: owner.ID.Title() + ": " + masker.Message(reason), advice: gapAdvice[gap.Kind]}
 				if it.advice == "" {
 					it.config = cmp.Or(gap.Config, waiver)
 				}
