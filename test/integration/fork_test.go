@@ -26,7 +26,7 @@ import (
 
 // published and version are the repository and the tag that the manual's recipes name.
 var published, version = func() (string, string) {
-	page, _ := os.ReadFile(filepath.Join(project, "docs/ci.md"))
+	page, _ := os.ReadFile(filepath.Join(project, "docs/hook.md"))
 	found := regexp.MustCompile(`repo: https://github.com/(\S+)\s+rev: (\S+)`).FindStringSubmatch(string(page))
 	return found[1], found[2]
 }()

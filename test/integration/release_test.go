@@ -82,7 +82,7 @@ func TestRecipesFollowTheOrigin(t *testing.T) {
 	clone := publish(t).repo.Clone()
 	clone.Git("remote", "set-url", "origin", "git@github.com:Acme/Vet.git")
 	sh := newShell(t, clone.Dir)
-	sh.run("scripts/recipes v7.0.0; cat docs/ci.md", 0,
+	sh.run("scripts/recipes v7.0.0; cat docs/hook.md docs/ci.md", 0,
 		"repo: https://github.com/Acme/Vet\n", "rev: v7.0.0", "uses: Acme/Vet@v7.0.0", "image: ghcr.io/acme/vet:v7.0.0")
 	sh.run("! grep -rE '"+published+"([^/]|$)|"+version+"' README.md docs", 0)
 }
