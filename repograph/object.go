@@ -107,6 +107,8 @@ type Handling struct {
 	UnstableFields []Path
 	// Apply is how the object is sent to the API server, which decides what the server refuses.
 	Apply ApplyMethod
+	// KeepsCopy means that the applier stores the whole manifest in an annotation, as kubectl apply does.
+	KeepsCopy bool
 	// SkipsValidation means that it opts out of validation, so that its unknown fields are taken as meant.
 	SkipsValidation bool
 	// Merges means that it asks to be merged into an object that something else manages.

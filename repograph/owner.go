@@ -73,6 +73,10 @@ type Owner struct {
 	PossibleFailure *Failure
 	// InstallFailure and UpgradeFailure are set where only one of the two fails. See Change.FailureOf.
 	InstallFailure, UpgradeFailure *Failure
+	// Refusals are the reasons for which its controller does not act on it, although its files render.
+	Refusals []Refusal
+	// Withheld are the edits of its template that it does not pass on to the objects which it has already.
+	Withheld []Remark
 	// Repeated names the objects that its render gives more than once. Objects holds only one of each.
 	Repeated []ID
 }
@@ -121,6 +125,13 @@ type Failure struct {
 	AsksForValues bool
 	// ForVersion is set for a chart that fails only with the version of Kubernetes that it was given.
 	ForVersion bool
+}
+
+// Refusal is a failure that comes from an owner's spec or its controller's settings.
+type Refusal struct {
+	Failure
+	// RestsOn is what it takes to be so. It is empty if the refusal is certain.
+	RestsOn Assumption
 }
 
 // Reference is one object's mention of another that must exist.

@@ -18,6 +18,8 @@ func (r *renderer) application() controller.Output {
 	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
 	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
+	r.checkDestination(spec.Destination)
+	r.checkLentRevisions(spec.sources())
 	objects := r.handler(spec)
 	r.learned.GuardsAll = objects.option(&repograph.Manifest{}, "Delete") == "false"
 	return controller.Output{

@@ -39,14 +39,12 @@ type setWithoutFiles struct {
 
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
-	policy := r.setPolicy(spec)
-	r.learned.Prunes = policy != "create-only" && policy != "create-update"
+	policy := r.policyOf(spec)
+	r.learned.Prunes = policy.deletes()
 	r.learned.Assumptions = r.lackedLabels(spec)
 	build := r.applications(spec)
 	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)
-	if policy == "create-only" {
-		r.keepDeployed(build.Manifests)
-	}
+	build.Manifests = r.asUpdated(spec, policy, build.Manifests)
 	slices.Sort(build.Inputs)
 	build.Inputs = slices.Compact(build.Inputs)
 	return controller.Output{Build: build, Namespace: r.owner.ID.Namespace, ReachesAnyCluster: true, Handle: func(*repograph.Object) repograph.Handling {
@@ -95,15 +93,6 @@ func (r *renderer) expand(spec *setSpec, render func(expansion) memo.Build) memo
 	return g.found
 }
 
-// keepDeployed puts back the deployed manifest of each Application that exists already.
-func (r *renderer) keepDeployed(apps []*repograph.Manifest) {
-	if _, deployed := r.live.Deployed(); deployed != nil {
-		for i, app := range apps {
-			apps[i] = cmp.Or(deployed.Find(Application.Named(r.owner.ID.Cluster, cmp.Or(app.Namespace, r.owner.ID.Namespace), app.Name)), app)
-		}
-	}
-}
-
 // isForAnotherInstance recognises the Application of a listed cluster whose path does not exist.
 // Environments often share one list, of which each registers only some clusters.
 func (r *renderer) isForAnotherInstance(app *repograph.Manifest) bool {
@@ -139,7 +128,7 @@ func (e expansion) render(*tree.View) memo.Build {
 			}
 			build.MadeUnknown = build.MadeUnknown || row.Assumed != repograph.NotInferred
 			switch {
-			case err != nil && (row.Assumed == repograph.NotInferred || sandbox.IsLimit(err)):
+			case err != nil && (row.Assumed == repograph.NotInferred || sandbox.IsLimit(err) || errors.Is(err, errNoDictionary)):
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != repograph.NotInferred && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
 				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source", Reads: namedPaths(app)})

@@ -41,6 +41,7 @@ func (argo) Render(_ context.Context, rev *controller.Revision, live controller.
 	if isSet(owner) {
 		render = r.applicationSet
 	}
+	r.checkNamespace()
 	out := render()
 	out.Owner = r.learned
 	out.Owner.TracksOrphans, out.Owner.HowToStop = true, "delete it by hand, without its cascade, as this merges"

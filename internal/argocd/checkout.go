@@ -116,7 +116,7 @@ func memoised[Settings any](r *renderer, at checkout, settings Settings, render 
 // adopt gives a manifest the name and origin by which findings know it.
 func (c checkout) adopt(m *repograph.Manifest) *repograph.Manifest {
 	adopted := *m
-	if m.Name == "" {
+	if m.Name == "" && generateName(m) != "" {
 		adopted.Name, adopted.NameVaries = generateName(m), true
 	}
 	if c.Pin != "" && m.Origin.Path != "" {

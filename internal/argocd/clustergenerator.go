@@ -80,7 +80,8 @@ func (g *generation) clusterRow(c cluster, assumed repograph.Inference) row {
 		params["metadata"] = manifest.Fields{"labels": manifest.Fields{}, "annotations": manifest.Fields{}}
 	}
 	params = overlaid(params, g.nested(fieldsOf(c.labels), "metadata", "labels"))
-	return row{Params: overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations")), Assumed: assumed, DescribedBy: c.describedBy, Cluster: c.name}
+	params = overlaid(params, g.nested(fieldsOf(c.annotations), "metadata", "annotations"))
+	return row{Params: params, Assumed: assumed, DescribedBy: c.describedBy, Cluster: c.name, HasClusterMetadata: g.goTemplate}
 }
 
 // listedCluster returns the row of a cluster that an override of a merge names and git does not register.

@@ -52,7 +52,9 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 		}
 		data := manifest.Decoded[secretData](m)
 		if server := strings.TrimSuffix(data.value("server"), "/"); server != "" {
-			clusters = append(clusters, cluster{name: cmp.Or(data.value("name"), server), server: server, labels: m.Labels, annotations: m.Annotations})
+			clusters = append(clusters, cluster{
+				name: cmp.Or(data.value("name"), server), server: server, project: data.value("project"), labels: m.Labels, annotations: m.Annotations,
+			})
 		}
 	}
 	slices.SortStableFunc(clusters, func(a, b cluster) int { return strings.Compare(a.name, b.name) })

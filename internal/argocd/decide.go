@@ -41,12 +41,49 @@ func (d decision) cascade() controller.Verdict {
 		}
 		return verdict
 	}
+	if forbidden, isForbidden := d.forbiddenBeforeCascade(); isForbidden {
+		return controller.Verdict{Why: []repograph.Evidence{forbidden}}
+	}
 	verdict := controller.Verdict{Action: controller.Delete, Why: []repograph.Evidence{why}, Guard: cascadeGuard}
 	if d.OwnerFate == repograph.Raced || d.Next != nil && d.Next.Owner.ID != d.owner.ID {
 		verdict.Action = controller.Race
 	}
 	verdict.Remedy = guardFirst(cascadeGuard, d.Object) + "; or first merge " + withoutCascade(d.owner)
 	return verdict
+}
+
+// forbiddenBeforeCascade reports whether the project stops permitting the object before its Application is deleted.
+// A cascade passes over what the project forbids.
+func (d decision) forbiddenBeforeCascade() (repograph.Evidence, bool) {
+	if d.Object.ID.Kind == "" || len(d.owner.References) == 0 {
+		return repograph.Evidence{}, false
+	}
+	project := d.Head.Object(d.owner.References[0].Target)
+	if project == nil || project.Owner == nil || !appliesBeforePruning(project, d.owner, d.Head) {
+		return repograph.Evidence{}, false
+	}
+	check, isKnown := newProjects(d.Head).permissionOf(d.owner)
+	if !isKnown {
+		return repograph.Evidence{}, false
+	}
+	v, isForbidden := check.object(d.Object)
+	return evidence(v.Rule, "its project no longer allows %s, so Argo CD leaves it alone", v.What), isForbidden
+}
+
+// appliesBeforePruning reports whether the Application that prunes a base owner applies a head object in an earlier wave.
+// Argo CD deals out anew the waves of all that it prunes, so the lowest of them counts.
+func appliesBeforePruning(object *repograph.Object, pruned *repograph.Owner, head *repograph.Graph) bool {
+	parent := pruned.Parent()
+	if parent == nil || parent.ID != object.Owner.ID || parent.ID.GroupKind() != Application {
+		return false
+	}
+	if (handler{spec: appOf(object.Owner.Object.Manifest)}).enabled(pruned.Object.Manifest, "PruneLast") {
+		return true
+	}
+	return !slices.ContainsFunc(parent.Objects, func(old *repograph.Object) bool {
+		stays := slices.ContainsFunc(head.Copies(old.ID), func(next *repograph.Object) bool { return next.Owner == object.Owner })
+		return !stays && waveOf(old.Manifest) <= waveOf(object.Manifest)
+	})
 }
 
 // prunedFirst is for an Application that is being deleted, and can see the new commit before its parent does.
@@ -167,7 +204,7 @@ func (d decision) inPlace() controller.Verdict {
 	case !d.Runs || isSet(d.owner) || d.Successor.Manual:
 	case is.RecreatedOnRun && !was.RemovedAfterRun && (d.Next.Owns != nil || d.Head.Stateful(d.Object.ID.GroupKind())):
 		return controller.Verdict{Action: controller.Delete, ByOwnRun: true, Why: []repograph.Evidence{is.Why}, Remedy: is.Remedy}
-	case is.Apply == repograph.NeverApplied && isHook(d.Next.Manifest) && !isHook(d.Object.Manifest) && d.prunes(d.Successor) && len(listIn(d.Next.Manifest, hookAnnotation)) == 0:
+	case isDiscardedHook(d.Next.Manifest) && !isHook(d.Object.Manifest) && d.prunes(d.Successor):
 		why := evidence(d.Next.Ref("metadata.annotations"), "as a hook that Argo CD never runs, it no longer counts as wanted")
 		return controller.Verdict{Action: controller.Delete, Discards: true, Why: []repograph.Evidence{why}, Remedy: "do not make it a hook"}
 	}

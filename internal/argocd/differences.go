@@ -14,11 +14,14 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// IneffectiveEdits finds the edits of fields that an Application is told to ignore.
+// IneffectiveEdits finds the edits of fields that an Application or its set is told to ignore.
 func (argo) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 	const help = "take the field out of `ignoreDifferences` first, or change the live object by hand"
 	var remarks []repograph.Remark
 	for _, app := range change.Head.Owners {
+		if isSet(app) {
+			remarks = append(remarks, app.Withheld...)
+		}
 		if app.ID.GroupKind() != Application {
 			continue
 		}
@@ -65,9 +68,14 @@ func (r ignoreRule) partsOf(object *repograph.Object, at repograph.Ref) (parts [
 	if !r.takesKind(object.ID) || !r.takesName(object.ID) {
 		return nil, true
 	}
+	return r.parts(object.Manifest, at)
+}
+
+// parts is partsOf for a manifest that the entry is known to be for.
+func (r ignoreRule) parts(m *repograph.Manifest, at repograph.Ref) (parts []controller.Ignored, isAll bool) {
 	parts, isAll = controller.IgnoredAt(r.JSONPointers, at), len(r.ManagedFieldsManagers) == 0
 	for _, expression := range r.JQPathExpressions {
-		paths, isKnown := jqPaths(expression, object.Manifest)
+		paths, isKnown := jqPaths(expression, m)
 		for _, keys := range paths {
 			parts = append(parts, controller.Ignored{Keys: keys, At: at})
 		}

@@ -86,8 +86,8 @@ func listFiles(view *tree.View, dir string, recurse bool) []string {
 	return files
 }
 
-// readManifests reads one file. Argo CD passes over a file that doesn't look like a manifest,
-// and fails on one that does and can't be decoded.
+// readManifests reads one file. Argo CD passes over a YAML file that doesn't look like a manifest,
+// and fails on any other file that can't be decoded.
 func readManifests(view *tree.View, name string, data []byte) memo.Build {
 	manifests, err := parseObjects(name, data)
 	has := func(key string) bool { return bytes.Contains(data, []byte(key)) }
@@ -95,8 +95,12 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 	case err == nil:
 	case err.Message == manifest.ErrTooLarge.Error():
 		return memo.Unknown(repograph.GapLimit, "%s: %s", name, err.Message)
-	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:") || path.Ext(name) == ".json" && (has(`"kind"`) || !json.Valid(data)):
+	case len(manifests) > 0 || has("apiVersion:") && has("kind:") && has("metadata:"):
 		return memo.Failed(*unparsable(view, name, err))
+	case path.Ext(name) == ".json":
+		failure := unparsable(view, name, err)
+		failure.Help = "Argo CD takes every JSON file here for a manifest; if this is none, move it or name it in directory.exclude"
+		return memo.Failed(*failure)
 	}
 	var build memo.Build
 	for _, m := range manifests {
@@ -112,9 +116,7 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 				Message: "the annotation " + key + " in " + name + " is not a string", Path: m.Origin.Path, Text: key, Help: "put its value in quotes",
 			})
 		}
-		if m.Name != "" || generateName(m) != "" {
-			build.Manifests = append(build.Manifests, m)
-		}
+		build.Manifests = append(build.Manifests, m)
 	}
 	return build
 }

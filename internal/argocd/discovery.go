@@ -27,7 +27,7 @@ func (f sourceFolder) withTool(used tool) memo.Build {
 	case helmTool:
 		return f.chart(f.at, f.dir, f.source, f.all)
 	case kustomizeTool:
-		return f.kustomization(f.at, f.kustomizeSpec(f.dir, f.source))
+		return f.kustomized()
 	default:
 		return f.directory(f.at, directory{f.dir, f.source.Directory.expanded(f.environment(f.source))})
 	}

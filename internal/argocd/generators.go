@@ -30,6 +30,8 @@ type row struct {
 	DescribedBy string
 	// Cluster names the destination of an assumed row.
 	Cluster string
+	// HasClusterMetadata is set where the parameter metadata holds a cluster's labels and annotations.
+	HasClusterMetadata bool
 }
 
 // generator is one entry of a list of generators.
@@ -161,7 +163,7 @@ func (g *generation) withValues(r row, values map[string]string, outer *row) (ro
 	filled := manifest.Fields{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		value, err := g.fill(values[key], scope)
-		if err != nil && scope.Assumed == repograph.NotInferred && scope.DescribedBy == "" {
+		if errors.Is(err, errNoDictionary) || err != nil && scope.Assumed == repograph.NotInferred && scope.DescribedBy == "" {
 			return r, err
 		} else if err != nil {
 			value = unknown.New(key)
@@ -190,6 +192,7 @@ func joined(under, over row) row {
 	return row{
 		Params: overlaid(under.Params, over.Params), Assumed: cmp.Or(over.Assumed, under.Assumed),
 		DescribedBy: cmp.Or(over.DescribedBy, under.DescribedBy), Cluster: cmp.Or(over.Cluster, under.Cluster),
+		HasClusterMetadata: over.HasClusterMetadata || under.HasClusterMetadata,
 	}
 }
 
@@ -289,6 +292,7 @@ func (g *generation) merge(c combination) ([]row, error) {
 			}
 			base := &rows[index[key]]
 			base.Params = overlaid(base.Params, override.Params)
+			base.HasClusterMetadata = base.HasClusterMetadata || override.HasClusterMetadata
 		}
 	}
 	return rows, nil

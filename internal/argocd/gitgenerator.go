@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -28,6 +29,8 @@ type gitGenerator struct {
 type gitPatterns struct {
 	Directories []gitPattern `json:"directories"`
 	Files       []gitPattern `json:"files"`
+	// UsesNewGlobbing comes from the settings of the controller, whatever the generator says.
+	UsesNewGlobbing bool
 }
 
 type gitPattern struct {
@@ -52,6 +55,7 @@ func (g *generation) git(spec gitGenerator, outer *row) ([]row, error) {
 		addGap(&g.found, *gap)
 		return nil, nil
 	}
+	spec.UsesNewGlobbing = len(spec.Files) > 0 && g.setting(newGlobbingSetting).value() == "true"
 	// The files may hold secrets, so the result stays in memory.
 	matches := g.rev.Cache.Step(g.rev.View(at.files), job[gitPatterns]{at, spec.gitPatterns}, func(view *tree.View) memo.Build {
 		return spec.find(at.open(view))
@@ -80,7 +84,7 @@ func (p gitPatterns) find(view *tree.View) memo.Build {
 		}
 		return build
 	}
-	for _, name := range selectPaths(p.Files, func(pattern string) []string { return matchingFiles(view, pattern) }) {
+	for _, name := range selectPaths(p.Files, func(pattern string) []string { return p.matchingFiles(view, pattern) }) {
 		data, _ := view.ReadFile(name) // the view remembers a file that can't be read
 		items, err := parameterSets(data)
 		if err != nil {
@@ -138,8 +142,8 @@ func matchingDirs(view *tree.View, dir string, segments []string) []string {
 	return dirs
 }
 
-// matchingFiles matches a git pathspec: * crosses slashes, and a directory stands for all below it.
-func matchingFiles(view *tree.View, pattern string) []string {
+// matchingFiles matches a git pathspec, in which a directory stands for all below it, or a glob of the new kind.
+func (p gitPatterns) matchingFiles(view *tree.View, pattern string) []string {
 	pattern, _ = tree.Join(".", pattern)
 	if view.IsFile(pattern) {
 		return []string{pattern}
@@ -147,11 +151,25 @@ func matchingFiles(view *tree.View, pattern string) []string {
 	dir := controller.LiteralDir(pattern)
 	var files []string
 	for _, relative := range listFiles(view, dir, true) {
-		if name := path.Join(dir, relative); dir == pattern || globMatches(pattern, name) {
+		name := path.Join(dir, relative)
+		matches := dir == pattern || matchesPathspec(pattern, name)
+		if p.UsesNewGlobbing {
+			matches, _ = doublestar.Match(pattern, name) // a malformed glob matches nothing
+		}
+		if matches {
 			files = append(files, name)
 		}
 	}
 	return files
+}
+
+// asPlainGlob hides the slashes from path.Match, and respells a negated class for it.
+var asPlainGlob = strings.NewReplacer("/", "\x00", "[!", "[^")
+
+// matchesPathspec matches as git ls-files does: a wildcard also matches a slash, and braces mean nothing.
+func matchesPathspec(pattern, name string) bool {
+	matches, _ := path.Match(asPlainGlob.Replace(pattern), strings.ReplaceAll(name, "/", "\x00")) // a malformed pattern matches nothing
+	return matches
 }
 
 func (g *generation) matchParams(match *repograph.Manifest, prefix string) manifest.Fields {

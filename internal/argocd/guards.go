@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -23,12 +22,14 @@ func ineffectiveGuards(object *repograph.Object) []repograph.Mistake {
 		return nil // its template is reported, once
 	case object.ID.GroupKind() == ApplicationSet:
 		mistakes = ineffectivePreserve(object)
-	case object.ID.GroupKind() == Application && manifest.Spec[placedPolicy](object.Manifest).SyncPolicy.preserves():
-		mistakes = append(mistakes, repograph.Mistake{
-			At:      object.Ref("spec.syncPolicy." + preserveField),
-			Message: preserveField + " is a field of an ApplicationSet, so it protects nothing in " + object.ID.Title(),
-			Help:    "to keep its objects when it is deleted, leave out the resources finalizer",
-		})
+	case object.ID.GroupKind() == Application:
+		if at, isWritten := preserveIn(manifest.Spec[placedPolicy](object.Manifest), object, "spec"); isWritten {
+			mistakes = append(mistakes, repograph.Mistake{
+				At:      at,
+				Message: preserveField + " is a field of an ApplicationSet, so it protects nothing in " + object.ID.Title(),
+				Help:    "to keep its objects when it is deleted, leave out the resources finalizer",
+			})
+		}
 	}
 	if object.Owner != nil && object.Owner.Engine == repograph.ArgoCD {
 		mistakes = append(mistakes, misplacedGuards(object)...)
@@ -51,15 +52,31 @@ type looseFields map[string]json.RawMessage
 
 func (f looseFields) preserves() bool { return string(f[preserveField]) == "true" }
 
+// preserveOption returns the sync option that tries to turn preserveResourcesOnDeletion on, or "".
+func preserveOption(written options) string {
+	i := slices.IndexFunc(written, func(option string) bool { return strings.EqualFold(option, preserveField+"=true") })
+	if i < 0 {
+		return ""
+	}
+	return written[i]
+}
+
+// preserveIn finds preserveResourcesOnDeletion in the spec of an Application, which is at some field of an object.
+func preserveIn(spec *placedPolicy, object *repograph.Object, field string) (_ repograph.Ref, isWritten bool) {
+	if spec == nil {
+		return repograph.Ref{}, false
+	}
+	if option := preserveOption(convert[options](spec.SyncPolicy["syncOptions"])); option != "" {
+		return object.Ref(field + ".syncPolicy.syncOptions").Narrow(option), true
+	}
+	if spec.SyncPolicy.preserves() {
+		return object.Ref(field + ".syncPolicy." + preserveField), true
+	}
+	return object.Ref(field + "." + preserveField), string(spec.PreserveResourcesOnDeletion) == "true"
+}
+
 func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
 	spec, title := manifest.Spec[placedPolicy](set.Manifest), set.ID.Title()
-	misplaced := func(field string) []repograph.Mistake {
-		return []repograph.Mistake{{
-			At:      set.Ref(field + "." + preserveField),
-			Message: preserveField + " is not read here, so deleting an Application of " + title + " still deletes its objects",
-			Help:    "move it to `spec.syncPolicy` of the ApplicationSet",
-		}}
-	}
 	if spec.SyncPolicy.preserves() {
 		if written := generatedFinalizers(set); len(written) > 0 && written[0].Right == "" {
 			return []repograph.Mistake{{
@@ -70,19 +87,17 @@ func ineffectivePreserve(set *repograph.Object) []repograph.Mistake {
 		}
 		return nil
 	}
-	switch inner := spec.Template.Spec; {
-	case inner != nil && inner.SyncPolicy.preserves():
-		return misplaced(templateField + ".spec.syncPolicy")
-	case inner != nil && bytes.Contains(inner.SyncPolicy["syncOptions"], []byte(preserveField+"=true")):
-		mistakes := misplaced("")
-		mistakes[0].At = set.Ref(templateField + ".spec.syncPolicy.syncOptions").Narrow(preserveField)
-		return mistakes
-	case inner != nil && string(inner.PreserveResourcesOnDeletion) == "true":
-		return misplaced(templateField + ".spec")
-	case string(spec.PreserveResourcesOnDeletion) == "true":
-		return misplaced("spec")
+	at, isWritten := preserveIn(spec.Template.Spec, set, templateField+".spec")
+	if !isWritten {
+		at, isWritten = preserveIn(spec, set, "spec")
 	}
-	return nil
+	if !isWritten {
+		return nil
+	}
+	return []repograph.Mistake{{
+		At: at, Message: preserveField + " is not read here, so deleting an Application of " + title + " still deletes its objects",
+		Help: "move it to `spec.syncPolicy` of the ApplicationSet",
+	}}
 }
 
 func misplacedGuards(object *repograph.Object) []repograph.Mistake {
@@ -103,6 +118,8 @@ func misplacedGuards(object *repograph.Object) []repograph.Mistake {
 	}
 	const fluxGuard = "kustomize.toolkit.fluxcd.io/prune"
 	switch {
+	case preserveOption(listIn(m, syncOptionsAnnotation)) != "":
+		return mistake(annotationField(syncOptionsAnnotation), preserveField+" is no sync option", cascadeGuard)
 	case holdsGuard(m.Labels):
 		return mistake("metadata.labels["+syncOptionsAnnotation+"]", "Argo CD reads sync options from annotations, not labels", repograph.Annotation{Key: syncOptionsAnnotation, Value: m.Labels[syncOptionsAnnotation]})
 	case m.Labels[helm.Keep.Key] == helm.Keep.Value:

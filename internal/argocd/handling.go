@@ -17,6 +17,8 @@ type handler struct {
 	version string
 	// systemIgnores are the ignoreDifferences of argocd-cm.
 	systemIgnores []ignoreRule
+	// hasOwnClaimHealth is set if argocd-cm says when a claim is healthy, which is how a Pending one is let pass.
+	hasOwnClaimHealth bool
 }
 
 func (h handler) since(version string) bool {
@@ -64,6 +66,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 	if h.enabled(m, "ServerSideApply") {
 		handling.Apply = repograph.ServerSideApply
 	}
+	handling.KeepsCopy = handling.Apply == repograph.ClientSideApply && !h.enabled(m, "Replace") && !object.Owner.Assumed
 	handling.SkipsValidation = listIn(m, syncOptionsAnnotation).has("Validate=false") || h.spec.SyncPolicy.SyncOptions.has("Validate=false")
 	handling.Order, handling.UnstableFields = h.order(m), h.unstableFields(object)
 	handling.RecreatedOnRun = handling.RecreatedOnRun && handling.Order.Phase != repograph.OutsideSync && kind != repograph.CRD

@@ -39,7 +39,7 @@ func (r *renderer) chartSettings(at checkout, dir string, s source, all []source
 		Name:      cmp.Or(o.ReleaseName, r.owner.ID.Name),
 		Namespace: cmp.Or(o.Namespace, appOf(r.owner.Object.Manifest).Destination.Namespace),
 		SkipCRDs:  o.SkipCRDs, SkipTests: o.SkipTests, SkipSchema: o.SkipSchemaValidation, KubeVersion: cmp.Or(o.KubeVersion, r.kubernetesVersion()),
-		APIVersions: o.APIVersions,
+		APIVersions: o.APIVersions, RefusesEmpty: !r.owner.Assumed && r.live != nil,
 	}}
 	if name := c.Release.Name; len(name) > maxReleaseName && !unknown.Has(name) {
 		return c, memo.Failed(repograph.Failure{

@@ -1,16 +1,12 @@
 package argocd
 
 import (
-	"maps"
 	"slices"
 	"strings"
-
-	sourcefile "github.com/gitopsvet/gitopsvet/internal/input/source"
 
 	"github.com/itchyny/gojq"
 	"sigs.k8s.io/yaml"
 
-	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -24,51 +20,6 @@ type ignoreRule struct {
 	JQPathExpressions []string `json:"jqPathExpressions"`
 
 	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
-}
-
-const ignoreSetting = "resource.customizations.ignoreDifferences."
-
-// systemIgnoreRules finds the rules that argocd-cm holds for every Application. That ConfigMap mostly
-// comes from a remote chart or base, so they are read wherever they are written: values, patches or itself.
-func systemIgnoreRules(content *sourcefile.Content) []ignoreRule {
-	search := ignoreSearch{seen: map[[2]string]bool{}}
-	search.visitContent(content)
-	return search.rules
-}
-
-func (s *ignoreSearch) visitContent(content *sourcefile.Content) {
-	for document := range content.Mentioning(ignoreSetting) {
-		s.visit("", document)
-	}
-}
-
-type ignoreSearch struct {
-	rules []ignoreRule
-	// seen holds the keys and strings that were read, since aliases can repeat them without bound.
-	seen map[[2]string]bool
-}
-
-func (s *ignoreSearch) visit(key string, value any) {
-	switch value := value.(type) {
-	case manifest.Fields:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			s.visit(key, value[key])
-		}
-	case []any:
-		for _, item := range value {
-			s.visit("", item)
-		}
-	case string:
-		if s.seen[[2]string{key, value}] {
-			return
-		}
-		s.seen[[2]string{key, value}] = true
-		if subject, isSetting := strings.CutPrefix(key, ignoreSetting); isSetting {
-			s.rules = append(s.rules, systemIgnoreRule(subject, value))
-		} else if strings.Contains(value, ignoreSetting) { // inline values and patches are YAML in a string
-			s.visitContent(sourcefile.Parse([]byte(value)))
-		}
-	}
 }
 
 // systemIgnoreRule reads the setting for a subject, which is GROUP_KIND, KIND or all.

@@ -24,36 +24,11 @@ func (r *renderer) imported() *repograph.Import {
 	return r.live.Import(r.owner.ID.Cluster)
 }
 
-// handler returns how an Application treats its objects, under the version and the settings of its Argo CD.
-func (r *renderer) handler(spec *appSpec) handler {
-	imported := r.imported()
-	h := handler{spec, cmp.Or(r.rev.Versions[repograph.ArgoCD], imported.Versions.Argo), scan(r.rev).Ignores}
-	if len(h.systemIgnores) > 0 {
-		return h
-	}
-	for _, key := range slices.Sorted(maps.Keys(imported.Argo.Settings)) {
-		if subject, isRule := strings.CutPrefix(key, ignoreSetting); isRule {
-			h.systemIgnores = append(h.systemIgnores, systemIgnoreRule(subject, imported.Argo.Settings[key]))
-		}
-	}
-	return h
-}
-
-// setPolicy returns what a set may do to its Applications. A policy of the controller wins, unless it lets sets override it.
-func (r *renderer) setPolicy(spec *setSpec) string {
-	settings := r.imported().Argo.Settings
-	general, override := settings["applicationsetcontroller.policy"], settings["applicationsetcontroller.enable.policy.override"]
-	if override == "true" || override == "" && general == "" {
-		return cmp.Or(spec.SyncPolicy.ApplicationsSync, general)
-	}
-	return general
-}
-
 // withImportedPlugins adds the plugins that only the import defines.
 func (r *renderer) withImportedPlugins(defined []plugin.Definition) []plugin.Definition {
 	imported, fromGit := r.imported(), defined
 	for _, p := range imported.Argo.Plugins {
-		if !slices.ContainsFunc(fromGit, func(d plugin.Definition) bool { return d.IsNamed(p.Name) }) {
+		if !slices.ContainsFunc(fromGit, func(d plugin.Definition) bool { return d.Name == p.Name }) {
 			defined = append(defined, plugin.Definition{
 				Name: p.Name, Version: p.Version, File: imported.File,
 				Init: p.Init, Generate: p.Generate, Discover: p.Discover, DiscoverScript: p.DiscoverScript,

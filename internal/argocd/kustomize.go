@@ -15,8 +15,7 @@ import (
 )
 
 func (r *renderer) kustomization(at checkout, spec kustomize.Spec) memo.Build {
-	// Whether Argo CD has --enable-helm or KSOPS is set outside git. A repository that uses one has it.
-	spec.RunsPlugins = true
+	spec.RunsPlugins = true // the build tells which flags that takes
 	r.probes = append(r.probes, r.probeKustomization(at, spec))
 	return memoised(r, at, spec, func(view *tree.View) memo.Build {
 		view = at.open(view)

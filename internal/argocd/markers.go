@@ -98,6 +98,11 @@ func phasesOf(m *repograph.Manifest) options {
 	return recognised(m, hookAnnotation, helmHookAnnotation, hookTypes)
 }
 
+// isDiscardedHook reports whether an object is a hook of no known type, which Argo CD takes out of the wanted objects. It keeps one with Skip.
+func isDiscardedHook(m *repograph.Manifest) bool {
+	return isHook(m) && len(recognised(m, hookAnnotation, helmHookAnnotation, hookTypes)) == 0
+}
+
 func hasKeep(m *repograph.Manifest) bool { return listIn(m, helm.Keep.Key).has(helm.Keep.Value) }
 
 func waveOf(m *repograph.Manifest) int {

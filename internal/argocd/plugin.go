@@ -43,13 +43,48 @@ func (r *renderer) definedPlugins() []plugin.Definition {
 	return r.withImportedPlugins(defined)
 }
 
-// namedPlugin returns the plugin of a name, which is empty but for that name if git does not define it.
-func (r *renderer) namedPlugin(name string) plugin.Definition {
-	defined := r.definedPlugins()
-	if i := slices.IndexFunc(defined, func(d plugin.Definition) bool { return d.IsNamed(name) }); i >= 0 {
-		return defined[i]
+// namedPlugin returns the plugin that the source asks for, which is empty but for that name if git does not define it.
+// It refuses a source that has the plugin's version wrong, or that the plugin does not discover.
+func (f sourceFolder) namedPlugin() plugin.Definition {
+	name, field, defined := f.source.Plugin.Name, f.source.field+".plugin.name", f.definedPlugins()
+	if named := slices.DeleteFunc(slices.Clone(defined), func(d plugin.Definition) bool { return d.FullName() != name }); len(named) > 0 {
+		f.checkDiscovery(named, field)
+		return named[0]
 	}
-	return plugin.Definition{Name: name}
+	i := slices.IndexFunc(defined, func(d plugin.Definition) bool {
+		return d.Name == versionSuffix.ReplaceAllString(name, "") || d.Name == name
+	})
+	if i < 0 {
+		return plugin.Definition{Name: name}
+	}
+	d := defined[i]
+	f.refuse(repograph.Failure{
+		Message: fmt.Sprintf("it asks for the plugin %s, and the one in %s answers only to %s", name, d.File, d.FullName()),
+		Help:    write("name: " + d.FullName()), Field: field,
+	}, repograph.Assumption{
+		Kind: repograph.AssumedPlugin, Subject: name, Message: "no plugin outside git is named " + name, Evidence: "git defines none",
+	})
+	return d
+}
+
+var versionSuffix = regexp.MustCompile(`-v?\d[\w.]*$`)
+
+// checkDiscovery refuses a source that no plugin of its name takes. A discover rule counts even for a plugin that is named.
+func (f sourceFolder) checkDiscovery(named []plugin.Definition, field string) {
+	mayTake := func(d plugin.Definition) bool {
+		return d.Discover+d.DiscoverScript == "" || d.Discovers(f.view, f.dir, f.pluginVariables(f.source)) != repograph.No
+	}
+	if slices.ContainsFunc(named, mayTake) {
+		return
+	}
+	d := named[0]
+	f.refuse(repograph.Failure{
+		Message: fmt.Sprintf("the discover rule of the plugin %s does not match %s", d.FullName(), f.dir), Field: field,
+		Help: fmt.Sprintf("give the directory what the rule in %s looks for, or change the rule", d.File),
+	}, repograph.Assumption{
+		Kind: repograph.AssumedPlugin, Subject: d.FullName() + " " + f.dir, Message: "the plugin runs as " + d.File + " has it",
+		Evidence: "nothing else defines it", Answer: repograph.YesIf(d.Discover != "" && d.File != f.imported().File),
+	})
 }
 
 // settled returns what is known of a plugin's commands, and why they are taken to be so.
@@ -106,6 +141,7 @@ func (r *renderer) follow(recipe plugin.Recipe, at checkout, s source, all []sou
 	if rest.Failure != nil || len(rest.Gaps) > 0 {
 		return rest
 	}
+	c.Release.RefusesEmpty = false // kustomize drops such a document
 	type settings struct {
 		Chart  chart
 		Recipe plugin.Recipe

@@ -16,8 +16,9 @@ import (
 )
 
 type projectSpec struct {
-	SourceRepos  []string      `json:"sourceRepos"`
-	Destinations []destination `json:"destinations"`
+	SourceRepos      []string      `json:"sourceRepos"`
+	Destinations     []destination `json:"destinations"`
+	SourceNamespaces []string      `json:"sourceNamespaces"`
 
 	ClusterResourceWhitelist   []kindPattern `json:"clusterResourceWhitelist"`
 	ClusterResourceBlacklist   []kindPattern `json:"clusterResourceBlacklist"`

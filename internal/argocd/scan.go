@@ -28,13 +28,13 @@ type facts struct {
 	Inflaters []string
 	// Broken are those of them that are no templates, and can't be parsed.
 	Broken []string
-	// Ignores are the rules that are written for argocd-cm.
-	Ignores []ignoreRule
-	Plugins []plugin.Definition
+	// Settings are those of Argo CD itself.
+	Settings []writtenSetting
+	Plugins  []plugin.Definition
 }
 
 func factsOf(name string, content *sourcefile.Content) facts {
-	found := facts{Owners: listedInValues(name, content), Ignores: systemIgnoreRules(content), Plugins: plugin.Definitions(name, content)}
+	found := facts{Owners: listedInValues(name, content), Settings: settingsIn(name, content), Plugins: plugin.Definitions(name, content)}
 	if slices.ContainsFunc(content.Types, isOwnerType) {
 		found.Mentions = []string{name}
 	}
@@ -101,8 +101,8 @@ func scan(rev *controller.Revision) *facts {
 		for name, found := range sourcefile.Survey(rev.Index(), factsOf) {
 			all.Mentions, all.Broken = append(all.Mentions, found.Mentions...), append(all.Broken, found.Broken...)
 			all.Inflaters = append(all.Inflaters, found.Inflaters...)
-			if len(found.Ignores)+len(found.Plugins) > 0 && !rev.Skips(name) {
-				all.Ignores, all.Plugins = append(all.Ignores, found.Ignores...), append(all.Plugins, found.Plugins...)
+			if len(found.Settings)+len(found.Plugins) > 0 && !rev.Skips(name) {
+				all.Settings, all.Plugins = append(all.Settings, found.Settings...), append(all.Plugins, found.Plugins...)
 			}
 			if sourcefile.ChartOf(name, rev.Files.Exists) == "" {
 				all.Owners, all.Context = append(all.Owners, found.Owners...), append(all.Context, found.Context...)

@@ -88,7 +88,7 @@ func (r *renderer) folder(at checkout, view *tree.View, s source, all []source) 
 	f := sourceFolder{renderer: r, at: at, view: view, dir: dir, source: s, all: all}
 	switch {
 	case s.Plugin != nil && s.Plugin.Name != "":
-		return f.withPlugin(r.namedPlugin(s.Plugin.Name)), pluginTool
+		return f.withPlugin(f.namedPlugin()), pluginTool
 	case len(tools) == 1 && tools[0] != pluginTool:
 		return f.withTool(tools[0]), tools[0]
 	case s.RepoURL == thisRepository: // what a person applies goes through no plugin

@@ -94,6 +94,9 @@ type kustomizeOptions struct {
 	LabelIncludeTemplates     bool              `json:"labelIncludeTemplates,omitempty"`
 	CommonAnnotations         map[string]string `json:"commonAnnotations,omitempty"`
 	CommonAnnotationsEnvsubst bool              `json:"commonAnnotationsEnvsubst,omitempty"`
+	ForceCommonLabels         bool              `json:"forceCommonLabels,omitempty"`
+	ForceCommonAnnotations    bool              `json:"forceCommonAnnotations,omitempty"`
+	Version                   string            `json:"version,omitempty"`
 	Patches                   []types.Patch     `json:"patches,omitempty"`
 	Components                []string          `json:"components,omitempty"`
 	IgnoreMissingComponents   bool              `json:"ignoreMissingComponents,omitempty"`
@@ -154,7 +157,9 @@ type setSpec struct {
 	Generators        []manifest.Fields `json:"generators"`
 	Template          manifest.Fields   `json:"template"`
 	TemplatePatch     string            `json:"templatePatch"`
-	SyncPolicy        struct {
+	// IgnoreApplicationDifferences has only names and paths.
+	IgnoreApplicationDifferences []ignoreRule `json:"ignoreApplicationDifferences"`
+	SyncPolicy                   struct {
 		PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
 		ApplicationsSync            string `json:"applicationsSync"`
 	} `json:"syncPolicy"`

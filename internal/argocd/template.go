@@ -102,7 +102,19 @@ func (t *templater) execute(text string, r row) (string, error) {
 	if mutates.MatchString(text) {
 		params = convert[manifest.Fields](params)
 	}
+	if r.HasClusterMetadata && strings.Contains(text, "metadata") {
+		typed := withStringMaps(params)
+		if r.Assumed == repograph.NotInferred && r.DescribedBy == "" {
+			params = typed
+		} else if _, err := t.sandbox.Execute(text, missingKey, typed); isNoDictionary(err) {
+			// The run below does without those types, so that a label which git does not tell shows as missing.
+			return "", errNoDictionary
+		}
+	}
 	filled, err := t.sandbox.Execute(text, missingKey, params)
+	if isNoDictionary(err) {
+		return "", errNoDictionary
+	}
 	if err != nil && !sandbox.IsLimit(err) {
 		return "", errors.New("its template fails: " + templatePosition.ReplaceAllString(err.Error(), ""))
 	}
@@ -110,6 +122,27 @@ func (t *templater) execute(text string, r row) (string, error) {
 		filled = strings.ReplaceAll(filled, "<no value>", unknown.New("unknown"))
 	}
 	return filled, err
+}
+
+var errNoDictionary = errors.New("its template fails: hasKey, get, dig and the like do not take a cluster's labels or annotations; use index")
+
+func isNoDictionary(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "map[string]string") && strings.Contains(err.Error(), "map[string]interface {}")
+}
+
+// withStringMaps gives a cluster's labels and annotations the type that they have in Argo CD. With it, index gives
+// an empty string for an absent key, and the functions for dictionaries fail.
+func withStringMaps(params manifest.Fields) manifest.Fields {
+	written, _ := params["metadata"].(manifest.Fields)
+	metadata := overlaid(written, nil)
+	for _, key := range []string{"labels", "annotations"} {
+		if fields, isMapping := metadata[key].(manifest.Fields); isMapping {
+			metadata[key] = flatten(fields)
+		}
+	}
+	params = maps.Clone(params)
+	params["metadata"] = metadata
+	return params
 }
 
 // mutates finds the functions that change a mapping in place.

@@ -19,8 +19,8 @@ const secretTypeLabel = "argocd.argoproj.io/secret-type" //nolint:gosec // the n
 
 // recordedSettings matches the keys that decide what Argo CD renders, permits or deletes. The others are about logins and looks.
 var recordedSettings = regexp.MustCompile(`^(application\.(instanceLabelKey|namespaces|resourceTrackingMethod)` +
-	`|applicationsetcontroller\.(policy|enable\.policy\.override)|globalProjects|kustomize\.buildOptions` +
-	`|resource\.customizations\.ignoreDifferences\..+)$`)
+	`|applicationsetcontroller\.(policy|namespaces|enable\.policy\.override|enable\.new\.git\.file\.globbing)` +
+	`|globalProjects|kustomize\.buildOptions(\..+)?|resource\.customizations\.(ignoreDifferences\..+|health\._?PersistentVolumeClaim))$`)
 
 func isArgoSettings(m *repograph.Manifest) bool {
 	return m.Name == "argocd-cm" || m.Name == "argocd-cmd-params-cm"

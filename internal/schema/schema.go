@@ -56,6 +56,8 @@ const (
 	RepeatedItem
 	// BrokenRule is a CEL rule of a CRD, or one of oneOf, anyOf and not. A field that git lacks may satisfy it.
 	BrokenRule
+	// TooLarge is refused by client-side apply.
+	TooLarge
 )
 
 // Problem is one thing that is wrong with an object.

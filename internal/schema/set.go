@@ -76,7 +76,7 @@ func (s *Set) Check(object *repograph.Object) (Schema, []Problem) {
 			best, fewest = schema, problems
 		}
 	}
-	return best, fewest
+	return best, append(fewest, copyTooLarge(object)...)
 }
 
 func (s *Set) schemasOf(object *repograph.Object) []Schema {

@@ -59,6 +59,8 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 	}
 	verdict := Judge(p, schema.Source, object.ID.Kind, method)
 	switch {
+	case p.Kind == TooLarge:
+		return Refused
 	case verdict == Dropped && object.Handling.SkipsValidation:
 		return Accepted
 	case p.mayLackField() && s.mayBePartial(object), mayComeFromUnknown(object, p), isAddedEventSource(object, p):
@@ -121,7 +123,10 @@ func (s *Set) isMutated(object *repograph.Object) bool {
 func (s *Set) Affected(change *repograph.Change, all bool) []*repograph.Object {
 	isEdited := func(object *repograph.Object) bool {
 		before := change.Base.Object(object.ID)
-		return before == nil || !before.Manifest.Equal(object.Manifest) || before.Handling.Apply != object.Handling.Apply
+		if before == nil || !before.Manifest.Equal(object.Manifest) {
+			return true
+		}
+		return before.Handling.Apply != object.Handling.Apply || before.Handling.KeepsCopy != object.Handling.KeepsCopy
 	}
 	redefined := map[repograph.ID]bool{}
 	var affected []*repograph.Object

@@ -34,6 +34,7 @@ func run(pass *lint.Pass) {
 			}
 		}
 	}
+	checkLateBinding(pass, index)
 	checkRebuild(pass, index)
 }
 

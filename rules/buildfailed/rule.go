@@ -19,28 +19,32 @@ var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Err
 
 func run(pass *lint.Pass) {
 	reportLockouts(pass)
+	reportRefusals(pass)
 	for _, owner := range pass.Graph.Owners {
-		failure := pass.Change.FailureOf(owner)
-		if failure == nil {
-			continue
+		if failure := pass.Change.FailureOf(owner); failure != nil {
+			d := diagnose(pass, owner, failure)
+			d.RestsOn = premiseOf(pass.Change, owner, failure)
+			pass.Report(d)
 		}
-		d := lint.Diagnostic{
-			At:       owner.Ref(cmp.Or(failure.Field, "metadata.name")).Narrow(failure.Text),
-			Subjects: []repograph.ID{owner.ID},
-			Cause:    owner.ID.String(),
-			Message:  fmt.Sprintf("%s will fail, and apply nothing: %s", owner.ID.Title(), failure.Message),
-			Help:     cmp.Or(failure.Help, "fix it; `gitopsvet render "+owner.ID.String()+"` shows the result"),
-		}
-		if failure.Path != "" {
-			d.At = repograph.Ref{Revision: pass.Graph.Revision, Path: failure.Path, Line: failure.Line, Text: failure.Text}
-			d.Cause = failure.Path + " " + failure.Message
-		}
-		if failure.Missing != "" {
-			d.Paths, d.Cause = []string{failure.Missing}, failure.Missing
-		}
-		d.RestsOn = premiseOf(pass.Change, owner, failure)
-		pass.Report(d)
 	}
+}
+
+func diagnose(pass *lint.Pass, owner *repograph.Owner, failure *repograph.Failure) lint.Diagnostic {
+	d := lint.Diagnostic{
+		At:       owner.Ref(cmp.Or(failure.Field, "metadata.name")).Narrow(failure.Text),
+		Subjects: []repograph.ID{owner.ID},
+		Cause:    owner.ID.String(),
+		Message:  fmt.Sprintf("%s will fail, and apply nothing: %s", owner.ID.Title(), failure.Message),
+		Help:     cmp.Or(failure.Help, "fix it; `gitopsvet render "+owner.ID.String()+"` shows the result"),
+	}
+	if failure.Path != "" {
+		d.At = repograph.Ref{Revision: pass.Graph.Revision, Path: failure.Path, Line: failure.Line, Text: failure.Text}
+		d.Cause = failure.Path + " " + failure.Message
+	}
+	if failure.Missing != "" {
+		d.Paths, d.Cause = []string{failure.Missing}, failure.Missing
+	}
+	return d
 }
 
 // premiseOf returns what must be true for a failure to happen in the cluster.

@@ -4,6 +4,7 @@ package duplicateowner
 import (
 	_ "embed"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/apiserver"
@@ -97,7 +98,7 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 	}
 	switch {
 	case object.Owner.Manual || other.Owner.Manual: // nothing is applied again until a person asks
-	case object.Handling.Guarded != other.Handling.Guarded && object.Owner.Engine == repograph.Flux && other.Owner.Engine == repograph.Flux:
+	case stripsGuard(object, other):
 		d.Severity = lint.Error
 		d.Message = fmt.Sprintf("%s will lose its guard again and again: %s apply it, and only one of them guards it", object.ID.Title(), owners)
 	case field != "":
@@ -108,4 +109,17 @@ func diagnose(pass *lint.Pass, rivals []*repograph.Object) lint.Diagnostic {
 		d.Message = fmt.Sprintf("%s is applied by %s, so one that drops it can delete it and all that it applies", object.ID.Title(), owners)
 	}
 	return d
+}
+
+// stripsGuard reports whether two owners of one controller disagree on an object's guard. Each then takes off what the other sets.
+func stripsGuard(one, other *repograph.Object) bool {
+	if one.Owner.Engine != other.Owner.Engine {
+		return false
+	}
+	if one.Owner.Engine == repograph.Flux {
+		return one.Handling.Guarded != other.Handling.Guarded
+	}
+	// An Application's own sync options can guard an object too, and the other one leaves those alone.
+	isGuardedAlike := one.Handling.Guarded == other.Handling.Guarded && one.Handling.OutlivesOwner == other.Handling.OutlivesOwner
+	return !isGuardedAlike && !maps.Equal(one.Manifest.Annotations, other.Manifest.Annotations)
 }

@@ -95,7 +95,8 @@ type Plugin struct {
 
 // StorageClass is what the checks ask of one.
 type StorageClass struct {
-	AllowVolumeExpansion bool `yaml:"allowVolumeExpansion" json:"allowVolumeExpansion"`
+	AllowVolumeExpansion bool   `yaml:"allowVolumeExpansion" json:"allowVolumeExpansion"`
+	VolumeBindingMode    string `yaml:"volumeBindingMode,omitempty" json:"volumeBindingMode"`
 }
 
 // API is the kinds of one apiVersion. It is empty where they are not known.

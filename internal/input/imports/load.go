@@ -96,7 +96,8 @@ func (f *File) namedObjects() []Manifest {
 		add("v1", repograph.Namespace.Kind, "", name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.StorageClasses)) {
-		add("storage.k8s.io/v1", repograph.StorageClass.Kind, "", name)["allowVolumeExpansion"] = f.StorageClasses[name].AllowVolumeExpansion
+		class := add("storage.k8s.io/v1", repograph.StorageClass.Kind, "", name)
+		class["allowVolumeExpansion"], class["volumeBindingMode"] = f.StorageClasses[name].AllowVolumeExpansion, f.StorageClasses[name].VolumeBindingMode
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.Secrets)) {
 		namespace, name := key.split()

@@ -105,8 +105,8 @@ func (c *Content) add(node *yaml.Node) error {
 	}
 }
 
-// Mentioning yields, decoded, the mappings and lists that have a word in some key or value.
-func (c *Content) Mentioning(word string) iter.Seq[any] {
+// Mentioning yields, decoded, the mappings and lists that have one of the words in some key or value.
+func (c *Content) Mentioning(words ...string) iter.Seq[any] {
 	return func(yield func(any) bool) {
 		encoded := slices.Clone(c.lists)
 		for _, m := range c.Documents {
@@ -114,7 +114,8 @@ func (c *Content) Mentioning(word string) iter.Seq[any] {
 		}
 		for _, data := range encoded {
 			var document any
-			if bytes.Contains(data, []byte(word)) && json.Unmarshal(data, &document) == nil && !yield(document) {
+			isMentioned := func(word string) bool { return bytes.Contains(data, []byte(word)) }
+			if slices.ContainsFunc(words, isMentioned) && json.Unmarshal(data, &document) == nil && !yield(document) {
 				return
 			}
 		}

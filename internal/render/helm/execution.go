@@ -52,7 +52,7 @@ func (e *execution) manifests(c *chartFiles) ([]*repograph.Manifest, *fault) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		found, fault := c.parse(name, outputs[name])
+		found, fault := c.parse(name, outputs[name], e.release.RefusesEmpty)
 		if fault != nil {
 			return nil, fault
 		}
@@ -84,7 +84,7 @@ func (e *execution) run(c *chartFiles, values common.Values) (map[string]string,
 }
 
 // parse reads a template's output. Helm splits it into documents as text, which forgives more than YAML does.
-func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) {
+func (c *chartFiles) parse(name, output string, refusesEmpty bool) ([]*repograph.Manifest, *fault) {
 	documents := releaseutil.SplitManifests(output)
 	keys := releaseutil.BySplitManifestsOrder(slices.Collect(maps.Keys(documents)))
 	sort.Sort(keys)
@@ -95,7 +95,7 @@ func (c *chartFiles) parse(name, output string) ([]*repograph.Manifest, *fault) 
 			return nil, c.outputFault(name, documents[key], syntaxErr)
 		}
 		for _, m := range found {
-			if string(m.JSON) == "{}" {
+			if string(m.JSON) == "{}" && !refusesEmpty {
 				continue
 			}
 			if m.Kind == "" {

@@ -35,6 +35,8 @@ type Release struct {
 	// Installed is set where Helm itself installs the release, as under Flux: the revision grows with
 	// each upgrade, and lookup sees the cluster. Otherwise the render is that of helm template.
 	Installed bool
+	// RefusesEmpty fails on a document that is {}, which Helm passes over and Argo CD does not.
+	RefusesEmpty bool
 	// VersionMetadata, if set, follows a plus sign in the version that the templates see.
 	VersionMetadata string
 }

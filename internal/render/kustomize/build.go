@@ -101,7 +101,7 @@ func (p *plan) build() memo.Build {
 	if err != nil {
 		return p.explain(err)
 	}
-	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles, ChartValues: p.chartValues, MadeUnknown: p.madeUnknown}
+	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles, ChartValues: p.chartValues, MadeUnknown: p.madeUnknown, NeededFlags: p.neededFlags}
 	for _, output := range outputs {
 		for _, object := range output.Resources() {
 			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it

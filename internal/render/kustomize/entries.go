@@ -87,6 +87,7 @@ func (e *entries) file(entry string) string {
 		return ""
 	}
 	e.measure(entry, data)
+	e.noteOutsideFile(entry)
 	return entry
 }
 
@@ -165,6 +166,9 @@ func (e *entries) plugin(entry string) string {
 	}
 	e.measure(name, config)
 	configs, _ := manifest.Parse(config)
+	if i := slices.IndexFunc(configs, func(c *repograph.Manifest) bool { return c.APIVersion != "builtin" }); i >= 0 {
+		e.need(pluginsFlag, entry, "uses the plugin "+configs[i].Kind)
+	}
 	configs = slices.DeleteFunc(configs, func(c *repograph.Manifest) bool { return e.decrypt(c, entry) || e.inflate(c) })
 	if len(configs) == 0 && len(config) > 0 {
 		return ""

@@ -32,6 +32,7 @@ type plan struct {
 	gaps        []repograph.Gap
 	patchFiles  []string
 	chartValues []repograph.ChartValues
+	neededFlags []memo.NeededFlag
 	// resources are the absolute paths of the files that must hold objects.
 	resources []string
 	ownSchema bool
@@ -169,6 +170,7 @@ func (p *plan) add(l *layer, namespace string) *repograph.Failure {
 	l.Validators = nil // they change nothing
 	e.patches()
 	e.otherFiles()
+	e.noteCharts()
 	if e.failure == nil && len(l.HelmCharts) > 0 {
 		return p.addCharts(l, namespace)
 	}

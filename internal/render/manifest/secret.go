@@ -27,7 +27,7 @@ func RedactAll(manifests []*repograph.Manifest) []*repograph.Manifest {
 }
 
 func redact(m *repograph.Manifest) *repograph.Manifest {
-	// The name and address of an Argo CD cluster are its identity, which findings must be able to print.
+	// The name, address and project of an Argo CD cluster are its identity, which findings must be able to print.
 	isCluster := m.Labels["argocd.argoproj.io/secret-type"] == "cluster" && !m.Encrypted
 	placeholders := map[string]string{"data": base64.StdEncoding.EncodeToString([]byte(redacted)), "stringData": redacted}
 	values, encoded := map[string]string{}, map[string][]byte{}
@@ -38,7 +38,7 @@ func redact(m *repograph.Manifest) *repograph.Manifest {
 			for key, written := range data {
 				value := secretValue(section, written)
 				encoded[key] = []byte(value)
-				if !isCluster || key != "name" && key != "server" {
+				if !isCluster || key != "name" && key != "server" && key != "project" {
 					values[key] = value
 					data[key] = placeholderFor(section, written, placeholders[section])
 				}

@@ -50,6 +50,14 @@ type Build struct {
 	MadeUnknown bool
 	// Repeated names the objects that it gave more than once, without their cluster.
 	Repeated []repograph.ID
+	// NeededFlags are the flags without which the real program would fail.
+	NeededFlags []NeededFlag
+}
+
+// NeededFlag is a flag of a program, with the first thing in a build that needs it.
+type NeededFlag struct {
+	Flag    string
+	Failure repograph.Failure
 }
 
 // Failed makes a build that fails.

@@ -119,13 +119,13 @@ func (d *definitionSearch) visitContent(key string, content *source.Content) {
 	}
 }
 
-// IsNamed reports whether an Application that asks for a name means this plugin.
-func (d Definition) IsNamed(name string) bool { return name == d.Name || name == d.Name+"-"+d.Version }
+// FullName returns the only name by which an Application can ask for the plugin.
+func (d Definition) FullName() string {
+	if d.Version != "" {
+		return d.Name + "-" + d.Version
+	}
+	return d.Name
+}
 
 // Socket returns the name of the plugin's socket. Argo CD asks the plugins in the order of those names.
-func (d Definition) Socket() string {
-	if d.Version != "" {
-		return d.Name + "-" + d.Version + ".sock"
-	}
-	return d.Name + ".sock"
-}
+func (d Definition) Socket() string { return d.FullName() + ".sock" }

@@ -67,7 +67,7 @@ func TestDefinitions(t *testing.T) {
 		"kind: ArgoCD\nspec:\n  configManagementPlugins: |\n    - {name: own, " + generate + "}",
 		"argo-cd: {configs: {cmp: {plugins: {own: {generate: {command: [kustomize], args: [build]}}}}}}",
 	} {
-		if found := Definitions("a.yaml", source.Parse([]byte(text))); len(found) != 1 || !found[0].IsNamed("own") || found[0].Generate != "kustomize build" {
+		if found := Definitions("a.yaml", source.Parse([]byte(text))); len(found) != 1 || found[0].Name != "own" || found[0].Generate != "kustomize build" {
 			t.Errorf("%s\ngives %+v", text, found)
 		}
 	}
