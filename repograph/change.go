@@ -20,12 +20,17 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
+	// Woken has the owners that get to run what was held back at base, by a suspension or for want of a new chart version.
+	Woken map[ID]bool
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
 	Reverts map[ID]Commit
 	// Reinstalls has the owners of head whose chart is installed anew on the way.
 	Reinstalls map[ID]Reinstall
-	// Stalled has the roots that can't apply their own new spec.
+	// Stalled has the owners that would work in a new cluster, and fail on what is live: a root that can't apply its
+	// own new spec, or a release that may not take an object over.
 	Stalled map[ID]Failure
+	// Waiting has the owners that wait for a suspended one.
+	Waiting []Remark
 	// Lockouts has the roots that are sent to a URL or ref from which they may fetch nothing.
 	Lockouts []Lockout
 	// Ineffective are the edits that will not reach the cluster.
@@ -161,12 +166,27 @@ type Fate struct {
 	SparesObjects bool
 	// ByOwnRun is set when its owner deletes it and creates it again as a part of a sync or upgrade.
 	ByOwnRun bool
-	// Refusal is set when force does that: it is the edit that the API server refuses.
+	// Refusal is set when force or a remediation does that. It points at the edit that the API server refuses.
 	Refusal Evidence
+	// MayStay is set when it is Deleted only if the controllers run in one order.
+	MayStay bool
 	// Contested is set when it moves, and its new owner refuses to take it over.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.
 	MayEnd bool
+}
+
+// SetLost gives the outcome of an object that is deleted: in every order of the controllers, or only in some.
+// It goes by Next and Cause.
+func (f *Fate) SetLost(inEveryOrder bool) {
+	switch {
+	case f.Next == nil:
+		f.Outcome, f.MayStay = Deleted, !inEveryOrder
+	case inEveryOrder && (f.Cause == nil || f.Cause.IsCertain()):
+		f.Outcome = Recreated
+	default:
+		f.Outcome = Raced
+	}
 }
 
 // First returns the fate that starts the cascade.

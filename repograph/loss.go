@@ -45,7 +45,7 @@ func (fs Fates) Losses() Fates {
 // IsCertain reports whether the object is deleted in whatever order the controllers run.
 func (f *Fate) IsCertain() bool {
 	for cause := f; cause != nil; cause = cause.Cause {
-		if cause.Outcome != Deleted && cause.Outcome != Recreated {
+		if cause.Outcome != Deleted && cause.Outcome != Recreated || cause.MayStay {
 			return false
 		}
 	}

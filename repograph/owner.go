@@ -125,6 +125,8 @@ type Failure struct {
 	AsksForValues bool
 	// ForVersion is set for a chart that fails only with the version of Kubernetes that it was given.
 	ForVersion bool
+	// RestsOn is set for a failure that comes only if something is so that git does not show.
+	RestsOn Assumption
 }
 
 // Refusal is a failure that comes from an owner's spec or its controller's settings.

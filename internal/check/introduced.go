@@ -68,6 +68,9 @@ func (c *checker) faultsAtBase(rule *lint.Analyzer, atHead []lint.Diagnostic) ba
 	old := baseline{map[fault]lint.Severity{}, rule.SameInEveryCluster}
 	unchanged := &repograph.Change{Base: c.Change.Base, Head: c.Change.Base}
 	for _, d := range c.run(rule, unchanged, c.copiesAtBase(atHead)) {
+		if d.Severity == lint.Error && c.wasDormant(d) {
+			continue
+		}
 		if d.Hedged {
 			d.Severity = lint.Error
 		}
@@ -78,6 +81,15 @@ func (c *checker) faultsAtBase(rule *lint.Analyzer, atHead []lint.Diagnostic) ba
 		}
 	}
 	return old
+}
+
+// wasDormant reports whether a fault of base is that of an owner which did not run it, and which the change lets run.
+func (c *checker) wasDormant(d lint.Diagnostic) bool {
+	if len(d.Subjects) == 0 {
+		return false
+	}
+	object := c.Change.Base.Object(d.Subjects[0])
+	return c.Change.Woken[d.Subjects[0]] || object != nil && object.Owner != nil && c.Change.Woken[object.Owner.ID]
 }
 
 // copiesAtBase returns the base objects that some diagnostics are mainly about. For an object that is

@@ -159,6 +159,35 @@ type Reinstaller interface {
 	Reinstall(base, head *repograph.Graph, owner repograph.ID) (repograph.Reinstall, bool)
 }
 
+// Remediator is a Controller whose owners may delete objects after a run that fails.
+type Remediator interface {
+	// Remediation returns what a head owner does if the API server refuses one of its objects, or nil if it only tries again.
+	Remediation(change *repograph.Change, live Live, owner *repograph.Owner) *Remediation
+}
+
+// Remediation is an owner's answer to a run that fails.
+type Remediation struct {
+	// Deletes holds objects of the head owner.
+	Deletes []*repograph.Object
+	// Why says what the owner does, and Remedy how to prevent it.
+	Why    repograph.Evidence
+	Remedy string
+}
+
+// Obstructed is a Controller whose owners can refuse to run because of a live object.
+type Obstructed interface {
+	// Obstacle returns why a head owner refuses, or nil. The change has its fates.
+	Obstacle(*repograph.Change, *repograph.Owner) *repograph.Failure
+}
+
+// Sequencer is a Controller whose owners wait for each other.
+type Sequencer interface {
+	// HeldBy returns the suspended owner that keeps another from applying any new commit, or nil.
+	HeldBy(*repograph.Graph, *repograph.Owner) *repograph.Owner
+	// Stalls finds the owners that, after a change, wait for a suspended one. The change has its fates.
+	Stalls(*repograph.Change) []repograph.Remark
+}
+
 // Follower is a Controller that can tell which git repositories an owner fetches.
 type Follower interface {
 	Upstreams(*repograph.Graph, *repograph.Owner) []Upstream

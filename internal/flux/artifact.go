@@ -28,12 +28,35 @@ func pack(rev *controller.Revision, files *tree.Tree, top string, spec sourceSpe
 		files := files.Sub(top)
 		ignored := ignoreRules(rev.Cache, files, spec.Ignore)
 		return files.Filter(func(file tree.File) bool {
-			checkedOut := len(spec.SparseCheckout) == 0 || slices.ContainsFunc(spec.SparseCheckout, func(dir string) bool {
-				return tree.Within(file.Path, path.Clean(dir))
-			})
-			return checkedOut && !file.Symlink && !ignored(file.Path)
+			return spec.checksOut(file.Path) && !file.Symlink && !ignored(file.Path)
 		})
 	})
+}
+
+func (s sourceSpec) checksOut(name string) bool {
+	return len(s.SparseCheckout) == 0 || slices.ContainsFunc(s.SparseCheckout, func(dir string) bool { return tree.Within(name, path.Clean(dir)) })
+}
+
+// whyLeftOut says why pack leaves out a file or directory, and what to do about it. It gives nothing for one that is packed.
+func whyLeftOut(files *tree.Tree, name string, source repograph.ID, spec sourceSpec) (why, help string) {
+	file, isFile := files.File(name)
+	if below := files.Under(name); !isFile && len(below) > 0 {
+		file = below[0]
+	}
+	isIgnoredWith := func(inline string) bool { return ignoreRules(&memo.Cache{}, files, inline)(file.Path) }
+	switch {
+	case !spec.checksOut(file.Path):
+		return "the sparseCheckout of " + source.Title() + " leaves it out", "add its directory to `spec.sparseCheckout`"
+	case file.Symlink:
+		return "Flux leaves out symbolic links", "name the path that the link leads to"
+	case !isIgnoredWith(spec.Ignore):
+		return "", ""
+	case spec.Ignore != "" && (len(ignoreFiles(files)) == 0 || !isIgnoredWith("")):
+		return "the spec.ignore of " + source.Title() + " leaves it out", "let it through in `spec.ignore`, as with `!/" + name + "`"
+	case len(ignoreFiles(files)) > 0:
+		return "a .sourceignore file leaves it out", "let it through in .sourceignore"
+	}
+	return "Flux ignores such a file by default", "rename it, or write a .sourceignore file, which replaces the default list"
 }
 
 // ignoreRules combines the .sourceignore files and spec.ignore. Any pattern turns the default list off.

@@ -17,7 +17,7 @@ const (
 	standInRevision = "0123456789ab"
 	// standInGeneration takes the place of a HelmChart's metadata.generation.
 	standInGeneration = "1"
-	noDigestGate      = "DisableChartDigestTracking=true"
+	noDigestGate      = "DisableChartDigestTracking"
 )
 
 // versionMetadata returns what Flux puts after a plus sign in the version of a release's chart, or "".
@@ -26,7 +26,7 @@ const (
 // adds the revision of a chart in git under reconcileStrategy: Revision, and the generation if there are valuesFiles.
 func (s releaseSpec) versionMetadata(live controller.Live, owner *repograph.Owner) string {
 	if s.tracksDigest() {
-		if isOff, _ := digestTrackingIsOff(live, owner.ID.Cluster); isOff {
+		if isOff, _ := hasHelmGate(live, owner.ID.Cluster, noDigestGate); isOff {
 			return ""
 		}
 		return standInRevision
@@ -58,18 +58,18 @@ func (s releaseSpec) digestAssumptions(
 	if !s.tracksDigest() || !slices.ContainsFunc(rendered, labelsDigest) {
 		return nil
 	}
-	if _, isKnown := digestTrackingIsOff(live, owner.ID.Cluster); isKnown {
+	if _, isKnown := hasHelmGate(live, owner.ID.Cluster, noDigestGate); isKnown {
 		return nil
 	}
 	return []repograph.Assumption{{
-		Kind: repograph.AssumedSetting, Subject: "DisableChartDigestTracking",
+		Kind: repograph.AssumedSetting, Subject: noDigestGate,
 		Message:  "helm-controller adds +DIGEST to the version of a chart that chartRef names",
 		Evidence: "that is its default, and its flags are not in git",
 	}}
 }
 
-// digestTrackingIsOff reports whether helm-controller's feature gate is set, and whether git has its flags at all.
-func digestTrackingIsOff(live controller.Live, cluster string) (isOff, isKnown bool) {
+// hasHelmGate reports whether a feature gate of helm-controller is on, and whether git has its flags at all.
+func hasHelmGate(live controller.Live, cluster, gate string) (isOn, isKnown bool) {
 	var settings [][]byte
 	for _, instance := range live.OfKind(cluster, instanceKind) {
 		settings = append(settings, instance.JSON)
@@ -89,6 +89,6 @@ func digestTrackingIsOff(live controller.Live, cluster string) (isOff, isKnown b
 	if imported := live.Import(cluster); len(settings) == 0 && imported.Versions.Flux != "" {
 		settings = append(settings, []byte(strings.Join(imported.FluxFeatureGates, ",")))
 	}
-	setsGate := func(text []byte) bool { return bytes.Contains(text, []byte(noDigestGate)) }
+	setsGate := func(text []byte) bool { return bytes.Contains(text, []byte(gate+"=true")) }
 	return slices.ContainsFunc(settings, setsGate), len(settings) > 0
 }

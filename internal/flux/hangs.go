@@ -14,7 +14,7 @@ func (*Flux) Hangs(change *repograph.Change, owner *repograph.Owner, _ func() *c
 	name := manifest.Spec[struct {
 		ServiceAccountName string `json:"serviceAccountName"`
 	}](owner.Object.Manifest).ServiceAccountName
-	account := repograph.GroupKind{Kind: "ServiceAccount"}.Named(owner.ID.Cluster, owner.ID.Namespace, name)
+	account := repograph.GroupKind{Kind: "ServiceAccount"}.Named(owner.Destination.Cluster, owner.ID.Namespace, name)
 	if name == "" || !owner.Prunes || change.Head.Object(account) == nil || len(bindingsOf(change.Head, account)) > 0 {
 		return nil
 	}

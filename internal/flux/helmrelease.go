@@ -44,13 +44,18 @@ type releaseSpec struct {
 }
 
 type releaseAction struct {
-	CRDs                    string `json:"crds"`
-	ChartNameChangeStrategy string `json:"chartNameChangeStrategy"`
-	SkipCRDs                bool   `json:"skipCRDs"`
-	DisableHooks            bool   `json:"disableHooks"`
-	DisableWait             bool   `json:"disableWait"`
-	PreserveValues          bool   `json:"preserveValues"`
-	DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+	CRDs                    string      `json:"crds"`
+	ChartNameChangeStrategy string      `json:"chartNameChangeStrategy"`
+	SkipCRDs                bool        `json:"skipCRDs"`
+	DisableHooks            bool        `json:"disableHooks"`
+	DisableWait             bool        `json:"disableWait"`
+	PreserveValues          bool        `json:"preserveValues"`
+	DisableSchemaValidation bool        `json:"disableSchemaValidation"`
+	DisableTakeOwnership    bool        `json:"disableTakeOwnership"`
+	Remediation             remediation `json:"remediation"`
+	Strategy                struct {
+		Name string `json:"name"`
+	} `json:"strategy"`
 }
 
 type postRenderer struct {

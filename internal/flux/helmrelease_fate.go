@@ -123,10 +123,10 @@ func dropped(h controller.Handover, by *repograph.Owner, format string) controll
 	}
 	// A Kustomization applies its other objects before its HelmReleases. A new chart does not wait for it.
 	isAppliedFirst := by.Parent() != nil && by.Parent().ID == h.Next.Owner.ID && !h.Stale().Drops(h.Object.ID)
-	switch hasKeep := h.Next.Manifest.Annotations[helm.Keep.Key] == helm.Keep.Value && skipMarker(h.Next.Manifest) == ""; {
-	case hasKeep && isAppliedFirst:
+	switch getsKeep := hasKeep(h.Next) && skipMarker(h.Next.Manifest) == ""; {
+	case getsKeep && isAppliedFirst:
 		return controller.Verdict{}
-	case hasKeep:
+	case getsKeep:
 		verdict.Action = controller.Race
 	case isAppliedFirst:
 		verdict.Remedy = fmt.Sprintf("give its new manifest `%s`, which Flux applies before the upgrade starts", helm.Keep)
@@ -153,7 +153,7 @@ func decideUpgrade(h controller.Handover) controller.Verdict {
 		return controller.Verdict{}
 	}
 	// helm-controller applies crds/ before the upgrade, so there the new copy's policy counts.
-	isKept := was.Guarded || helm.InCRDsFolder(h.Next.Manifest) && h.Next.Manifest.Annotations[helm.Keep.Key] == helm.Keep.Value
+	isKept := was.Guarded || helm.InCRDsFolder(h.Next.Manifest) && hasKeep(h.Next)
 	switch {
 	case is.RecreatedOnRun && !was.RemovedAfterRun:
 		return controller.Verdict{

@@ -53,7 +53,22 @@ func (h handover) finalizer() controller.Verdict {
 	if parent := h.owner.Parent(); parent != nil && h.adoptedBefore(parent, h.Base, h.Head) {
 		return controller.Verdict{}
 	}
-	return h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
+	verdict := h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
+	if h.mayForget() || h.mayLinger() {
+		verdict.Action = min(verdict.Action, controller.Race)
+	}
+	return verdict
+}
+
+// mayForget reports whether a run that does not prune can take the object out of the inventory first. No later run deletes it then.
+func (h handover) mayForget() bool {
+	return !h.spec.Prune && h.runsStale() && h.Stale().Drops(h.Object.ID)
+}
+
+// mayLinger reports whether a health check can put off the deletion of the Kustomization until another has taken the object over.
+func (h handover) mayLinger() bool {
+	checksHealth := h.spec.Wait || len(h.spec.HealthChecks) > 0
+	return checksHealth && h.runsStale() && h.Next != nil && !h.Stays() && skipMarker(h.Next.Manifest) == ""
 }
 
 // headRun is the run with the head spec, or with the unchanged one.
@@ -70,7 +85,11 @@ func (h handover) headRun() controller.Verdict {
 	case !h.Current.Drops(h.Object.ID):
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	return h.collect(h.Successor.Ref("spec.prune"), "%s prunes what leaves it")
+	verdict := h.collect(h.Successor.Ref("spec.prune"), "%s prunes what leaves it")
+	if h.mayForget() || heldBy(h.Head, h.Successor) != nil && heldBy(h.Base, h.owner) == nil {
+		verdict.Action = min(verdict.Action, controller.Race)
+	}
+	return verdict
 }
 
 // staleRun is the run of the base spec on the head files, before the parent updates or deletes the Kustomization.
@@ -90,6 +109,9 @@ func (h handover) staleRun() controller.Verdict {
 // runsStale reports whether the base spec can meet the head files although head has another spec, or none.
 func (h handover) runsStale() bool {
 	if h.spec.Suspend || h.owner.Assumed || h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest) {
+		return false
+	}
+	if heldBy(h.Base, h.owner) != nil && heldBy(h.Head, h.Successor) != nil {
 		return false
 	}
 	parent := h.owner.Parent()
@@ -157,14 +179,10 @@ func waitsFor(g *repograph.Graph, waiter, target repograph.ID, sameRevision bool
 		if owner == nil || owner.ID.GroupKind() != kustomizationKind {
 			continue
 		}
-		spec := specOf(owner.Object.Manifest)
-		sharesSource := func(other *repograph.Owner) bool {
-			return specOf(other.Object.Manifest).SourceRef.from(other.ID, sourceGroup) == spec.SourceRef.from(owner.ID, sourceGroup)
-		}
-		for _, d := range spec.DependsOn {
+		for _, d := range specOf(owner.Object.Manifest).DependsOn {
 			id := d.from(owner.ID)
 			next := g.Owner(id)
-			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || !sharesSource(next)) {
+			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || !sharesSource(owner, next)) {
 				continue
 			}
 			if id == target {

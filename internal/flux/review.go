@@ -53,7 +53,7 @@ func (*Flux) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 	for _, owner := range change.Head.Owners {
 		switch before := change.Base.Owner(owner.ID); {
 		case owner.ID.GroupKind() == kustomizationKind:
-			remarks = slices.Concat(remarks, unsubstituted(change, owner), ignoredEdits(change, owner))
+			remarks = slices.Concat(remarks, unsubstituted(change, owner), encodedVariables(change, owner), ignoredEdits(change, owner))
 		case before != nil && change.KeepsOldChart(before, owner):
 			chart := owner.Inputs[slices.IndexFunc(owner.Inputs, isChartFile)]
 			remarks = append(remarks, repograph.Remark{Subjects: []repograph.ID{owner.ID}, Cause: chart, Mistake: repograph.Mistake{
@@ -98,6 +98,54 @@ func unsubstituted(change *repograph.Change, owner *repograph.Owner) []repograph
 		}
 	}
 	return remarks
+}
+
+// encodedVariables finds the new uses of a defined variable in the data of a Secret. That is base64 when Flux substitutes.
+func encodedVariables(change *repograph.Change, owner *repograph.Owner) []repograph.Remark {
+	before := change.Base.Owner(owner.ID)
+	if !specOf(owner.Object.Manifest).PostBuild.isSet() || before != nil && repograph.SameObjects(before, owner) {
+		return nil
+	}
+	var remarks []repograph.Remark
+	var defined map[string]bool
+	for _, object := range owner.Objects {
+		for _, name := range encodedUses(object) {
+			if defined == nil {
+				defined = definedFor(change.Head, owner, true)
+			}
+			// A generated Secret gets another name with each edit, so any Secret of base counts.
+			hasUse := func(old *repograph.Object) bool { return slices.Contains(encodedUses(old), name) }
+			if !defined[name] || before != nil && slices.ContainsFunc(before.Objects, hasUse) {
+				continue
+			}
+			text := "${" + name + "}"
+			remarks = append(remarks, repograph.Remark{Subjects: []repograph.ID{object.ID}, Cause: owner.ID.Qualified() + " " + name, Mistake: repograph.Mistake{
+				At:      object.Ref("").Narrow(text),
+				Message: fmt.Sprintf("%s in %s will stay as it is written: the value is base64 by the time that Flux substitutes", text, object.ID.Title()),
+				Help:    "write the Secret as a manifest, with the value under `stringData`",
+			}})
+		}
+	}
+	return remarks
+}
+
+// encodedUses returns the variables that the data of a Secret names, once it is decoded.
+func encodedUses(object *repograph.Object) []string {
+	m := object.Manifest
+	if object.ID.GroupKind() != repograph.Secret || m.Encrypted || marked(m, noSubstitution) != "" {
+		return nil
+	}
+	var names []string
+	document := manifest.Decoded[variableData](m)
+	for _, key := range sortedKeys(document.Data) {
+		if _, isOverridden := document.StringData[key]; isOverridden {
+			continue
+		}
+		for _, use := range unescapedUse.FindAllStringSubmatch(" "+m.SecretValues[key], -1) {
+			names = append(names, use[1])
+		}
+	}
+	return slices.Compact(names)
 }
 
 // definedFor returns an owner's own variables or, if it has none, those that the cluster's Kustomizations take from shared sources.

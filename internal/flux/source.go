@@ -64,6 +64,8 @@ type artifact struct {
 	lacks string
 	// downloads holds the other repository, if the files come from one.
 	downloads []repograph.Remote
+	// leavesOut says why a path of the repository is not among the files, and how to bring it in. It is nil for a download.
+	leavesOut func(name string) (why, help string)
 }
 
 func noArtifact(format string, args ...any) artifact {
@@ -84,6 +86,7 @@ func (a artifact) qualify(build memo.Build) memo.Build {
 		return memo.Unknown(repograph.GapUnsupported, "it does not build without %s", a.lacks)
 	}
 	if a.pin == "" {
+		build.Failure = a.explain(build.Failure)
 		return build
 	}
 	if build.Failure != nil {
@@ -91,6 +94,20 @@ func (a artifact) qualify(build memo.Build) memo.Build {
 	}
 	build.Inputs, build.PatchFiles, build.Patches, build.ChartValues = nil, nil, nil, nil
 	return build
+}
+
+// explain rewords a failure for a path that git has and the artifact lacks. The failure may be nil.
+func (a artifact) explain(failure *repograph.Failure) *repograph.Failure {
+	if failure == nil || failure.Missing == "" || a.leavesOut == nil {
+		return failure
+	}
+	why, help := a.leavesOut(failure.Missing)
+	if why == "" {
+		return failure
+	}
+	explained := *failure // the build is shared
+	explained.Message, explained.Help = failure.Missing+" is in git, but "+why, help
+	return &explained
 }
 
 // describe records where an owner's files come from. Dir is the directory that it reads in the artifact.
@@ -182,6 +199,12 @@ func localArtifact(rev *controller.Revision, id repograph.ID, top string, spec s
 		a.lacks = "the repositories that its source includes"
 	}
 	a.files = pack(rev, files, top, spec)
+	a.leavesOut = func(name string) (why, help string) {
+		if !files.Exists(name) || !tree.Within(name, top) {
+			return "", ""
+		}
+		return whyLeftOut(files.Sub(top), strings.TrimPrefix(name, top+"/"), id, spec)
+	}
 	return a
 }
 

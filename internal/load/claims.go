@@ -35,9 +35,10 @@ func (d *decider) claimFates() repograph.Fates {
 			case d.change.Base.Object(claim.ID) != nil || d.change.Head.Object(claim.ID) != nil:
 				continue // git declares it, so it has a fate of its own
 			case namespace != nil && namespace.Outcome.Lost():
-				fate.Cause, fate.Outcome = namespace, loss(fate.Next, namespace.Outcome != repograph.Raced)
+				fate.Cause = namespace
+				fate.SetLost(true)
 			case policy.WhenDeleted == "Delete" && (set.Cause == nil || !set.Object.Handling.OrphansDependents):
-				fate.Outcome = loss(fate.Next, set.Outcome != repograph.Raced)
+				fate.SetLost(true)
 				explain("spec.persistentVolumeClaimRetentionPolicy.whenDeleted", set.Object.ID.Title()+" deletes its claims")
 			case fate.Next == nil:
 				fate.Outcome = repograph.Orphaned

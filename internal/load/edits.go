@@ -6,11 +6,22 @@ import (
 )
 
 // findIneffective returns the edits that will not reach the cluster.
-func (l *Loader) findIneffective(change *repograph.Change) []repograph.Remark {
-	var remarks []repograph.Remark
+func (l *Loader) findIneffective(change *repograph.Change, base, head *controller.Revision) []repograph.Remark {
+	remarks := overriddenEdits(change, base, head)
 	for _, c := range l.Controllers {
 		if reviewer, ok := c.(controller.EditReviewer); ok {
 			remarks = append(remarks, reviewer.IneffectiveEdits(change)...)
+		}
+	}
+	return remarks
+}
+
+// findWaiting returns the owners that wait for a suspended one.
+func (l *Loader) findWaiting(change *repograph.Change) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, c := range l.Controllers {
+		if sequencer, ok := c.(controller.Sequencer); ok {
+			remarks = append(remarks, sequencer.Stalls(change)...)
 		}
 	}
 	return remarks

@@ -51,10 +51,12 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 	}
 	d.findDelays()
 	d.decidePending()
+	d.decideRefusals()
+	d.decidePending()
 	d.markStuck()
 	d.reconcilePostponed()
 	d.markControllers()
-	change.Fates, change.Stalled = append(change.Fates, d.claimFates()...), d.findStalledRoots()
+	change.Fates, change.Stalled = append(change.Fates, d.claimFates()...), d.findStalled()
 }
 
 func (d *decider) decidePending() {
@@ -62,16 +64,6 @@ func (d *decider) decidePending() {
 		d.decideOwner(d.pending[0])
 	}
 	d.change.Fates = d.order.Where(func(f *repograph.Fate) bool { return d.fates[f.Object.ID] == f })
-}
-
-func loss(next *repograph.Object, certain bool) repograph.Outcome {
-	switch {
-	case next == nil:
-		return repograph.Deleted
-	case certain:
-		return repograph.Recreated
-	}
-	return repograph.Raced
 }
 
 // record keeps a fate unless the object has a worse one. Until is what it waits for, if anything.
@@ -113,6 +105,9 @@ func isWorse(fate, than *repograph.Fate) bool {
 	if isSure(fate) != isSure(than) {
 		return isSure(fate)
 	}
+	if fate.Outcome == than.Outcome {
+		return fate.IsCertain() && !than.IsCertain()
+	}
 	return fate.Outcome > than.Outcome
 }
 
@@ -127,7 +122,7 @@ func (d *decider) cascade(cause *repograph.Fate) {
 	}
 	for _, object := range reached {
 		fate := &repograph.Fate{Object: object, Next: d.next(object), Cause: cause}
-		fate.Outcome = loss(fate.Next, cause.Outcome != repograph.Raced)
+		fate.SetLost(true)
 		d.record(fate, repograph.Assumption{})
 	}
 }

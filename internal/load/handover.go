@@ -134,8 +134,8 @@ func (d *decider) lossOf(question controller.Handover, verdict controller.Verdic
 	case verdict.ByOwnRun:
 		fate.Next = question.Next
 	}
-	certain := verdict.Action == controller.Delete && (cause == nil || cause.Outcome != repograph.Raced)
-	fate.Cause, fate.Outcome = cause, loss(fate.Next, certain)
+	fate.Cause = cause
+	fate.SetLost(verdict.Action == controller.Delete)
 	if question.OwnerFate == repograph.Orphaned {
 		message := "it leaves git, but nothing deletes it, so it goes on running"
 		fate.Why = append(fate.Why, repograph.Evidence{Message: message, At: question.Object.Owner.Ref("metadata.name")})
@@ -184,6 +184,5 @@ func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering 
 }
 
 func (d *decider) cannotApply(owner *repograph.Owner) bool {
-	failsBuild := func(v repograph.Variable) bool { return !v.Emptied && v.Imported == "" }
 	return slices.ContainsFunc(owner.Undefined, failsBuild) || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
 }

@@ -77,7 +77,6 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 
 	l.findPlainSecrets(change, base.rev, head.rev)
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
-	change.Fates = append(change.Fates, forcedFates(change)...)
 	markLosses(change)
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
@@ -86,7 +85,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	change.Alone = unowned.Change
 	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)
 	change.Coverage = findCoverage(change, base.rev, head.rev, unowned)
-	change.Ineffective = l.findIneffective(change)
+	change.Ineffective, change.Waiting = l.findIneffective(change, base.rev, head.rev), l.findWaiting(change)
 	l.findUnusedValues(change, base, head)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change.InGit(), Base: baseFiles, Head: headFiles, All: l.All, Excluded: l.Repo.Excluded,

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -14,35 +15,63 @@ type delay struct {
 	until   repograph.Assumption
 }
 
-// findDelays finds the owners that are suspended, that do not get their new spec, or whose chart is not
-// packaged again. It notes in the change which objects wait for them.
+// findDelays finds the owners that are suspended or wait for one that is, that do not get their new spec, or whose chart
+// is not packaged again. It notes in the change which objects wait for them.
 func (d *decider) findDelays() {
 	d.delays, d.change.Postponed = map[repograph.ID]delay{}, map[repograph.ID]repograph.Assumption{}
+	d.change.Woken = map[repograph.ID]bool{}
 	for _, after := range d.change.Head.Owners { // parents first, since they hold back their children's specs
 		before := d.change.Base.Owner(after.ID)
 		if found, isDelayed := d.delayOf(before, after); isDelayed {
 			d.delays[after.ID] = found
 			d.postpone(before, after, found)
+		} else if before != nil && d.wakes(before, after) {
+			d.change.Woken[after.ID] = true
 		}
 	}
 }
 
+func (d *decider) wakes(before, after *repograph.Owner) bool {
+	if holderOf(d.Controllers, d.change.Base, before) != nil {
+		return holderOf(d.Controllers, d.change.Head, after) == nil
+	}
+	return before.WaitsForVersion && before.Failure != nil && before.ChartVersion != after.ChartVersion
+}
+
 func (d *decider) delayOf(before, after *repograph.Owner) (delay, bool) {
 	until, lacksNewSpec := d.change.Postponed[after.ID]
+	holder := holderOf(d.Controllers, d.change.Head, after)
 	switch {
 	case lacksNewSpec && before == nil:
 		return delay{nil, until}, true
-	case lacksNewSpec && before.Suspended:
+	case lacksNewSpec && holderOf(d.Controllers, d.change.Base, before) != nil:
 		return delay{before, until}, true
 	case lacksNewSpec:
 		return delay{d.staleOf(before)().Owner, until}, true
-	case after.Suspended && (before == nil || before.Suspended):
-		return delay{before, awaiting(after, "is resumed", "it is suspended")}, true
+	case holder != nil && (before == nil || holderOf(d.Controllers, d.change.Base, before) != nil) && d.staysSuspended(holder):
+		return delay{before, awaiting(holder, "is resumed", "it is suspended")}, true
 	case before != nil && d.change.KeepsOldChart(before, after):
 		until = awaiting(after, "gets a new version of its chart", "the version in Chart.yaml stays the same")
 		return delay{d.renderAtBase(after), until}, true
 	}
 	return delay{}, false
+}
+
+// holderOf returns the suspended owner that keeps an owner from running: itself, or one that it waits for. Otherwise it returns nil.
+func holderOf(controllers controller.All, g *repograph.Graph, owner *repograph.Owner) *repograph.Owner {
+	if owner == nil || owner.Suspended {
+		return owner
+	}
+	if sequencer, ok := controllers.For(owner.ID.GroupKind()).(controller.Sequencer); ok {
+		return sequencer.HeldBy(g, owner)
+	}
+	return nil
+}
+
+// staysSuspended reports whether a suspended head owner has no chance to run head first.
+func (d *decider) staysSuspended(owner *repograph.Owner) bool {
+	before := d.change.Base.Owner(owner.ID)
+	return before == nil || before.Suspended
 }
 
 func awaiting(owner *repograph.Owner, event, evidence string) repograph.Assumption {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
@@ -18,7 +19,7 @@ import (
 
 // recall finds the base owners whose live objects are not those that the files of base give. It looks only
 // where the change brings that to bear, since each look costs some renders.
-func (h *history) recall(change *repograph.Change) map[repograph.ID]*walk.Recollection {
+func (h *history) recall(change *repograph.Change, controllers controller.All) map[repograph.ID]*walk.Recollection {
 	fates := map[repograph.ID]*repograph.Fate{}
 	sparesData := map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
@@ -31,9 +32,9 @@ func (h *history) recall(change *repograph.Change) map[repograph.ID]*walk.Recoll
 	for _, before := range change.Base.Owners {
 		after, fate := change.Head.Owner(before.ID), cmp.Or(fates[before.ID], &repograph.Fate{})
 		var found *walk.Recollection
-		switch {
-		case before.Suspended && (fate.Outcome.Lost() || after != nil && !after.Suspended):
-			found = h.lastRun(change, before)
+		switch holder := holderOf(controllers, change.Base, before); {
+		case holder != nil && (fate.Outcome.Lost() || after != nil && holderOf(controllers, change.Head, after) == nil):
+			found = h.lastRun(change, controllers, before, holder)
 		case before.WaitsForVersion && (sparesData[before] || after != nil && after.ChartVersion != before.ChartVersion):
 			found = h.lastPackaged(change, before)
 		case !before.TracksOrphans || before.Prunes || before.Failure != nil:
@@ -49,20 +50,20 @@ func (h *history) recall(change *repograph.Change) map[repograph.ID]*walk.Recoll
 	return recollections
 }
 
-// lastRun returns what a suspended owner applied at the last commit before its suspension.
-func (h *history) lastRun(change *repograph.Change, owner *repograph.Owner) *walk.Recollection {
-	for revision := range h.earlier(h.commits(maxEdits, h.maySuspend(owner))) {
+// lastRun returns what an owner applied at the last commit before the suspension of its holder, which may be itself.
+func (h *history) lastRun(change *repograph.Change, controllers controller.All, owner, holder *repograph.Owner) *walk.Recollection {
+	for revision := range h.earlier(h.commits(maxEdits, h.maySuspend(holder))) {
 		ran := revision.Graph.Owner(owner.ID)
-		if ran == nil || ran.Suspended || ran.Failure != nil {
+		if ran == nil || holderOf(controllers, revision.Graph, ran) != nil || ran.Failure != nil {
 			continue
 		}
 		return &walk.Recollection{Ran: ran, LastRun: ran.Object.Manifest, Objects: asRecalled(owner, ran.Objects, &repograph.Recalled{
-			Why:    fmt.Sprintf("it is live as it was before %s, which suspended %s", revision.Commit, owner.ID.Title()),
-			Remedy: "first resume " + owner.ID.Title() + " with the object in git, and let it reconcile",
+			Why:    fmt.Sprintf("it is live as it was before %s, which suspended %s", revision.Commit, holder.ID.Title()),
+			Remedy: "first resume " + holder.ID.Title() + " with the object in git, and let it reconcile",
 		})}
 	}
 	// It may never have run, or last ran before the commits that can be seen.
-	found := h.withOrphans(change, owner, owner.ID.Title()+" was suspended", false)
+	found := h.withOrphans(change, owner, holder.ID.Title()+" was suspended", false)
 	if h.isCut {
 		found = cmp.Or(found, &walk.Recollection{Ran: owner, Objects: owner.Objects})
 		found.Gaps = []repograph.Gap{{

@@ -14,7 +14,7 @@ const maxRounds = 16
 // left there, and head gains what this change leaves there. Each of these can alter the fates.
 func (l *Loader) settle(ctx context.Context, change *repograph.Change, base, head *side, past *history) {
 	l.decide(ctx, change, base, head)
-	if recollections := past.recall(change); len(recollections) > 0 {
+	if recollections := past.recall(change, l.Controllers); len(recollections) > 0 {
 		base.Recall(ctx, recollections)
 		head.BuildOn(ctx, base.Walker)
 		l.decide(ctx, change, base, head)

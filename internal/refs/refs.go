@@ -19,7 +19,7 @@ type Use struct {
 	At, PartAt repograph.Ref
 	Need       Need
 	Form       Form
-	// MayCreate is set when the user's own chart or operator may be what creates the target.
+	// MayCreate is set when the user's own chart, operator or installer may be what creates the target.
 	MayCreate bool
 }
 

@@ -78,7 +78,6 @@ var (
 		{path: "spec.verify.secretRef", to: kinds{secret}},
 	}}
 	fluxOwnerReferences = []reference{
-		{path: "spec.serviceAccountName", to: kinds{ServiceAccount}},
 		{path: "spec.kubeConfig.secretRef", to: kinds{secret}, parts: oneKey},
 	}
 	stores = kinds{secretStore, clusterSecretStore}

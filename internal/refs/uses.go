@@ -181,6 +181,9 @@ func (c *collector) owner(owner *repograph.Owner) {
 			c.uses = append(c.uses, use)
 		}
 	}
+	if owner.Engine == repograph.Flux && owner.ID.GroupKind() != repograph.ResourceSet {
+		c.impersonation(owner)
+	}
 	if owner.Complete() {
 		return
 	}
@@ -194,4 +197,12 @@ func (c *collector) owner(owner *repograph.Owner) {
 		}
 	}
 	c.values(owner)
+}
+
+// impersonation adds the account that a Flux owner acts as. That is in the cluster to which the owner applies.
+// Whoever gives Flux access to another cluster often creates the account there too.
+func (c *collector) impersonation(owner *repograph.Owner) {
+	c.place.Cluster = owner.Destination.Cluster
+	account := c.index.document(c.object).at("spec.serviceAccountName")
+	c.add(ServiceAccount, "", account.String(), Use{At: c.ref(account), MayCreate: c.place.Cluster != owner.ID.Cluster})
 }

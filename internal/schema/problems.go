@@ -61,7 +61,7 @@ func (c *checker) missing(field repograph.Path) {
 func (c *checker) wrongType(field repograph.Path, value any, want string) {
 	c.hasWrongType = true
 	is := typeOf(value)
-	p := Problem{Field: field, Text: c.written(value), Message: fmt.Sprintf("must be %s, not %s", typeNames[want], typeNames[is])}
+	p := Problem{Field: field, IsWrongType: true, Text: c.written(value), Message: fmt.Sprintf("must be %s, not %s", typeNames[want], typeNames[is])}
 	if want == "string" && is != "object" && is != "array" {
 		p.Hint = "put the value in quotes; for a Flux variable, the quotes must be a part of the variable's value"
 	}

@@ -70,6 +70,8 @@ type Problem struct {
 	Hint string
 	// MayBeNewer is set where the API server may know better, as for a field that a later version of the schema has.
 	MayBeNewer bool
+	// IsWrongType is set for a BadValue that can't even be decoded.
+	IsWrongType bool
 	// Text is the key or the value as it is written, for finding its line.
 	Text string
 }

@@ -71,6 +71,21 @@ func (s *Set) Verdict(change *repograph.Change, object *repograph.Object, schema
 	return verdict
 }
 
+// Invalidity returns a problem for which the API server answers that an object is invalid, or nil. An object with
+// a wrong type or an unknown field does not get that far: it can't be decoded.
+func (s *Set) Invalidity(change *repograph.Change, object *repograph.Object) *Problem {
+	if !isWritten(object) {
+		return nil
+	}
+	schema, problems := s.Check(object)
+	refused := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return s.Verdict(change, object, schema, p) != Refused })
+	stopsDecoding := func(p Problem) bool { return p.IsWrongType || p.Kind == UnknownField || p.Kind == RepeatedItem }
+	if len(refused) == 0 || slices.ContainsFunc(refused, stopsDecoding) {
+		return nil
+	}
+	return &refused[0]
+}
+
 // mayComeFromUnknown reports whether a chart may have made a wrong value of one that is not in git, as int does of a placeholder.
 func mayComeFromUnknown(object *repograph.Object, p Problem) bool {
 	if object.Owner == nil || len(object.Owner.UnknownValues) == 0 || p.Kind == UnknownField {

@@ -27,7 +27,7 @@ var rootPaths = []repograph.Path{"spec.path", "spec.source.path", "spec.sources[
 func (s *search) stalledRoots(change *repograph.Change) []controller.Advice {
 	var advice []controller.Advice
 	for _, after := range change.Head.Owners {
-		if _, isStalled := change.Stalled[after.ID]; !isStalled {
+		if _, isStalled := change.Stalled[after.ID]; !isStalled || after.Parent() != nil {
 			continue
 		}
 		before := change.Base.Owner(after.ID)

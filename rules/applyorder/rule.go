@@ -8,6 +8,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/refs"
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
+	"github.com/gitopsvet/gitopsvet/rules/internal/remark"
 )
 
 //go:embed doc.md
@@ -36,6 +37,12 @@ func run(pass *lint.Pass) {
 	}
 	checkLateBinding(pass, index)
 	checkRebuild(pass, index)
+	checkHealthChecks(pass)
+	for _, waiting := range pass.Change.Waiting {
+		d := remark.Diagnostic(waiting)
+		d.Severity = lint.Warning
+		pass.Report(d)
+	}
 }
 
 func check(pass *lint.Pass, use refs.Use, provider *repograph.Object) {

@@ -52,6 +52,9 @@ func premiseOf(change *repograph.Change, owner *repograph.Owner, failure *repogr
 	if guess, isOpen := owner.OpenAssumption(); isOpen {
 		return guess
 	}
+	if failure.RestsOn.Message != "" {
+		return failure.RestsOn
+	}
 	before := change.Base.Owner(owner.ID)
 	isInstalledChart := failure.Missing == "" && !failure.WithAnyValues && before != nil && before.Chart != ""
 	switch {

@@ -81,6 +81,11 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 		d.Help = "add it or remove the reference; if the cluster has it by now, run `gitopsvet import` again"
 		isLikelyMissing = !w.mayExist(ref) && len(w.index.UnseenMakers(ref.Target)) == 0 || isLikelyMissing
 	}
+	if old, isLeft := w.leftBehind(ref); isLeft {
+		d.Message += "; before its move it used the one in " + old.Namespace
+		d.Help = "make one in " + ref.Target.Namespace + " too; waive this if that is done outside git"
+		return d, true
+	}
 	if nearest != "" {
 		d.Help = "did you mean " + nearest + "?"
 	}

@@ -111,6 +111,32 @@ func (w *world) oftenOutsideGit(ref dangling) bool {
 	return !c.keptInGit[kind]
 }
 
+// leftBehind returns the namesake of a target that the referrer used at base, from another namespace. Whatever
+// made that one outside git is not known to make one in the new namespace too.
+func (w *world) leftBehind(ref dangling) (repograph.ID, bool) {
+	if w.Change.Base.Owner(ref.from.ID) != nil || ref.Target.Namespace != ref.from.ID.Namespace || len(w.index.UnseenMakers(ref.Target)) > 0 {
+		return repograph.ID{}, false
+	}
+	var old repograph.ID
+	for _, before := range w.Change.Base.Owners {
+		isPredecessor := placeless(before.ID) == placeless(ref.from.ID) || len(before.Paths) > 0 && slices.Equal(before.Paths, ref.from.Paths)
+		for _, reference := range before.References {
+			if reference.Target == ref.Target {
+				return repograph.ID{}, false // base relied on it too
+			}
+			if isPredecessor && placeless(reference.Target) == placeless(ref.Target) && !w.Graph.Owner(before.ID).InGit() {
+				old = reference.Target
+			}
+		}
+	}
+	return old, old.Name != ""
+}
+
+func placeless(id repograph.ID) repograph.ID {
+	id.Namespace = ""
+	return id
+}
+
 // mayExist reports whether a part that can't be rendered may hold a target.
 func (w *world) mayExist(ref dangling) bool {
 	return w.Graph.Lookup(ref.Target).Presence == repograph.MayExist

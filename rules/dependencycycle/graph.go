@@ -6,7 +6,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// edge is one dependsOn entry, or a Kustomization that is ready only once its child is.
+// edge is one dependsOn entry, or a Kustomization that is ready only once another owner is.
 type edge struct {
 	from, to *repograph.Owner
 	field    string
@@ -17,7 +17,12 @@ func (e edge) ref() repograph.Ref { return e.from.Ref(e.field) }
 func edges(graph *repograph.Graph, from *repograph.Owner) []edge {
 	var found []edge
 	for _, reference := range from.References {
-		if to := graph.Owner(reference.Target); reference.Role == repograph.DependsOn && to != nil && !to.ID.Unresolved() {
+		to := graph.Owner(reference.Target)
+		if to == nil || to.ID.Unresolved() {
+			continue
+		}
+		// A Kustomization skips a health check on itself.
+		if reference.Role == repograph.DependsOn || reference.Role == repograph.HealthCheck && to != from {
 			found = append(found, edge{from, to, reference.Field})
 		}
 	}

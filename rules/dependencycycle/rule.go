@@ -25,7 +25,7 @@ func run(pass *lint.Pass) {
 		loop := shortestLoop(pass.Graph, members, newestEdge(pass, members))
 		d := lint.Diagnostic{
 			At: loop[0].ref(), Cause: members[0].ID.Qualified(), Key: "loop",
-			Help: "remove one of these dependsOn entries, or the wait",
+			Help: "remove one of these dependsOn entries, or the wait or health check",
 		}
 		for _, member := range members {
 			d.Subjects = append(d.Subjects, member.ID)

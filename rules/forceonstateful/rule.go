@@ -21,11 +21,19 @@ const narrow = "turn force off here, and ask for it only on the objects that nee
 
 func run(pass *lint.Pass) {
 	recreated := pass.Change.Fates.Where(func(f *repograph.Fate) bool { return f.First().ByOwnRun && f.Outcome.Lost() })
-	isForced := func(f *repograph.Fate) bool { return !f.Refusal.At.IsZero() }
-	for _, fate := range recreated.Where(isForced) {
-		pass.ReportFates(repograph.Fates{fate}, wordForcedEdit)
+	var refusals []repograph.Evidence
+	byRefusal := map[repograph.Evidence]repograph.Fates{}
+	for _, fate := range recreated {
+		refusal := fate.First().Refusal
+		if refusal.Message != "" && byRefusal[refusal] == nil {
+			refusals = append(refusals, refusal)
+		}
+		byRefusal[refusal] = append(byRefusal[refusal], fate)
 	}
-	for _, fates := range recreated.Where(func(f *repograph.Fate) bool { return !isForced(f) }).ByCause() {
+	for _, refusal := range refusals {
+		pass.ReportFates(byRefusal[refusal], func(fates repograph.Fates) (lint.Diagnostic, bool) { return wordRefusal(pass.Graph, fates), true })
+	}
+	for _, fates := range byRefusal[repograph.Evidence{}].ByCause() {
 		pass.ReportFates(fates, func(fates repograph.Fates) (lint.Diagnostic, bool) { return wordRecreation(pass.Graph, fates) })
 	}
 	for object := range pass.Graph.Objects() {
@@ -59,12 +67,34 @@ func wordRecreation(g *repograph.Graph, fates repograph.Fates) (lint.Diagnostic,
 	return d, loss.Matters(g, worst)
 }
 
-// wordForcedEdit is for one object whose update is refused while force is on.
-func wordForcedEdit(fates repograph.Fates) (lint.Diagnostic, bool) {
-	id, refusal := fates[0].Object.ID, fates[0].Refusal
-	return lint.Diagnostic{
-		Severity: lint.Error, At: refusal.At, Subjects: []repograph.ID{id}, Cause: id.Qualified() + " " + string(refusal.At.Field),
-		Message: fmt.Sprintf("%s will be deleted and created again, empty: %s, and force is on", id.Title(), refusal.Message),
-		Related: fates[0].Why, Help: "undo that edit, or make a new one under another name and copy the data",
-	}, true
+// wordRefusal is for what force or a remediation deletes because the API server refuses one object.
+func wordRefusal(g *repograph.Graph, fates repograph.Fates) lint.Diagnostic {
+	fates = loss.WorstFirst(g, fates)
+	worst, first := fates[0], fates[0].First()
+	verb, again := "will", " and created again"
+	if !worst.IsCertain() {
+		verb = "can"
+	}
+	if first.Next == nil {
+		again = ""
+	} else if worst.Loses.IsData() {
+		again += ", empty"
+	}
+	reason := first.Refusal.Message
+	if worst != first {
+		reason = "in " + first.Object.ID.Title() + ", " + reason
+	}
+	at := first.Refusal.At
+	d := lint.Diagnostic{
+		At: at, Subjects: fates.IDs(), Cause: at.Object.ID.Qualified() + " " + string(at.Field), Worsened: true,
+		Message: fmt.Sprintf("%s %s be deleted%s%s: %s", worst.Object.ID.Title(), verb, again, loss.Others(fates), reason),
+		Related: worst.Evidence(), Help: cmp.Or(first.Remedy, "undo that edit, or make a new one under another name and copy the data"),
+	}
+	switch {
+	case worst.Controller, worst.Loses != repograph.NoLoss, g.HoldsData(worst.Object.ID.GroupKind()):
+		d.Severity = lint.Error
+	case len(fates) == 1 && first.Next != nil && first.Remedy == "":
+		d.Severity, d.Help = lint.Note, "there is nothing to do if its pods may stop for a while; no data goes with it"
+	}
+	return d
 }

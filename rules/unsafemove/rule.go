@@ -39,7 +39,7 @@ func run(pass *lint.Pass) {
 func word(change *repograph.Change, fates repograph.Fates, moved *repograph.Fate) lint.Diagnostic {
 	g, worst := change.Head, fates[0]
 	verb := "will"
-	if worst.Outcome == repograph.Raced {
+	if worst.Outcome == repograph.Raced || worst.MayStay {
 		verb = "can"
 	}
 	// The journey names what moves.

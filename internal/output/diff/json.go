@@ -73,7 +73,7 @@ func (d *Diff) Records(withContent bool) Records {
 			// A step with two sides has two records, so that a script that looks for either action finds it.
 			if s.moves() && s.action != move {
 				also(move)
-			} else if s.action == replace && s.fate == nil {
+			} else if s.action == replace && (s.fate == nil || s.fate.Refusal.At.Object == s.after) {
 				also(update)
 			}
 		}
@@ -86,6 +86,8 @@ func (d *Diff) record(s *step, withContent bool) Record {
 	switch {
 	case s.action == refuse:
 		record.Outcome = "refused"
+	case s.mayStay():
+		record.Outcome = jsonOutcomes[repograph.Raced]
 	case s.fate != nil && s.fate.Outcome != repograph.Kept:
 		record.Outcome = jsonOutcomes[s.fate.Outcome]
 	case s.action == replace || s.action == rerun:

@@ -65,6 +65,11 @@ func (s *step) moves() bool {
 	return s.fate != nil && from != nil && to != nil && from.ID != to.ID
 }
 
+// mayStay reports whether the object is deleted for good in some orders of the controllers, and stays in others.
+func (s *step) mayStay() bool {
+	return s.fate != nil && s.fate.Outcome == repograph.Deleted && !s.fate.IsCertain()
+}
+
 // isHook reports whether the object is created anew on each run, as its author intends.
 func (s *step) isHook() bool {
 	object := s.object()
@@ -125,10 +130,8 @@ func stepsOf(change *repograph.Change) []*step {
 
 // stepOfFate returns nil for a fate that leaves the object where it is.
 func stepOfFate(change *repograph.Change, fate *repograph.Fate) *step {
-	s := &step{id: fate.Object.ID, before: fate.Object, after: fate.Next, fate: fate}
+	s := &step{id: fate.Object.ID, before: fate.Object, after: fate.Next, fate: fate, reason: fate.Refusal.Message}
 	switch outcome := fate.Outcome; {
-	case !fate.Refusal.At.IsZero():
-		return nil // its update is the step, and shows the edit
 	case outcome == repograph.Deleted || outcome == repograph.Stuck:
 		s.action = remove
 	case outcome.Lost():

@@ -46,6 +46,9 @@ func (d *Diff) remarks(s *step) []string {
 	if s.fate != nil && outcomeRemarks[s.fate.Outcome] != "" {
 		remarks = append(remarks, outcomeRemarks[s.fate.Outcome])
 	}
+	if s.mayStay() {
+		remarks = append(remarks, "if the controllers run in one order")
+	}
 	if s.reason != "" {
 		remarks = append(remarks, s.reason)
 	}

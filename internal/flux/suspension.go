@@ -1,0 +1,130 @@
+package flux
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// HeldBy returns the suspended Kustomization that keeps another from applying any new commit, or nil.
+func (*Flux) HeldBy(g *repograph.Graph, owner *repograph.Owner) *repograph.Owner {
+	return heldBy(g, owner)
+}
+
+// heldBy follows dependsOn. A dependency with the same source must have applied the same commit, which a suspended one
+// never does. Its dependent is then not ready, and so holds back its own dependents, whatever their source.
+func heldBy(g *repograph.Graph, owner *repograph.Owner) *repograph.Owner {
+	if owner == nil || owner.ID.GroupKind() != kustomizationKind {
+		return nil
+	}
+	seen := map[*repograph.Owner]bool{owner: true}
+	for queue := []*repograph.Owner{owner}; len(queue) > 0; queue = queue[1:] {
+		for _, wait := range dependenciesOf(g, queue[0]) {
+			if wait.on.Suspended && sharesSource(queue[0], wait.on) {
+				return wait.on
+			}
+			if !wait.on.Suspended && !seen[wait.on] {
+				seen[wait.on], queue = true, append(queue, wait.on)
+			}
+		}
+	}
+	return nil
+}
+
+// wait is an owner that has to be ready, and the field that asks for that.
+type wait struct {
+	on    *repograph.Owner
+	field string
+}
+
+// dependenciesOf returns what a Kustomization or HelmRelease depends on. An entry with a readyExpr has a test of its own, and is left out.
+func dependenciesOf(g *repograph.Graph, owner *repograph.Owner) []wait {
+	var waits []wait
+	for i, d := range specOf(owner.Object.Manifest).DependsOn {
+		if on := g.Owner(d.from(owner.ID)); on != nil && d.ReadyExpr == "" {
+			waits = append(waits, wait{on, fmt.Sprintf("spec.dependsOn[%d].name", i)})
+		}
+	}
+	return waits
+}
+
+// healthChecksOf returns the other Kustomizations whose health a Kustomization checks.
+func healthChecksOf(g *repograph.Graph, owner *repograph.Owner) []wait {
+	var waits []wait
+	for _, reference := range owner.References {
+		if reference.Role == repograph.HealthCheck {
+			waits = append(waits, wait{g.Owner(reference.Target), reference.Field})
+		}
+	}
+	if specOf(owner.Object.Manifest).Wait {
+		for _, object := range owner.Objects {
+			waits = append(waits, wait{object.Owns, "spec.wait"})
+		}
+	}
+	return slices.DeleteFunc(waits, func(w wait) bool {
+		return w.on == nil || w.on == owner || w.on.ID.GroupKind() != kustomizationKind
+	})
+}
+
+func sharesSource(a, b *repograph.Owner) bool {
+	return specOf(a.Object.Manifest).SourceRef.from(a.ID, sourceGroup) == specOf(b.Object.Manifest).SourceRef.from(b.ID, sourceGroup)
+}
+
+// Stalls finds the owners that, after a change, wait for a suspended one.
+func (*Flux) Stalls(change *repograph.Change) []repograph.Remark {
+	if !slices.ContainsFunc(change.Head.Owners, func(owner *repograph.Owner) bool { return owner.Suspended }) {
+		return nil
+	}
+	var remarks []repograph.Remark
+	for _, owner := range change.Head.Owners {
+		kind := owner.ID.GroupKind()
+		if owner.Suspended || kind != kustomizationKind && kind != repograph.HelmRelease {
+			continue
+		}
+		for _, w := range dependenciesOf(change.Head, owner) {
+			isBehind := kind == kustomizationKind && w.on.Suspended && sharesSource(owner, w.on)
+			if neverRuns(change, w.on) || isBehind && stallMatters(change, owner) {
+				remarks = append(remarks, w.remark(owner, "will apply nothing until %s is resumed, because it depends on it"))
+			}
+		}
+		if kind != kustomizationKind {
+			continue
+		}
+		for _, w := range healthChecksOf(change.Head, owner) {
+			if neverRuns(change, w.on) {
+				remarks = append(remarks, w.remark(owner, "will fail its health check until %s is resumed, because one that has never run is not ready"))
+			}
+		}
+	}
+	return remarks
+}
+
+// neverRuns reports whether a change creates an owner, or creates it again, in a suspended state.
+func neverRuns(change *repograph.Change, owner *repograph.Owner) bool {
+	if !owner.Suspended || len(change.Base.Owners) == 0 {
+		return false
+	}
+	if change.Base.Owner(owner.ID) == nil {
+		return !change.Base.MayHide(owner.Object)
+	}
+	fate := change.Fates.Of(owner.ID)
+	return fate != nil && fate.Outcome.Lost()
+}
+
+// stallMatters reports whether a change starts an owner's stall, or gives it something to apply.
+func stallMatters(change *repograph.Change, owner *repograph.Owner) bool {
+	before := change.Base.Owner(owner.ID)
+	return before == nil || heldBy(change.Base, before) == nil || change.Alters(before, owner)
+}
+
+func (w wait) remark(waiter *repograph.Owner, format string) repograph.Remark {
+	return repograph.Remark{
+		Subjects: []repograph.ID{waiter.ID, w.on.ID}, Cause: w.on.ID.Qualified() + " suspended",
+		Related: []repograph.Evidence{{Message: "it is suspended here", At: w.on.Ref("spec.suspend")}},
+		Mistake: repograph.Mistake{
+			At: waiter.Ref(w.field), Message: waiter.ID.Title() + " " + fmt.Sprintf(format, w.on.ID.Title()),
+			Help: "resume " + w.on.ID.Title() + ", or stop waiting for it while it is suspended",
+		},
+	}
+}
