@@ -84,16 +84,22 @@ func (*Flux) Stalls(change *repograph.Change) []repograph.Remark {
 		}
 		for _, w := range dependenciesOf(change.Head, owner) {
 			isBehind := kind == kustomizationKind && w.on.Suspended && sharesSource(owner, w.on)
-			if neverRuns(change, w.on) || isBehind && stallMatters(change, owner) {
+			switch {
+			case neverRuns(change, w.on), isBehind && stallMatters(change, owner):
 				remarks = append(remarks, w.remark(owner, "will apply nothing until %s is resumed, because it depends on it"))
+			case mayStopUnready(change, w.on):
+				remarks = append(remarks, w.remark(owner, "can wait until %s is resumed, because that may be suspended while it is not ready"))
 			}
 		}
 		if kind != kustomizationKind {
 			continue
 		}
 		for _, w := range healthChecksOf(change.Head, owner) {
-			if neverRuns(change, w.on) {
+			switch {
+			case neverRuns(change, w.on):
 				remarks = append(remarks, w.remark(owner, "will fail its health check until %s is resumed, because one that has never run is not ready"))
+			case mayStopUnready(change, w.on):
+				remarks = append(remarks, w.remark(owner, "can fail its health check until %s is resumed, because that may be suspended while it is not ready"))
 			}
 		}
 	}
@@ -110,6 +116,16 @@ func neverRuns(change *repograph.Change, owner *repograph.Owner) bool {
 	}
 	fate := change.Fates.Of(owner.ID)
 	return fate != nil && fate.Outcome.Lost()
+}
+
+// mayStopUnready reports whether a change suspends a Kustomization that a new commit first makes wait for a dependency.
+// It keeps the status that it has at that moment.
+func mayStopUnready(change *repograph.Change, owner *repograph.Owner) bool {
+	before := change.Base.Owner(owner.ID)
+	if !owner.Suspended || before == nil || before.Suspended || owner.ID.GroupKind() != kustomizationKind {
+		return false
+	}
+	return slices.ContainsFunc(dependenciesOf(change.Base, before), func(w wait) bool { return sharesSource(before, w.on) })
 }
 
 // stallMatters reports whether a change starts an owner's stall, or gives it something to apply.

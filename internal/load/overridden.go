@@ -89,12 +89,11 @@ func overriddenField(base *repograph.Graph, was, is *repograph.Manifest, copies 
 }
 
 func overrideRemark(file string, object *repograph.Object, field repograph.Path) repograph.Remark {
-	keys := slices.DeleteFunc(field.Steps(), func(step repograph.Step) bool { return step.IsItem })
 	return repograph.Remark{
 		Subjects: []repograph.ID{object.ID}, Cause: file + " " + object.ID.Name + " " + string(field),
-		Related: []repograph.Evidence{{Message: "its build has the patch", At: object.Owner.Ref("spec.patches")}},
+		Related: []repograph.Evidence{{Message: "this value is applied instead", At: object.At(field)}},
 		Mistake: repograph.Mistake{
-			At:      repograph.Ref{Revision: repograph.Head, Path: file, Field: field, Text: keys[len(keys)-1].Key},
+			At:      object.Ref("metadata.name"),
 			Message: fmt.Sprintf("the edit of %s in %s will not reach the cluster: a patch overrides that field", field, object.ID.Title()),
 			Help:    "make the edit in that patch, or exempt the object from it; a merge patch replaces a whole list",
 		},

@@ -16,6 +16,8 @@ type refusal struct {
 	repograph.Evidence
 	// isInvalid is set if the server refuses it as a new object too, so that a deletion does not help.
 	isInvalid bool
+	// isForbidden is set if admission refuses it. Force does not act on that.
+	isForbidden bool
 	// mayPass is set if the live object may be gone by then.
 	mayPass bool
 }
@@ -48,7 +50,7 @@ func (d *decider) decideForce(schemas *schema.Set, after *repograph.Object) {
 		return
 	}
 	refused := d.refusalOf(schemas, after)
-	if refused == nil || refused.isInvalid && after.Owner.Engine != repograph.Flux {
+	if refused == nil || refused.isForbidden || refused.isInvalid && after.Owner.Engine != repograph.Flux {
 		return
 	}
 	if !refused.isInvalid && !controller.IsVital(d.change.Head, after) {
@@ -60,7 +62,7 @@ func (d *decider) decideForce(schemas *schema.Set, after *repograph.Object) {
 		Why:     []repograph.Evidence{forced.Handling.Why, {Message: "the live value", At: before.At(refused.At.Field)}},
 	}
 	if refused.isInvalid {
-		fate.Next, fate.Remedy = nil, "correct it, and "+forced.Handling.Remedy
+		fate.Next, fate.Remedy = nil, "correct it; to be safe from the next slip, "+forced.Handling.Remedy
 	}
 	// An owner whose own force goes in this change forces only if it runs before it has its new spec.
 	isDropped := forced == before && before.Handling.Why.At.Object == before.Owner.Object
@@ -109,7 +111,7 @@ func (d *decider) survivor(id repograph.ID) *repograph.Object {
 	return copies[0]
 }
 
-// refusalOf returns why the API server calls a head object invalid, or nil. What base had too is no news.
+// refusalOf returns why the API server refuses a head object, or nil. What base had too is no news.
 func (d *decider) refusalOf(schemas *schema.Set, after *repograph.Object) *refusal {
 	isSame := func(before *repograph.Object) bool { return before.Manifest.Equal(after.Manifest) }
 	if !isUpdatedInPlace(after) || slices.ContainsFunc(d.change.Base.Copies(after.ID), isSame) {
@@ -127,6 +129,10 @@ func (d *decider) refusalOf(schemas *schema.Set, after *repograph.Object) *refus
 	}
 	if edit := apiserver.ImmutableChange(d.change, before, after); edit != nil {
 		return &refusal{Evidence: repograph.Evidence{Message: edit.String(), At: after.At(edit.Field)}, mayPass: apiserver.JobExpires(before)}
+	}
+	if apiserver.UnexpandableClass(d.change.Head, before, after) != nil {
+		why := repograph.Evidence{Message: "its storage class does not allow it to grow", At: after.Ref("spec.resources.requests.storage")}
+		return &refusal{Evidence: why, isForbidden: true}
 	}
 	return nil
 }
