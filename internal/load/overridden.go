@@ -91,9 +91,9 @@ func overriddenField(base *repograph.Graph, was, is *repograph.Manifest, copies 
 func overrideRemark(file string, object *repograph.Object, field repograph.Path) repograph.Remark {
 	return repograph.Remark{
 		Subjects: []repograph.ID{object.ID}, Cause: file + " " + object.ID.Name + " " + string(field),
-		Related: []repograph.Evidence{{Message: "this value is applied instead", At: object.At(field)}},
+		Related: []repograph.Evidence{{Message: "the patch is a part of this build", At: object.Owner.Ref("spec.patches")}},
 		Mistake: repograph.Mistake{
-			At:      object.Ref("metadata.name"),
+			At:      object.At(field),
 			Message: fmt.Sprintf("the edit of %s in %s will not reach the cluster: a patch overrides that field", field, object.ID.Title()),
 			Help:    "make the edit in that patch, or exempt the object from it; a merge patch replaces a whole list",
 		},
