@@ -169,6 +169,8 @@ type Remediator interface {
 type Remediation struct {
 	// Deletes holds objects of the head owner.
 	Deletes []*repograph.Object
+	// Forgets holds the base objects that the failed run was to delete, and of which no later run knows.
+	Forgets []*repograph.Object
 	// Why says what the owner does, and Remedy how to prevent it.
 	Why    repograph.Evidence
 	Remedy string

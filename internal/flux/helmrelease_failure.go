@@ -30,7 +30,12 @@ func (*Flux) Remediation(change *repograph.Change, live controller.Live, owner *
 	answer := "uninstalls the release"
 	remedy := fmt.Sprintf("undo that edit, or set `%s.strategy.name: RetryOnFailure` so that a failure deletes nothing", name)
 	isSpared := func(object *repograph.Object) bool { return object.Handling.OutlivesOwner }
-	if deployed != nil && action.Remediation.Strategy != "uninstall" {
+	var forgotten []*repograph.Object
+	if deployed != nil && action.Remediation.Strategy == "uninstall" {
+		forgotten = slices.DeleteFunc(slices.Clone(deployed.Objects), func(object *repograph.Object) bool {
+			return slices.ContainsFunc(owner.Objects, hasID(object.ID))
+		})
+	} else if deployed != nil {
 		answer = "rolls back, which deletes what the upgrade took over"
 		isSpared = func(object *repograph.Object) bool {
 			return object.Handling.Guarded || hasKeep(change.Base.Object(object.ID)) || slices.ContainsFunc(deployed.Objects, hasID(object.ID))
@@ -38,7 +43,7 @@ func (*Flux) Remediation(change *repograph.Change, live controller.Live, owner *
 	}
 	return &controller.Remediation{
 		Why:     repograph.Evidence{Message: owner.ID.Title() + " then " + answer, At: owner.Ref("spec." + name + ".remediation")},
-		Deletes: slices.DeleteFunc(slices.Clone(owner.Objects), isSpared), Remedy: remedy,
+		Deletes: slices.DeleteFunc(slices.Clone(owner.Objects), isSpared), Forgets: forgotten, Remedy: remedy,
 	}
 }
 

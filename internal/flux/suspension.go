@@ -78,29 +78,44 @@ func (*Flux) Stalls(change *repograph.Change) []repograph.Remark {
 	}
 	var remarks []repograph.Remark
 	for _, owner := range change.Head.Owners {
-		kind := owner.ID.GroupKind()
-		if owner.Suspended || kind != kustomizationKind && kind != repograph.HelmRelease {
-			continue
+		switch kind := owner.ID.GroupKind(); {
+		case owner.Suspended:
+		case kind == kustomizationKind:
+			remarks = slices.Concat(remarks, stalledDependencies(change, owner), stalledHealthChecks(change, owner))
+		case kind == repograph.HelmRelease:
+			remarks = append(remarks, stalledDependencies(change, owner)...)
 		}
-		for _, w := range dependenciesOf(change.Head, owner) {
-			isBehind := kind == kustomizationKind && w.on.Suspended && sharesSource(owner, w.on)
-			switch {
-			case neverRuns(change, w.on), isBehind && stallMatters(change, owner):
-				remarks = append(remarks, w.remark(owner, "will apply nothing until %s is resumed, because it depends on it"))
-			case mayStopUnready(change, w.on):
-				remarks = append(remarks, w.remark(owner, "can wait until %s is resumed, because that may be suspended while it is not ready"))
-			}
+	}
+	return remarks
+}
+
+// stalledDependencies leaves out a dependency that the change itself stalls, since that one is reported.
+func stalledDependencies(change *repograph.Change, owner *repograph.Owner) []repograph.Remark {
+	const certain = "will apply nothing until %s is resumed, because it depends on it"
+	var remarks []repograph.Remark
+	for _, w := range dependenciesOf(change.Head, owner) {
+		holder := heldBy(change.Head, w.on)
+		isBehind := owner.ID.GroupKind() == kustomizationKind && w.on.Suspended && sharesSource(owner, w.on)
+		switch {
+		case neverRuns(change, w.on), isBehind && stallMatters(change, owner):
+			remarks = append(remarks, w.remark(owner, certain))
+		case mayStopUnready(change, w.on):
+			remarks = append(remarks, w.remark(owner, "can wait until %s is resumed, because that may be suspended while it is not ready"))
+		case !w.on.Suspended && holder != nil && !stallMatters(change, w.on) && stallMatters(change, owner):
+			remarks = append(remarks, wait{holder, w.field}.remark(owner, certain+" through "+w.on.ID.Name))
 		}
-		if kind != kustomizationKind {
-			continue
-		}
-		for _, w := range healthChecksOf(change.Head, owner) {
-			switch {
-			case neverRuns(change, w.on):
-				remarks = append(remarks, w.remark(owner, "will fail its health check until %s is resumed, because one that has never run is not ready"))
-			case mayStopUnready(change, w.on):
-				remarks = append(remarks, w.remark(owner, "can fail its health check until %s is resumed, because that may be suspended while it is not ready"))
-			}
+	}
+	return remarks
+}
+
+func stalledHealthChecks(change *repograph.Change, owner *repograph.Owner) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, w := range healthChecksOf(change.Head, owner) {
+		switch {
+		case neverRuns(change, w.on):
+			remarks = append(remarks, w.remark(owner, "will fail its health check until %s is resumed, because one that has never run is not ready"))
+		case mayStopUnready(change, w.on):
+			remarks = append(remarks, w.remark(owner, "can fail its health check until %s is resumed, because that may be suspended while it is not ready"))
 		}
 	}
 	return remarks

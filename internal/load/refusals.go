@@ -100,6 +100,12 @@ func (d *decider) remediate(remediation *controller.Remediation, cause *repograp
 			d.record(fate, d.change.Postponed[cause.ID])
 		}
 	}
+	// These still go if the refused edit is corrected in time.
+	for _, object := range remediation.Forgets {
+		if fate := d.fates[object.ID]; fate != nil && fate.Outcome.Lost() && fate.Cause == nil {
+			fate.SetLost(false)
+		}
+	}
 }
 
 // survivor returns the base object that is still live when its head manifest is applied, or nil.
