@@ -74,7 +74,7 @@ type Owner struct {
 	// InstallFailure and UpgradeFailure are set where only one of the two fails. See Change.FailureOf.
 	InstallFailure, UpgradeFailure *Failure
 	// Refusals are the reasons for which its controller does not act on it, although its files render.
-	Refusals []Refusal
+	Refusals []Failure
 	// Withheld are the edits of its template that it does not pass on to the objects which it has already.
 	Withheld []Remark
 	// Repeated names the objects that its render gives more than once. Objects holds only one of each.
@@ -126,13 +126,6 @@ type Failure struct {
 	// ForVersion is set for a chart that fails only with the version of Kubernetes that it was given.
 	ForVersion bool
 	// RestsOn is set for a failure that comes only if something is so that git does not show.
-	RestsOn Assumption
-}
-
-// Refusal is a failure that comes from an owner's spec or its controller's settings.
-type Refusal struct {
-	Failure
-	// RestsOn is what it takes to be so. It is empty if the refusal is certain.
 	RestsOn Assumption
 }
 

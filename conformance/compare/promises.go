@@ -54,7 +54,17 @@ func isBlocked(answer Answer, trial outcome.Trial, c Change) bool {
 	}
 	// An owner that fails can't prune. If it was itself to be deleted, its failure is no reason for anything to stay.
 	owner := trial.Trouble(c.From)
-	return owner != nil && (owner.Hangs || !answer.plans("delete", c.From))
+	if owner != nil && (owner.Hangs || !answer.plans("delete", c.From)) {
+		return true
+	}
+	// What goes with its owner waits as long as that does.
+	i := slices.IndexFunc(answer.Changes, func(above Change) bool { return above.Action == "delete" && above.Object == c.From })
+	if i < 0 || !trial.Survived(c.From) {
+		return false
+	}
+	above := answer.Changes[i]
+	answer.Changes = slices.Delete(slices.Clone(answer.Changes), i, i+1) // an owner may apply itself
+	return isBlocked(answer, trial, above)
 }
 
 // mustArrive reports whether nothing excuses an object or an edit from arriving. A trouble or a suspension can hold back

@@ -10,16 +10,37 @@ import (
 
 func (argo) Decide(h controller.Handover) controller.Verdict {
 	d := decision{h, h.Object.Owner}
+	verdict := d.decide()
+	if verdict.Action == controller.Leave && d.isRefusedByNextOwner() {
+		why, _ := cannotAdopt(d.Next.Owner)
+		return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "leave `" + exclusive + "` off until the new Application has synced once"}
+	}
+	return verdict
+}
+
+func (d decision) decide() controller.Verdict {
 	switch {
-	case !h.OwnerFate.Lost():
+	case !d.OwnerFate.Lost():
 		return d.survives()
 	case isSet(d.owner):
 		return d.setDeleted()
-	case h.Successor == nil:
+	case d.Successor == nil:
 		return d.cascade()
 	}
 	// An object keeps the name of its Application, so one that is created again under that name prunes it.
 	return controller.Worst(d.cascade(), d.underHeadSpec())
+}
+
+// isRefusedByNextOwner reports whether the object moves to an Application that takes none which has another's name on it.
+// That name stays on the object when its Application is deleted.
+func (d decision) isRefusedByNextOwner() bool {
+	if d.Next == nil || d.Next.Owner.ID == d.owner.ID || isSet(d.owner) || d.Next.Owner.ID.GroupKind() != Application {
+		return false
+	}
+	if isHook(d.Object.Manifest) || d.Object.ID.GroupKind() == repograph.CRD || len(d.Base.Copies(d.Object.ID)) > 1 {
+		return false
+	}
+	return appOf(d.Next.Owner.Object.Manifest).SyncPolicy.SyncOptions.has(exclusive)
 }
 
 // decision is one question about one object of an owner.
@@ -34,56 +55,74 @@ func evidence(at repograph.Ref, format string, args ...any) repograph.Evidence {
 
 func (d decision) cascade() controller.Verdict {
 	why, isCascading := cascades(d.owner.Object)
-	if !isCascading || d.Object.Handling.OutlivesOwner || d.Next != nil && isHook(d.Object.Manifest) {
+	isSpared := d.Object.Handling.OutlivesOwner || d.Next != nil && isHook(d.Object.Manifest)
+	if late, comesLate := d.finalizerFromNewOwner(); comesLate && !isCascading && !isSpared {
+		return controller.Verdict{
+			Action: controller.Race, Why: []repograph.Evidence{late}, Guard: cascadeGuard,
+			Remedy: "move the Application without the finalizer, and add that in a later change",
+		}
+	}
+	if !isCascading || isSpared {
 		verdict := d.prunedFirst()
 		if verdict.Action == controller.Leave && !isCascading {
 			verdict.Why = []repograph.Evidence{evidence(d.owner.Ref("metadata.name"), "it has no resources finalizer, so its objects stay")}
 		}
 		return verdict
 	}
-	if forbidden, isForbidden := d.forbiddenBeforeCascade(); isForbidden {
-		return controller.Verdict{Why: []repograph.Evidence{forbidden}}
-	}
 	verdict := controller.Verdict{Action: controller.Delete, Why: []repograph.Evidence{why}, Guard: cascadeGuard}
 	if d.OwnerFate == repograph.Raced || d.Next != nil && d.Next.Owner.ID != d.owner.ID {
 		verdict.Action = controller.Race
+	}
+	if project, forbidden, isForbidden := d.forbiddenAtHead(); isForbidden {
+		if appliesBeforePruning(project, d.owner, d.Head) {
+			return controller.Verdict{Why: []repograph.Evidence{forbidden}}
+		}
+		verdict.Action, verdict.Why = controller.Race, append(verdict.Why, forbidden)
 	}
 	verdict.Remedy = guardFirst(cascadeGuard, d.Object) + "; or first merge " + withoutCascade(d.owner)
 	return verdict
 }
 
-// forbiddenBeforeCascade reports whether the project stops permitting the object before its Application is deleted.
-// A cascade passes over what the project forbids.
-func (d decision) forbiddenBeforeCascade() (repograph.Evidence, bool) {
+// forbiddenAtHead reports whether the change makes the project forbid the object, and returns that project.
+func (d decision) forbiddenAtHead() (project *repograph.Object, why repograph.Evidence, isForbidden bool) {
 	if d.Object.ID.Kind == "" || len(d.owner.References) == 0 {
-		return repograph.Evidence{}, false
+		return nil, why, false
 	}
-	project := d.Head.Object(d.owner.References[0].Target)
-	if project == nil || project.Owner == nil || !appliesBeforePruning(project, d.owner, d.Head) {
-		return repograph.Evidence{}, false
+	id := d.owner.References[0].Target
+	before, after := d.Base.Object(id), d.Head.Object(id)
+	if before == nil || after == nil || after.Owner == nil || before.Manifest.Equal(after.Manifest) {
+		return nil, why, false
 	}
 	check, isKnown := newProjects(d.Head).permissionOf(d.owner)
 	if !isKnown {
-		return repograph.Evidence{}, false
+		return nil, why, false
 	}
 	v, isForbidden := check.object(d.Object)
-	return evidence(v.Rule, "its project no longer allows %s, so Argo CD leaves it alone", v.What), isForbidden
+	return after, evidence(v.Rule, "once its project no longer allows %s, Argo CD leaves it alone", v.What), isForbidden
 }
 
-// appliesBeforePruning reports whether the Application that prunes a base owner applies a head object in an earlier wave.
-// Argo CD deals out anew the waves of all that it prunes, so the lowest of them counts.
-func appliesBeforePruning(object *repograph.Object, pruned *repograph.Owner, head *repograph.Graph) bool {
-	parent := pruned.Parent()
-	if parent == nil || parent.ID != object.Owner.ID || parent.ID.GroupKind() != Application {
+// finalizerFromNewOwner is for an Application that moves, and whose new manifest has the resources finalizer. Its old
+// owner deletes it by name, and can do so after the new one has applied it.
+// That can't happen between two sets, or once the old set is on its way out.
+func (d decision) finalizerFromNewOwner() (repograph.Evidence, bool) {
+	next := d.Successor
+	if next == nil || next.Parent() == nil || d.owner.Parent() == nil || next.Parent().ID == d.owner.Parent().ID {
+		return repograph.Evidence{}, false
+	}
+	if old := d.owner.Parent(); isSet(old) && (isSet(next.Parent()) || d.isPrunedBefore(old, next.Object)) {
+		return repograph.Evidence{}, false
+	}
+	why, isCascading := cascades(next.Object)
+	why.Message += ", and this can be live before the old owner deletes the Application"
+	return why, isCascading
+}
+
+// isPrunedBefore reports whether one sync prunes a base owner, and only then applies a head object.
+func (d decision) isPrunedBefore(old *repograph.Owner, object *repograph.Object) bool {
+	if old.Parent() == nil || old.Parent().ID != object.Owner.ID || d.Head.Owner(old.ID) != nil {
 		return false
 	}
-	if (handler{spec: appOf(object.Owner.Object.Manifest)}).enabled(pruned.Object.Manifest, "PruneLast") {
-		return true
-	}
-	return !slices.ContainsFunc(parent.Objects, func(old *repograph.Object) bool {
-		stays := slices.ContainsFunc(head.Copies(old.ID), func(next *repograph.Object) bool { return next.Owner == object.Owner })
-		return !stays && waveOf(old.Manifest) <= waveOf(object.Manifest)
-	})
+	return !appliesBeforePruning(object, old, d.Head)
 }
 
 // prunedFirst is for an Application that is being deleted, and can see the new commit before its parent does.
@@ -125,7 +164,7 @@ func withoutCascade(app *repograph.Owner) string {
 }
 
 // setDeleted follows the owner references from a set to its Applications. A policy that forbids
-// deletion cuts them only if the set waits for the controller, and its deletion is in the background.
+// deletion is sure to cut them only if the set waits for the controller, and its deletion is in the background.
 func (d decision) setDeleted() controller.Verdict {
 	m, propagation := d.owner.Object.Manifest, ""
 	if parent := d.owner.Parent(); parent != nil && parent.Engine == repograph.ArgoCD {
@@ -138,7 +177,8 @@ func (d decision) setDeleted() controller.Verdict {
 		Action: controller.Delete, Remedy: d.setRemedy(),
 		Why: []repograph.Evidence{evidence(d.owner.Ref("metadata.name"), "Kubernetes deletes the Applications of an ApplicationSet with it")},
 	}
-	if d.OwnerFate == repograph.Raced {
+	// While a set is deleted in the foreground, its controller races Kubernetes to cut them.
+	if d.OwnerFate == repograph.Raced || !d.owner.Prunes && propagation != "background" {
 		verdict.Action = controller.Race
 	}
 	return verdict
@@ -158,14 +198,18 @@ func (d decision) survives() controller.Verdict {
 		!d.prunes(d.owner) || d.Successor.Failure != nil {
 		return verdict
 	}
-	if stale := d.Stale(); !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {
+	stale, inputs := d.Stale(), "files"
+	if isSet(d.owner) && !stale.Drops(d.Object.ID) && hasGenerator(setOf(d.owner.Object.Manifest).Generators, "clusters") {
+		stale, inputs = d.StaleInHead(), "cluster Secrets"
+	}
+	if !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {
 		return verdict
 	}
 	verdict = d.pruned(d.owner)
 	verdict.Action = controller.Race
-	verdict.Why = append(verdict.Why, evidence(d.owner.Ref(inputField(d.owner)), "it can see the new files before its new spec arrives, and they lack this object"))
+	verdict.Why = append(verdict.Why, evidence(d.owner.Ref(inputField(d.owner)), "it can see the new %s before its new spec arrives, and they lack this object", inputs))
 	if d.Stays() {
-		verdict.Remedy = "add the new files and change the spec in one commit, and remove the old files in the next"
+		verdict.Remedy = fmt.Sprintf("add the new %s and change the spec in one commit, and remove the old %[1]s in the next", inputs)
 	}
 	return verdict
 }
@@ -191,9 +235,19 @@ func (d decision) underHeadSpec() controller.Verdict {
 	case !d.prunes(d.Successor):
 		return d.leftInPlace()
 	case refusesToSync(d.Successor):
-		return controller.Verdict{Why: []repograph.Evidence{evidence(d.Successor.Ref("spec.syncPolicy.automated"), "without allowEmpty, it does not prune its last objects")}}
+		return d.lastObjectsStay()
 	}
 	return d.pruned(d.Successor)
+}
+
+// lastObjectsStay is for an Application that has nothing left. It shows an error until a person syncs it, or another one takes the objects.
+func (d decision) lastObjectsStay() controller.Verdict {
+	why := evidence(d.Successor.Ref("spec.syncPolicy.automated"), "without allowEmpty, it does not prune its last objects")
+	verdict := controller.Verdict{Why: []repograph.Evidence{why}}
+	if d.Next == nil {
+		verdict.Action, verdict.Remedy = controller.Wait, "remove the Application too, or sync it by hand after the merge"
+	}
+	return verdict
 }
 
 // inPlace is for an object that the Application still renders. A sync deletes it all the same if it is a hook or
@@ -214,17 +268,13 @@ func (d decision) inPlace() controller.Verdict {
 // leftInPlace is for an object that leaves an Application which does not prune it.
 func (d decision) leftInPlace() controller.Verdict {
 	guard := d.Object.Ref(annotationField(syncOptionsAnnotation))
-	if d.Successor.Prunes && d.Next == nil && listIn(d.Object.Manifest, syncOptionsAnnotation).has("Prune=confirm") {
+	if d.Successor.Prunes && d.Next == nil && (handler{spec: appOf(d.Successor.Object.Manifest)}).option(d.Object.Manifest, "Prune") == "confirm" {
 		return controller.Verdict{
 			Action: controller.Wait, Remedy: "confirm the pruning in Argo CD after the merge",
 			Why: []repograph.Evidence{evidence(guard, "the whole sync of %s waits until a person confirms this", d.owner.ID.Title())},
 		}
 	}
-	if d.Next == nil || !appOf(d.Next.Owner.Object.Manifest).SyncPolicy.SyncOptions.has(exclusive) {
-		return controller.Verdict{}
-	}
-	why, _ := cannotAdopt(d.Next.Owner)
-	return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "leave `" + exclusive + "` off until the new Application has synced once"}
+	return controller.Verdict{}
 }
 
 // leavesProject reports whether the project stops permitting the object's namespace, so that Argo CD no longer sees it.

@@ -17,7 +17,8 @@ import (
 // This file finds the owners whose files render, and that Argo CD refuses or ignores for their spec.
 
 func (r *renderer) refuse(failure repograph.Failure, premise repograph.Assumption) {
-	r.learned.Refusals = append(r.learned.Refusals, repograph.Refusal{Failure: failure, RestsOn: premise})
+	failure.RestsOn = premise
+	r.learned.Refusals = append(r.learned.Refusals, failure)
 }
 
 // checkNamespace refuses an owner in a namespace that its Argo CD does not watch.

@@ -39,7 +39,7 @@ func (r *renderer) asUpdated(spec *setSpec, policy setPolicy, generated []*repog
 // refuseGenerated reports the first Application whose destination is invalid, as one slip in the template spoils them all.
 func (r *renderer) refuseGenerated(fault, field string) {
 	field = templateField + ".spec.destination." + field
-	if !slices.ContainsFunc(r.learned.Refusals, func(known repograph.Refusal) bool { return known.Field == field }) {
+	if !slices.ContainsFunc(r.learned.Refusals, func(known repograph.Failure) bool { return known.Field == field }) {
 		r.refuse(repograph.Failure{Message: "it can't make an Application, as " + fault, Field: field, Help: destinationHelp}, repograph.Assumption{})
 	}
 }

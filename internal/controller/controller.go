@@ -90,6 +90,8 @@ type Handover struct {
 	OwnerFate repograph.Outcome
 	// Stale renders the owner's base manifest on the head files. It has no children.
 	Stale func() *Rendering
+	// StaleInHead is Stale in the cluster as head has it.
+	StaleInHead func() *Rendering
 	// Current is the Successor's rendering, or nil.
 	Current *Rendering
 	// Runs is set when the change makes the owner sync or upgrade.

@@ -27,6 +27,8 @@ type decider struct {
 	headClusters map[string]bool
 	// renderAtHead renders a base owner on the head files, and renderAtBase a head owner on the base files.
 	renderAtHead, renderAtBase func(*repograph.Owner) *repograph.Owner
+	// renderInHead is renderAtHead in the cluster as head has it.
+	renderInHead func(*repograph.Owner) *repograph.Owner
 	// delays has the owners that do not run head yet, and waiting the losses that come only once they do.
 	delays  map[repograph.ID]delay
 	waiting map[*repograph.Fate]repograph.Assumption
@@ -40,6 +42,9 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 		headClusters: map[string]bool{},
 		renderAtHead: func(owner *repograph.Owner) *repograph.Owner {
 			return head.RenderStale(ctx, owner, change.Base)
+		},
+		renderInHead: func(owner *repograph.Owner) *repograph.Owner {
+			return head.RenderStale(ctx, owner, change.Head)
 		},
 		renderAtBase: func(owner *repograph.Owner) *repograph.Owner {
 			return base.RenderStale(ctx, owner, change.Head)

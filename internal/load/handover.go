@@ -14,8 +14,11 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	question := controller.Handover{
 		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
 	}
+	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
 	cause := d.fates[owner.ID]
 	switch {
+	case cause != nil && cause.Outcome == repograph.Stuck: // it runs on until a person agrees to its deletion
+		question.OwnerFate = repograph.Orphaned
 	case cause != nil:
 		question.OwnerFate = cause.Outcome
 	case !question.Successor.InGit():

@@ -25,7 +25,7 @@ func reportRefusals(pass *lint.Pass) {
 			if isGuess && isDisproved[owner.ID.Cluster+" "+refusal.RestsOn.Subject] {
 				continue
 			}
-			d := diagnose(pass, owner, &refusal.Failure)
+			d := diagnose(pass, owner, &refusal)
 			d.Message = fmt.Sprintf("%s will not sync: %s", owner.ID.Title(), refusal.Message)
 			d.Cause = cmp.Or(refusal.Path, owner.Author().ID.String()) + " " + refusal.Message
 			d.RestsOn = refusal.RestsOn

@@ -1,0 +1,96 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Obstacle finds a sync whose first step waits for what only a later step does.
+func (argo) Obstacle(change *repograph.Change, owner *repograph.Owner) *repograph.Failure {
+	if isSet(owner) {
+		return awaitsFormerSet(change, owner)
+	}
+	return awaitsProject(change, owner)
+}
+
+// awaitsFormerSet is for a set that can't take its Applications over from the one that it replaces, as their parent
+// prunes that only once the new one is healthy.
+func awaitsFormerSet(change *repograph.Change, set *repograph.Owner) *repograph.Failure {
+	if set.Parent() == nil || change.Base.Owner(set.ID) != nil {
+		return nil
+	}
+	for _, app := range set.Objects {
+		live := change.Base.Object(app.ID)
+		if live == nil || !isSet(live.Owner) || !isPruned(change, live.Owner.Object) || !appliesBeforePruning(set.Object, live.Owner, change.Head) {
+			continue
+		}
+		return &repograph.Failure{
+			Message: fmt.Sprintf("%s belongs to %s, which %s prunes only once this one is healthy", app.ID.Title(), live.Owner.ID.Title(), set.Parent().ID.Title()),
+			Help:    "remove the old set in one change, and add the new one in the next",
+		}
+	}
+	return nil
+}
+
+// awaitsProject is for an Application that prunes a project whose finalizer waits for its Applications, and that
+// gives one of those another project only in a later wave.
+func awaitsProject(change *repograph.Change, parent *repograph.Owner) *repograph.Failure {
+	for _, app := range parent.Objects {
+		if app.ID.GroupKind() != Application || change.Base.Owner(app.ID) == nil {
+			continue
+		}
+		for _, reference := range change.Base.Owner(app.ID).References {
+			project := change.Base.Object(reference.Target)
+			if project == nil || project.Owner == nil || project.Owner.ID != parent.ID || !slices.Contains(project.Manifest.Finalizers, cascadeFinalizer) {
+				continue
+			}
+			if !isPruned(change, project) || !prunesBeforeApplying(project, app, change.Head) {
+				continue
+			}
+			return &repograph.Failure{
+				Message: fmt.Sprintf("it waits for %s to go, and that waits for %s, which leaves it only in a later wave", project.ID.Title(), app.ID.Title()),
+				Help:    "move the Applications to their new project first, and remove the old one in a later change",
+			}
+		}
+	}
+	return nil
+}
+
+func isPruned(change *repograph.Change, object *repograph.Object) bool {
+	fate := change.Fates.Of(object.ID)
+	return fate != nil && fate.Outcome == repograph.Deleted && fate.Cause == nil
+}
+
+// appliesBeforePruning reports whether the Application that prunes a base owner applies a head object in an earlier step.
+func appliesBeforePruning(object *repograph.Object, pruned *repograph.Owner, head *repograph.Graph) bool {
+	parent := pruned.Parent()
+	if parent == nil || parent.ID != object.Owner.ID || parent.ID.GroupKind() != Application {
+		return false
+	}
+	return isPrunedLast(pruned.Object, object.Owner) || waveOf(object.Manifest) < pruningWave(pruned.Object, object.Owner, head)
+}
+
+// prunesBeforeApplying reports whether an Application is done with the pruning of a base object before it applies a head object.
+func prunesBeforeApplying(pruned, object *repograph.Object, head *repograph.Graph) bool {
+	return !isPrunedLast(pruned, object.Owner) && pruningWave(pruned, object.Owner, head) < waveOf(object.Manifest)
+}
+
+func isPrunedLast(object *repograph.Object, by *repograph.Owner) bool {
+	return handler{spec: appOf(by.Object.Manifest)}.enabled(object.Manifest, "PruneLast")
+}
+
+// pruningWave returns the wave in which a head Application prunes a base object. Argo CD turns around the waves
+// of all that it prunes: the object of the highest wave gets the lowest.
+func pruningWave(object *repograph.Object, by *repograph.Owner, head *repograph.Graph) int {
+	waves := []int{waveOf(object.Manifest)}
+	for _, old := range object.Owner.Objects {
+		if !slices.ContainsFunc(head.Copies(old.ID), func(next *repograph.Object) bool { return next.Owner == by }) {
+			waves = append(waves, waveOf(old.Manifest))
+		}
+	}
+	slices.Sort(waves)
+	waves = slices.Compact(waves)
+	return waves[len(waves)-1-slices.Index(waves, waveOf(object.Manifest))]
+}
