@@ -11,7 +11,12 @@ import (
 func (argo) Decide(h controller.Handover) controller.Verdict {
 	d := decision{h, h.Object.Owner}
 	verdict := d.decide()
-	if verdict.Action == controller.Leave && d.isRefusedByNextOwner() {
+	switch {
+	case verdict.Action != controller.Leave || d.Next == nil || d.Next.Owner.ID == d.owner.ID:
+	case isSet(d.owner) && isSet(d.Next.Owner) && !d.OwnerFate.Lost():
+		why := evidence(d.owner.Ref("spec.syncPolicy"), "it stays the owner of an Application that it does not delete, and no other set can take that")
+		return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "remove the Application's ownerReferences by hand after the merge"}
+	case d.isRefusedByNextOwner():
 		why, _ := cannotAdopt(d.Next.Owner)
 		return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "leave `" + exclusive + "` off until the new Application has synced once"}
 	}
@@ -34,7 +39,7 @@ func (d decision) decide() controller.Verdict {
 // isRefusedByNextOwner reports whether the object moves to an Application that takes none which has another's name on it.
 // That name stays on the object when its Application is deleted.
 func (d decision) isRefusedByNextOwner() bool {
-	if d.Next == nil || d.Next.Owner.ID == d.owner.ID || isSet(d.owner) || d.Next.Owner.ID.GroupKind() != Application {
+	if isSet(d.owner) || d.Next.Owner.ID.GroupKind() != Application {
 		return false
 	}
 	if isHook(d.Object.Manifest) || d.Object.ID.GroupKind() == repograph.CRD || len(d.Base.Copies(d.Object.ID)) > 1 {
@@ -105,7 +110,7 @@ func (d decision) forbiddenAtHead() (project *repograph.Object, why repograph.Ev
 // owner deletes it by name, and can do so after the new one has applied it.
 // That can't happen between two sets, or once the old set is on its way out.
 func (d decision) finalizerFromNewOwner() (repograph.Evidence, bool) {
-	next := d.Successor
+	next := d.Namesake
 	if next == nil || next.Parent() == nil || d.owner.Parent() == nil || next.Parent().ID == d.owner.Parent().ID {
 		return repograph.Evidence{}, false
 	}

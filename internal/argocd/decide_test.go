@@ -54,7 +54,7 @@ func TestFates(t *testing.T) {
 		{"prune turned on with it", shop.with(withPolicy("{}")), files{"shop/data.yaml": "", "apps/shop.yaml": shop["apps/shop.yaml"]}, lines("data deleted")},
 		{"CRDs and hooks", shop.with(files{"shop/data.yaml": object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "crd") + configMap(annotated("hook", "helm.sh/hook", "pre-install"))}),
 			dropData, lines("crd orphaned", "hook orphaned")},
-		{"the last object", shop.with(files{"shop/other.yaml": "", "shop/README.md": "x"}), dropData, lines("data orphaned")},
+		{"the last object", shop.with(files{"shop/other.yaml": "", "shop/README.md": "x"}), dropData, lines("data stuck")},
 		{"allowEmpty", shop.with(withPolicy("{automated: {prune: true, allowEmpty: true}}")).with(files{"shop/other.yaml": "", "shop/README.md": "x"}), dropData, lines("data deleted")},
 		{"a failed render", shop, files{"shop/data.yaml": "apiVersion: v1\nkind: A\nmetadata: ["}, lines("data unknown", "other unknown")},
 

@@ -85,6 +85,9 @@ type Handover struct {
 	// Successor is the deciding owner as it runs after the merge. One that leaves git and stays in the cluster
 	// runs the head files with its base spec. It is nil for an owner that is deleted for good.
 	Successor *repograph.Owner
+	// Namesake is the owner of that name at head, or nil. It is also set where the loader only asks
+	// whether a deletion takes any object along, and gives no Successor.
+	Namesake *repograph.Owner
 	// OwnerFate is what becomes of the deciding owner's own object. It is Kept for a root that
 	// stays, and Orphaned for one that leaves git.
 	OwnerFate repograph.Outcome

@@ -14,6 +14,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	question := controller.Handover{
 		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
 	}
+	question.Namesake = question.Successor
 	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
 	cause := d.fates[owner.ID]
 	switch {
@@ -86,7 +87,8 @@ func (d *decider) decideObjects(owner *repograph.Owner, question controller.Hand
 func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome) bool {
 	unknown := controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
 	return d.ask(controller.Handover{
-		Base: d.change.Base, Head: &repograph.Graph{}, OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown },
+		Base: d.change.Base, Head: &repograph.Graph{}, Namesake: d.change.Head.Owner(owner.ID),
+		OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown },
 		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
 	}).Action >= controller.Race
 }
