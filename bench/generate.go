@@ -89,6 +89,39 @@ func (s shape) write(dir string, apps int) error {
 			files[app.Replace(name)] = app.Replace(text)
 		}
 	}
+	return writeFiles(dir, files)
+}
+
+// generatedClusters writes 5 and 50 clusters of 20 apps each, with a change to one file of one cluster. Base is cached.
+func generatedClusters(scratch string) ([]work, error) {
+	var group []work
+	for _, clusters := range []int{5, 50} {
+		dir, files := filepath.Join(scratch, fmt.Sprint(clusters, " clusters")), map[string]string{}
+		for i := range clusters * 20 {
+			app := strings.NewReplacer("NAME", fmt.Sprint("app-", i), "clusters/prod", fmt.Sprint("clusters/c", i%clusters))
+			for name, text := range shapes[0].perApp {
+				files[app.Replace(name)] = app.Replace(text)
+			}
+		}
+		if err := writeFiles(filepath.Join(dir, "base"), files); err != nil {
+			return nil, err
+		}
+		const edited = "apps/app-0/deployment.yaml"
+		files[edited] = strings.Replace(files[edited], ":1", ":2", 1)
+		if err := writeFiles(filepath.Join(dir, "head"), files); err != nil {
+			return nil, err
+		}
+		cache := filepath.Join(dir, "cache")
+		warmUp := work{dir: dir, cache: cache, command: always(*binary, "--fail-on", "never", "--all", "base")}
+		group = append(group, work{
+			name: fmt.Sprint(clusters, " clusters, base cached"), dir: dir, cache: cache, command: always(*binary, "--base-dir", "base", "head"),
+			prepare: warmUp.fromEmptyCache,
+		})
+	}
+	return group, nil
+}
+
+func writeFiles(dir string, files map[string]string) error {
 	for name, text := range files {
 		file := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {

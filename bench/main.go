@@ -1,6 +1,6 @@
 //go:build unix
 
-// Command bench measures gitopsvet against a peer, an earlier build and itself. See docs/performance.md.
+// Command bench measures gitopsvet against a peer, another build and itself. See docs/performance.md.
 package main
 
 import (
@@ -15,10 +15,10 @@ import (
 
 var (
 	binary  = flag.String("gitopsvet", "gitopsvet", "the program to measure")
-	earlier = flag.String("earlier", "", "an earlier build, to compare with on each CLONE@COMMIT argument")
+	other   = flag.String("other", "", "another build, to compare with on each CLONE@COMMIT argument")
 	homeOps = flag.String("home-ops", "", "a checkout of onedr0p/home-ops; needs flux on the PATH")
 	scale   = flag.Bool("scale", false, "measure generated repositories")
-	rounds  = flag.Int("rounds", 5, "how often each command runs; for CLONE@COMMIT, each round takes the commit before")
+	rounds  = flag.Int("rounds", 5, "how often each command runs; for CLONE@COMMIT, the rounds are the commits up to that one")
 )
 
 func main() {
@@ -57,15 +57,19 @@ func plan(scratch string) ([][]work, error) {
 	}
 	for _, arg := range flag.Args() {
 		dir, commit, ok := strings.Cut(arg, "@")
-		if !ok || *earlier == "" {
-			return nil, errors.New("an argument is CLONE@COMMIT, and needs -earlier")
+		if !ok {
+			return nil, errors.New("an argument is CLONE@COMMIT")
 		}
-		head := func(round int) string { return fmt.Sprint(commit, "~", round) }
-		before, now := check{*earlier, dir, cache, head}, check{*binary, dir, cache, head}
-		name := filepath.Base(dir)
+		head := func(round int) string { return fmt.Sprint(commit, "~", *rounds-1-round) }
+		name, ours := filepath.Base(dir), check{*binary, dir, cache, head}
+		if *other == "" {
+			groups = append(groups, []work{ours.cold(name), ours.cached(name)})
+			continue
+		}
+		theirs := check{*other, dir, cache + "-other", head}
 		groups = append(groups,
-			[]work{before.cold(name + ", earlier build"), now.cold(name)},
-			[]work{before.cached(name + ", earlier build"), now.cached(name)})
+			[]work{theirs.cold(name + ", other build"), ours.cold(name)},
+			[]work{theirs.cached(name + ", other build"), ours.cached(name)})
 	}
 	if !*scale {
 		return groups, nil
@@ -77,7 +81,8 @@ func plan(scratch string) ([][]work, error) {
 		}
 		groups = append(groups, group)
 	}
-	return groups, nil
+	group, err := generatedClusters(scratch)
+	return append(groups, group), err
 }
 
 func peer(dir string) work {
@@ -109,17 +114,13 @@ func (c check) cached(name string) work {
 		name: name + ", base cached", dir: c.dir, cache: c.cache,
 		command: func(round int) []string { return c.command(c.head(round)+"~1", c.head(round)) },
 		prepare: func(round int) error {
-			if err := os.RemoveAll(c.cache); err != nil {
-				return err
-			}
 			base := c.head(round) + "~1"
-			// The first run stores every build, and the second what a check learns without building.
-			for _, command := range [][]string{c.command(base, base, "--all"), c.command(base, base)} {
-				if _, err := (work{dir: c.dir, cache: c.cache, command: always(command...)}).measure(round); err != nil {
-					return err
-				}
+			warmUp := work{dir: c.dir, cache: c.cache, command: always(c.command(base, base, "--all")...)}
+			if round == 0 || c.head(round) == c.head(round-1) {
+				return warmUp.fromEmptyCache(round)
 			}
-			return nil
+			_, err := warmUp.measure(round)
+			return err
 		},
 	}
 }

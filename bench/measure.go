@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -51,38 +50,37 @@ func (w work) measure(round int) (sample, error) {
 	return sample{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), megabytes}, nil
 }
 
-// compare runs a group's commands in turn, so that a busy moment slows them all, and prints the medians.
+// fromEmptyCache runs the command once, untimed, and so leaves the cache with only what that stores.
+func (w work) fromEmptyCache(round int) error {
+	if err := os.RemoveAll(w.cache); err != nil {
+		return err
+	}
+	_, err := w.measure(round)
+	return err
+}
+
+// compare runs a group's commands in turn, so that a busy moment slows them all. It prints the sums of
+// their times over all rounds, and the most memory that any round took.
 func compare(group []work) error {
-	samples := make([][]sample, len(group))
+	totals := make([]sample, len(group))
 	for round := range *rounds {
 		for i, w := range group {
 			s, err := w.measure(round)
 			if err != nil {
 				return err
 			}
-			samples[i] = append(samples[i], s)
+			totals[i] = sample{totals[i].wall + s.wall, totals[i].cpu + s.cpu, max(totals[i].megabytes, s.megabytes)}
 		}
 	}
-	first := median(samples[0], func(s sample) float64 { return s.wall })
-	for i, w := range group {
-		wall := median(samples[i], func(s sample) float64 { return s.wall })
-		ratio := fmt.Sprintf("%.1f times as long", wall/first)
+	first := totals[0].wall
+	for i, total := range totals {
+		ratio := fmt.Sprintf("%.1f times as long", total.wall/first)
 		if i == 0 {
 			ratio = ""
-		} else if wall < first {
-			ratio = fmt.Sprintf("%.1f times faster", first/wall)
+		} else if total.wall < first {
+			ratio = fmt.Sprintf("%.1f times faster", first/total.wall)
 		}
-		fmt.Printf("| %s | %.2f | %.2f | %.0f | %s |\n", w.name, wall,
-			median(samples[i], func(s sample) float64 { return s.cpu }), median(samples[i], func(s sample) float64 { return s.megabytes }), ratio)
+		fmt.Printf("| %s | %.2f | %.2f | %.0f | %s |\n", group[i].name, total.wall, total.cpu, total.megabytes, ratio)
 	}
 	return nil
-}
-
-func median(samples []sample, of func(sample) float64) float64 {
-	values := make([]float64, len(samples))
-	for i, s := range samples {
-		values[i] = of(s)
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
 }

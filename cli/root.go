@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -171,6 +172,9 @@ func (a *app) openQuietly(cmd *cobra.Command, args []string) (*vet.Session, erro
 	options := a.options
 	options.Rules, options.Getenv, options.CacheDir = a.rules, os.Getenv, cacheDir()
 	options.Program = program()
+	if isTerminal(a.stderr) && options.Log == nil {
+		options.Rendering = func(builds func() int64) func() { return countBuilds(a.stderr, time.Second, builds) }
+	}
 	if len(args) > 0 {
 		options.Dir = args[0]
 	}

@@ -60,8 +60,8 @@ type Cascade struct {
 	Finalizers []Finalizer
 	// OfApplications is set where the finalizers are those of Applications: the object itself, or those that it generates.
 	OfApplications bool
-	// Losses holds, for each such Application, what its deletion would take.
-	Losses []Fates
+	// Losses works out, for each such Application, what its deletion would take. It is nil unless OfApplications is set.
+	Losses func() []Fates
 }
 
 // Finalizer is one use of Argo CD's resources finalizer, in any spelling.

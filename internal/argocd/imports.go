@@ -74,6 +74,9 @@ func (s selector) hiddenLabel(labels map[string]string) string {
 // lacks. The cluster may have got the label since, and would then keep its Applications.
 func (r *renderer) lackedLabels(spec *setSpec) []repograph.Assumption {
 	imported := r.imported()
+	if len(imported.Argo.Clusters) == 0 {
+		return nil
+	}
 	lacked := slices.DeleteFunc(selectedLabels(spec.Generators), func(key string) bool {
 		return !slices.ContainsFunc(imported.Argo.Clusters, func(c repograph.ArgoCluster) bool {
 			_, has := c.Labels[key]

@@ -71,16 +71,7 @@ var (
 // unsetValues returns a placeholder for each value that a chart's templates only ever print, and that git does not
 // set. Whatever installs the chart must set those, or there would be no point in them.
 func unsetValues(rev *controller.Revision, dir string, valueFiles []string) helm.Values {
-	isOnlyPrinted := map[string]bool{}
-	for _, file := range rev.Files.Under(path.Join(dir, "templates")) {
-		text, _ := rev.Files.ReadFile(file.Path) // it has rendered
-		for line := range strings.Lines(string(text)) {
-			for _, use := range valueUse.FindAllStringSubmatch(line, -1) {
-				soFar, seen := isOnlyPrinted[use[2]]
-				isOnlyPrinted[use[2]] = (soFar || !seen) && use[1] != "" && use[3] != "" && !placingField.MatchString(line)
-			}
-		}
-	}
+	isOnlyPrinted := maps.Clone(printedValues(rev, dir))
 	for _, file := range append([]string{"values.yaml"}, valueFiles...) {
 		for key := range valuesIn(rev, path.Join(dir, file)) {
 			delete(isOnlyPrinted, key)
@@ -93,6 +84,27 @@ func unsetValues(rev *controller.Revision, dir string, valueFiles []string) helm
 		}
 	}
 	return unset
+}
+
+// printedValues tells, for each top-level value that a chart's templates name, whether they only ever print it.
+func printedValues(rev *controller.Revision, dir string) map[string]bool {
+	type printedBy struct{ dir string }
+	return controller.Once(rev, printedBy{dir}, func() map[string]bool {
+		isOnlyPrinted := map[string]bool{}
+		for _, file := range rev.Files.Under(path.Join(dir, "templates")) {
+			text, _ := rev.Files.ReadFile(file.Path) // it has rendered
+			for line := range strings.Lines(string(text)) {
+				if !strings.Contains(line, ".Values.") {
+					continue
+				}
+				for _, use := range valueUse.FindAllStringSubmatch(line, -1) {
+					soFar, seen := isOnlyPrinted[use[2]]
+					isOnlyPrinted[use[2]] = (soFar || !seen) && use[1] != "" && use[3] != "" && !placingField.MatchString(line)
+				}
+			}
+		}
+		return isOnlyPrinted
+	})
 }
 
 func readsRepository(rev *controller.Revision, m *repograph.Manifest) bool {

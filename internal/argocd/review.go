@@ -39,13 +39,15 @@ func (argo) Review(g *repograph.Graph, review *repograph.Review, deletion func(*
 
 func cascadesOf(object *repograph.Object, deletion func(*repograph.Object) repograph.Fates) []repograph.Cascade {
 	ofApps := func(finalizers []repograph.Finalizer, apps ...*repograph.Object) repograph.Cascade {
-		c := repograph.Cascade{Object: object, Finalizers: finalizers, OfApplications: true}
-		for _, app := range apps {
-			if len(finalizers) > 0 && app.Owns != nil {
-				c.Losses = append(c.Losses, deletion(app))
+		losses := func() (all []repograph.Fates) {
+			for _, app := range apps {
+				if len(finalizers) > 0 && app.Owns != nil {
+					all = append(all, deletion(app))
+				}
 			}
+			return all
 		}
-		return c
+		return repograph.Cascade{Object: object, Finalizers: finalizers, OfApplications: true, Losses: losses}
 	}
 	switch kind := object.ID.GroupKind(); {
 	case kind == AppProject:

@@ -20,8 +20,8 @@ type Controller interface {
 	Offer(rev *Revision, declared []DeclaredRoot) Offer
 	// Owns reports whether objects of a type are owners of this engine.
 	Owns(repograph.GroupKind) bool
-	// Render returns what an owner applies. Of the owner it reads only the ID, Object and Assumed,
-	// and it changes nothing.
+	// Render returns what an owner applies. Of the owner it reads only the ID, Object and Assumed, and of those
+	// above it also the Objects. It changes nothing.
 	Render(ctx context.Context, rev *Revision, live Live, owner *repograph.Owner) Output
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,22 @@ func AsInstalled(m *repograph.Manifest) *repograph.Manifest {
 	if !bytes.Contains(m.JSON, []byte("${")) && !bytes.Contains(m.JSON, []byte("{{")) && !bytes.Contains(m.JSON, []byte(`\u003c`)) {
 		return m
 	}
+	type installed struct{ changed *repograph.Manifest }
+	result := manifest.Derived(m, func() *installed {
+		if filled := withUnknownBlanks(m); filled != m {
+			return &installed{filled}
+		}
+		return &installed{}
+	})
+	return cmp.Or(result.changed, m)
+}
+
+func withUnknownBlanks(m *repograph.Manifest) *repograph.Manifest {
 	isSet := manifest.GroupKind(m) == repograph.ApplicationSet
 	return manifest.ReplaceTexts(m, func(key, text string) string {
+		if !strings.ContainsAny(text, "{<") {
+			return text
+		}
 		filled := variable.ReplaceAllStringFunc(text, fillVariable)
 		if slices.Contains(addressKeys, key) {
 			filled = blank.ReplaceAllStringFunc(filled, func(found string) string {

@@ -152,17 +152,27 @@ func locate(rev *controller.Revision, owner *repograph.Owner, source repograph.I
 	return rev.Sources.Locate(use, func() []controller.SourceUse {
 		var uses []controller.SourceUse
 		for above := owner.Parent(); above != nil; above = above.Parent() {
-			for _, object := range append([]*repograph.Object{above.Object}, above.Objects...) {
-				if object.ID.GroupKind() != kustomizationKind {
-					continue
-				}
-				sibling := manifest.Spec[sourcePath](object.Manifest)
-				if sibling.SourceRef.from(object.ID, sourceGroup) == source {
-					uses = append(uses, newSourceUse(source.Kind, source.Name, spec, sibling.Path, file))
-				}
+			for _, dir := range pathsBySource(rev, above)[source] {
+				uses = append(uses, newSourceUse(source.Kind, source.Name, spec, dir, file))
 			}
 		}
 		return uses
+	})
+}
+
+// pathsBySource returns the paths that an owner and the Kustomizations among its objects read from each source.
+func pathsBySource(rev *controller.Revision, owner *repograph.Owner) map[repograph.ID][]string {
+	type pathsOf struct{ owner *repograph.Owner }
+	return controller.Once(rev, pathsOf{owner}, func() map[repograph.ID][]string {
+		paths := map[repograph.ID][]string{}
+		for _, object := range append([]*repograph.Object{owner.Object}, owner.Objects...) {
+			if object.ID.GroupKind() == kustomizationKind {
+				spec := manifest.Spec[sourcePath](object.Manifest)
+				source := spec.SourceRef.from(object.ID, sourceGroup)
+				paths[source] = append(paths[source], spec.Path)
+			}
+		}
+		return paths
 	})
 }
 

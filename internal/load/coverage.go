@@ -212,11 +212,11 @@ func names(owner *repograph.Owner, file string) bool {
 		paths = append(paths, gap.Reads...)
 	}
 	return slices.ContainsFunc(paths, func(named string) bool {
+		if !unknown.Has(named) {
+			return tree.Within(file, named) && strings.Trim(named, "./") != ""
+		}
 		if strings.Trim(unknown.Replace(named, ""), "./") == "" {
 			return false // it could be anything
-		}
-		if !unknown.Has(named) {
-			return tree.Within(file, named)
 		}
 		return slices.ContainsFunc(append(tree.DirsAbove(file), file), func(own string) bool {
 			return unknown.MayEqual(named, own) || unknown.MayEqual(named, "./"+own)

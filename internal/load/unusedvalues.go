@@ -14,23 +14,30 @@ import (
 // findUnusedValues probes the values of the releases that a change alters, in both revisions. It costs renders,
 // so base is probed only where head has such values.
 func (l *Loader) findUnusedValues(change *repograph.Change, base, head *side) {
+	probed := slices.DeleteFunc(slices.Clone(change.Head.Owners), func(owner *repograph.Owner) bool {
+		return owner.Failure != nil || !l.All && !altersValues(change, owner)
+	})
 	copies := anchors{index: head.rev.Index(), byFile: map[string][]repograph.Path{}}
-	for _, owner := range change.Head.Owners {
-		before := change.Base.Owner(owner.ID)
-		if owner.Failure != nil || !l.All && before != nil && !change.Alters(before, owner) && !editsValuesSource(change, owner) {
-			continue
-		}
-		found := slices.DeleteFunc(head.UnusedValues(change.Head, owner), copies.explain)
+	var earlier []*repograph.Owner
+	for i, found := range head.UnusedValues(probed) {
+		found = slices.DeleteFunc(found, copies.explain)
 		change.Head.Review.UnusedValues = append(change.Head.Review.UnusedValues, found...)
-		switch {
+		switch before := change.Base.Owner(probed[i].ID); {
 		case len(found) == 0 || before == nil:
 		case before.Failure != nil || len(before.Objects) == 0 && before.Chart == "" && slices.ContainsFunc(before.Gaps, isLasting):
 			// Base can't tell what it read, so whoever repairs its build is not blamed.
 			change.Base.Review.UnusedValues = append(change.Base.Review.UnusedValues, found...)
 		default:
-			change.Base.Review.UnusedValues = append(change.Base.Review.UnusedValues, base.UnusedValues(change.Base, before)...)
+			earlier = append(earlier, before)
 		}
 	}
+	change.Base.Review.UnusedValues = append(change.Base.Review.UnusedValues, slices.Concat(base.UnusedValues(earlier)...)...)
+}
+
+// altersValues reports whether a change can alter what an owner of head gives to a chart, or what that chart reads.
+func altersValues(change *repograph.Change, owner *repograph.Owner) bool {
+	before := change.Base.Owner(owner.ID)
+	return before == nil || change.Alters(before, owner) || editsValuesSource(change, owner)
 }
 
 // editsValuesSource reports whether a change edits a ConfigMap in the namespace of a release that names it.

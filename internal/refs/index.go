@@ -22,6 +22,8 @@ type Index struct {
 	uses      map[*repograph.Object][]Use
 	layered   map[*repograph.Owner][]layeredValues
 	clusters  map[string]*cluster
+
+	releaseNames map[*repograph.Owner][]string
 }
 
 // cluster holds the tables of one cluster.
@@ -47,7 +49,7 @@ type catalog struct {
 func NewIndex(graph *repograph.Graph) *Index {
 	return &Index{
 		graph: graph, documents: map[*repograph.Manifest]manifest.Fields{}, uses: map[*repograph.Object][]Use{},
-		layered: map[*repograph.Owner][]layeredValues{},
+		layered: map[*repograph.Owner][]layeredValues{}, releaseNames: map[*repograph.Owner][]string{},
 	}
 }
 

@@ -139,7 +139,11 @@ func helmOptions(application field) []field {
 }
 
 // ReleaseNames returns the names after which an owner's chart may name objects, that of the Helm release first.
+// The caller must not change the list.
 func (x *Index) ReleaseNames(owner *repograph.Owner) []string {
+	if names, known := x.releaseNames[owner]; known {
+		return names
+	}
 	document := x.document(owner.Object)
 	release := cmp.Or(document.texts("spec.releaseName", "spec.source.helm.releaseName", "spec.sources[].helm.releaseName")...)
 	if target := document.text("spec.targetNamespace"); target != "" && owner.ID.GroupKind() == repograph.HelmRelease {
@@ -154,7 +158,8 @@ func (x *Index) ReleaseNames(owner *repograph.Owner) []string {
 			names = append(names, gap.Remote.Name)
 		}
 	}
-	return names
+	x.releaseNames[owner] = slices.Clip(names)
+	return x.releaseNames[owner]
 }
 
 var releaseAction = regexp.MustCompile(`\{\{-?\s*\$?\.Release\.(Name|Namespace)\s*-?\}\}`)

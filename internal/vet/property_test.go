@@ -3,10 +3,8 @@ package vet_test
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/check"
 	"github.com/gitopsvet/gitopsvet/internal/input/revisions"
-	"github.com/gitopsvet/gitopsvet/internal/output/report"
 	"github.com/gitopsvet/gitopsvet/internal/vet"
 	"github.com/gitopsvet/gitopsvet/rules"
 )
@@ -122,9 +119,9 @@ func (r repository) write(t *testing.T, layout uint64) string {
 	return dir
 }
 
-func checkDirs(t *testing.T, base, head, cache string) *check.Result {
+func checkDirs(t *testing.T, base, head string) *check.Result {
 	t.Helper()
-	session, err := vet.Open(t.Context(), vet.Options{Request: revisions.Request{BaseDir: base, Dir: head}, Rules: rules.All(), CacheDir: cache})
+	session, err := vet.Open(t.Context(), vet.Options{Request: revisions.Request{BaseDir: base, Dir: head}, Rules: rules.All()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -151,8 +148,8 @@ func TestLayoutChangesNoVerdict(t *testing.T) {
 	found := 0
 	for seed := range uint64(seeds) {
 		base, head := randomChange(seed)
-		want := verdicts(checkDirs(t, base.write(t, 0), head.write(t, 0), ""))
-		if diff := cmp.Diff(want, verdicts(checkDirs(t, base.write(t, seed+1), head.write(t, seed+2), ""))); diff != "" {
+		want := verdicts(checkDirs(t, base.write(t, 0), head.write(t, 0)))
+		if diff := cmp.Diff(want, verdicts(checkDirs(t, base.write(t, seed+1), head.write(t, seed+2)))); diff != "" {
 			t.Errorf("seed %d:\n%s", seed, diff)
 		}
 		found += len(want)
@@ -165,40 +162,8 @@ func TestLayoutChangesNoVerdict(t *testing.T) {
 func TestARevisionComparedWithItselfHasNoFinding(t *testing.T) {
 	for seed := range uint64(seeds) {
 		_, head := randomChange(seed)
-		if got := verdicts(checkDirs(t, head.write(t, seed), head.write(t, seed+1), "")); len(got) > 0 {
+		if got := verdicts(checkDirs(t, head.write(t, seed), head.write(t, seed+1))); len(got) > 0 {
 			t.Errorf("seed %d: %v", seed, got)
-		}
-	}
-}
-
-func TestACachedRunGivesTheBytesOfAColdOne(t *testing.T) {
-	cache := t.TempDir() // one for all seeds, so that it holds near misses too
-	page := func(result *check.Result) string {
-		var out strings.Builder
-		for _, format := range []report.Format{report.Text, report.JSON} {
-			if err := report.Write(&out, format, result, report.Options{}); err != nil {
-				t.Fatal(err)
-			}
-		}
-		return out.String()
-	}
-	for seed := range uint64(seeds) {
-		before, after := randomChange(seed)
-		base, head := before.write(t, seed%3), after.write(t, seed%3)
-		cold := page(checkDirs(t, base, head, ""))
-		for range 2 {
-			if diff := cmp.Diff(cold, page(checkDirs(t, base, head, cache))); diff != "" || strings.Contains(cold, password) {
-				t.Errorf("seed %d:\n%s", seed, diff)
-			}
-		}
-	}
-	files, _ := fs.Glob(os.DirFS(cache), "builds/*")
-	if len(files) == 0 {
-		t.Fatal("nothing was cached")
-	}
-	for _, file := range files {
-		if data, _ := os.ReadFile(filepath.Join(cache, file)); bytes.Contains(data, []byte(password)) {
-			t.Errorf("%s holds a Secret's value", file)
 		}
 	}
 }

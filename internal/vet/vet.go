@@ -58,6 +58,9 @@ type Options struct {
 	Program string
 	// Download is nil for a run that stays offline.
 	Download Download
+	// Rendering is called when a render starts, with a function that counts the builds that have run since.
+	// What it returns is called when the render ends. It may be nil.
+	Rendering func(builds func() int64) (done func())
 	// Log hears what is found and built. It may be nil.
 	Log *slog.Logger
 }
@@ -254,8 +257,21 @@ func (s *Session) loader() *load.Loader {
 	}
 }
 
+// announceRender calls Options.Rendering, unless this is one commit of a replay, which has a progress of its own.
+func (s *Session) announceRender() (done func()) {
+	if s.options.Rendering == nil || s.isReplay {
+		return func() {}
+	}
+	before, _ := s.builds.Counts()
+	return s.options.Rendering(func() int64 {
+		built, _ := s.builds.Counts()
+		return built - before
+	})
+}
+
 // Head renders head alone.
 func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
+	defer s.announceRender()()
 	graph := s.with(s.importsAtHead).loader().Graph(ctx, s.Pair.Head)
 	if len(graph.Owners) == 0 {
 		return nil, ErrNoOwner
@@ -265,6 +281,7 @@ func (s *Session) Head(ctx context.Context) (*repograph.Graph, error) {
 
 // Survey renders head alone, and lists the manifests that no owner reads.
 func (s *Session) Survey(ctx context.Context) (graph *repograph.Graph, unreached []string) {
+	defer s.announceRender()()
 	loader := s.with(s.importsAtHead).loader()
 	graph = loader.Graph(ctx, s.Pair.Head)
 	return graph, loader.Unreached(graph, s.Pair.Head)
@@ -282,8 +299,9 @@ func (s *Session) Deletions(graph *repograph.Graph) func(*repograph.Object) repo
 
 // changeOffline renders both revisions with what has been downloaded so far, and decides the fates.
 func (s *Session) changeOffline(ctx context.Context) (*repograph.Change, error) {
-	start := time.Now()
+	start, done := time.Now(), s.announceRender()
 	change := s.Compare(ctx, s.Pair.Base, s.Pair.Head)
+	done()
 	built, reused := s.builds.Counts()
 	s.builds.Logger().Info("rendered both revisions", "owners", len(change.Head.Owners), "built", built, "cached", reused, "took", time.Since(start))
 	hasOwner := len(change.Base.Owners)+len(change.Head.Owners) > 0

@@ -3,6 +3,7 @@ package walk
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -22,8 +23,8 @@ func (w *Walker) refuse(object *repograph.Object) *render {
 	return &render{owner: owner, lookups: &lookups{}}
 }
 
-// render renders one owner. Root is empty unless the owner is a root.
-func (w *Walker) render(ctx context.Context, object *repograph.Object, root controller.Root, live cluster) *render {
+// render renders one owner. Root is empty unless the owner is a root. Earlier is its render in the pass before, or nil.
+func (w *Walker) render(ctx context.Context, object *repograph.Object, root controller.Root, live cluster, earlier *render) *render {
 	owner, asked := w.newOwner(object), &lookups{cluster: live}
 	owner.Assumed = root.Assumed
 	out := w.output(ctx, owner, asked)
@@ -58,6 +59,9 @@ func (w *Walker) render(ctx context.Context, object *repograph.Object, root cont
 		}
 		owner.Objects = append(owner.Objects, &objects[i])
 	}
+	if earlier != nil && slices.EqualFunc(earlier.owner.Objects, owner.Objects, isRepeatedBy(out)) {
+		owner.Objects = earlier.owner.Objects // so the renders of the owners among them still count
+	}
 	if left := w.leftovers[owner.ID]; left != nil && left.object == object {
 		owner.Leftover = &left.Leftover
 	}
@@ -65,6 +69,16 @@ func (w *Walker) render(ctx context.Context, object *repograph.Object, root cont
 		recollection.applyTo(owner)
 	}
 	return &render{owner, asked, out.UnusedValues}
+}
+
+// isRepeatedBy returns a test for whether an output gives an object of an earlier render again, and handles it the same.
+func isRepeatedBy(out controller.Output) func(earlier, again *repograph.Object) bool {
+	return func(earlier, again *repograph.Object) bool {
+		if earlier.ID != again.ID || !reflect.DeepEqual(earlier.Manifest, again.Manifest) {
+			return false
+		}
+		return out.Handle == nil || reflect.DeepEqual(earlier.Handling, out.Handle(earlier))
+	}
 }
 
 // withText reads the values files of some charts. It leaves out a chart with a file of another repository.

@@ -152,15 +152,24 @@ func (w *Walker) BuildOn(ctx context.Context, base *Walker) {
 
 // RenderStale renders an owner of another graph on this revision's files, in the cluster as that graph has it.
 func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
-	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, w.cluster(in, nil)).owner
+	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, w.cluster(in, nil), nil).owner
 }
 
-// UnusedValues finds the Helm values of an owner that have no effect. It costs further renders.
-func (w *Walker) UnusedValues(g *repograph.Graph, owner *repograph.Owner) []repograph.UnusedValue {
-	if probe := w.renders[owner.Object].unusedValues; probe != nil {
-		return probe(g, owner)
+// UnusedValues finds, for each of some owners, the Helm values that have no effect. It costs further renders.
+func (w *Walker) UnusedValues(owners []*repograph.Owner) [][]repograph.UnusedValue {
+	unused := make([][]repograph.UnusedValue, len(owners))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, owner := range owners {
+		if probe := w.renders[owner.Object].unusedValues; probe != nil {
+			group.Go(func() error {
+				unused[i] = probe(w.graph, owner)
+				return nil
+			})
+		}
 	}
-	return nil
+	_ = group.Wait() // a probe that fails finds nothing
+	return unused
 }
 
 // walk renders the owners in waves, parents first. What it has not reached yet, it takes from the pass before.
@@ -189,7 +198,7 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 				renders[i] = w.refuse(object)
 			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
 				group.Go(func() error {
-					renders[i] = w.render(ctx, object, roots[object], live)
+					renders[i] = w.render(ctx, object, roots[object], live, renders[i])
 					return nil
 				})
 			}
@@ -244,6 +253,7 @@ func (w *Walker) record(g *repograph.Graph, renders []*render) (next []*repograp
 		w.renders[r.owner.Object] = r
 		g.Add(r.owner)
 		for _, object := range r.owner.Objects {
+			object.Owner = r.owner // it may be taken over from an earlier render
 			if w.settings.Controllers.For(object.ID.GroupKind()) != nil {
 				next = append(next, object)
 			}

@@ -67,3 +67,32 @@ func TestWhatCannotBeRenderedIsAGapInItsCluster(t *testing.T) {
 		}
 	}
 }
+
+// counter is a copier whose root also applies one more owner. It counts the renders of that child.
+type counter struct {
+	copier
+	childRenders *int
+}
+
+func (c counter) Render(ctx context.Context, rev *controller.Revision, live controller.Live, owner *repograph.Owner) controller.Output {
+	if owner.ID.Name == "child" {
+		*c.childRenders++
+		return c.copier.Render(ctx, rev, live, owner)
+	}
+	live.Find(repograph.ConfigMap.Named("prod", "db", "child")) // the answer changes, and makes no difference
+	out := c.copier.Render(ctx, rev, live, owner)
+	out.Manifests = append(out.Manifests, object("Copier", "child", manifest.Fields{"value": "found"}))
+	return out
+}
+
+func TestAChildIsRenderedAgainOnlyIfItsParentGivesSomethingElse(t *testing.T) {
+	for from, want := range map[string]int{"nowhere": 1, "child": 2} {
+		renders := 0
+		layout := walk.Layout{Roots: []controller.Root{{Cluster: "prod", Manifest: object("Copier", "root", manifest.Fields{"from": from})}}}
+		rev := &controller.Revision{Files: tree.New(nil, nil), Repo: &controller.Repo{Cache: &memo.Cache{}}}
+		walk.Run(t.Context(), walk.Settings{Controllers: controller.All{counter{childRenders: &renders}}}, rev, repograph.Head, layout)
+		if renders != want {
+			t.Errorf("with a root that copies from %s, the child was rendered %d times, want %d", from, renders, want)
+		}
+	}
+}

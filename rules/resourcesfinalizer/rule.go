@@ -31,11 +31,16 @@ func run(pass *lint.Pass) {
 	if !pass.DecodeOptions(&settings) {
 		return
 	}
+	isLeftAlone, isRechecked := pass.Change.LeftAlone(), map[repograph.ID]bool{}
+	for _, object := range pass.Recheck {
+		isRechecked[object.ID] = true
+	}
 	for _, cascade := range pass.Graph.Review.Cascades {
-		if cascade.OfApplications {
+		switch object := cascade.Object; {
+		case !cascade.OfApplications:
+			reportMisspelt(pass, object, object.ID.Title(), cascade.Finalizers)
+		case pass.All || !isLeftAlone(object.Owns) || isRechecked[object.ID]:
 			check(pass, settings, cascade)
-		} else {
-			reportMisspelt(pass, cascade.Object, cascade.Object.ID.Title(), cascade.Finalizers)
 		}
 	}
 }
@@ -61,7 +66,7 @@ func check(pass *lint.Pass, settings options, cascade repograph.Cascade) {
 		d.Help = "list `resources-finalizer.argocd.argoproj.io/foreground` in the Application's `metadata.finalizers`"
 	case len(finalizers) == 0:
 		return
-	case warnOfLoss(pass, &d, title, cascade.Losses):
+	case warnOfLoss(pass, &d, title, cascade.Losses()):
 		d.Help += ", or " + removal(finalizers[0])
 	case finalizers[0].Implicit || policy == "require":
 		return

@@ -1,17 +1,20 @@
 package helm
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/engine"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
+	"github.com/gitopsvet/gitopsvet/internal/input/tree"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/sandbox"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -83,8 +86,32 @@ func (e *execution) run(c *chartFiles, values common.Values) (map[string]string,
 	return outputs, nil
 }
 
-// parse reads a template's output. Helm splits it into documents as text, which forgives more than YAML does.
+// parsedOutputs has the manifests of each template's output, by its digest. Most templates give the same text in
+// every cluster, in both revisions and in each probe of the values.
+var parsedOutputs sync.Map
+
+// parse returns the manifests of a template's output, as copies that the caller may change.
 func (c *chartFiles) parse(name, output string, refusesEmpty bool) ([]*repograph.Manifest, *fault) {
+	key := fmt.Sprint(refusesEmpty, tree.Digest([]byte(output)))
+	parsed, known := parsedOutputs.Load(key)
+	if !known {
+		found, fault := c.parseDocuments(name, output, refusesEmpty)
+		if fault != nil {
+			return nil, fault
+		}
+		parsed, _ = parsedOutputs.LoadOrStore(key, found)
+	}
+	var manifests []*repograph.Manifest
+	for _, shared := range parsed.([]*repograph.Manifest) {
+		m := *shared
+		m.Origin = c.templates[name].origin
+		manifests = append(manifests, &m)
+	}
+	return manifests, nil
+}
+
+// parseDocuments reads a template's output. Helm splits it into documents as text, which forgives more than YAML does.
+func (c *chartFiles) parseDocuments(name, output string, refusesEmpty bool) ([]*repograph.Manifest, *fault) {
 	documents := releaseutil.SplitManifests(output)
 	keys := releaseutil.BySplitManifestsOrder(slices.Collect(maps.Keys(documents)))
 	sort.Sort(keys)
@@ -101,7 +128,6 @@ func (c *chartFiles) parse(name, output string, refusesEmpty bool) ([]*repograph
 			if m.Kind == "" {
 				return nil, c.outputFault(name, documents[key], &manifest.SyntaxError{Line: 1, Message: "a document has no kind"})
 			}
-			m.Origin = c.templates[name].origin
 			manifests = append(manifests, m)
 		}
 	}

@@ -8,11 +8,25 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// decodings holds each decoded document for as long as its manifest lives.
-var decodings sync.Map
+// derivations holds what was derived from each manifest, for as long as the manifest lives.
+var derivations sync.Map
 
-type decoding[Document any] struct {
+type derivation[Result any] struct {
 	of weak.Pointer[repograph.Manifest]
+}
+
+// Derived computes something from a manifest once. Many clusters and both revisions share a manifest.
+// Each use needs a Result type of its own, and a result must not point at the manifest.
+func Derived[Result any](m *repograph.Manifest, compute func() *Result) *Result {
+	key := derivation[Result]{weak.Make(m)}
+	if result, known := derivations.Load(key); known {
+		return result.(*Result)
+	}
+	result, known := derivations.LoadOrStore(key, compute())
+	if !known {
+		runtime.AddCleanup(m, func(key derivation[Result]) { derivations.Delete(key) }, key)
+	}
+	return result.(*Result)
 }
 
 type decoded[Document any] struct {
@@ -21,15 +35,11 @@ type decoded[Document any] struct {
 }
 
 func decodeOnce[Document any](m *repograph.Manifest) *decoded[Document] {
-	key := decoding[Document]{weak.Make(m)}
-	if result, known := decodings.Load(key); known {
-		return result.(*decoded[Document])
-	}
-	result := &decoded[Document]{}
-	result.err = m.Unmarshal(&result.document)
-	decodings.Store(key, result)
-	runtime.AddCleanup(m, func(key decoding[Document]) { decodings.Delete(key) }, key)
-	return result
+	return Derived(m, func() *decoded[Document] {
+		result := &decoded[Document]{}
+		result.err = m.Unmarshal(&result.document)
+		return result
+	})
 }
 
 // Decoded returns a manifest as a struct, decoded once. It is shared, and must not be changed.
