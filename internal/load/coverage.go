@@ -10,6 +10,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -131,15 +132,30 @@ func (a *auditor) auditUnowned(unowned alone.Result) {
 		}
 	}
 	judged := slices.DeleteFunc(unowned.Judged, isNamed)
-	if len(judged) == 0 {
+	// An owner that can't be seen may read any YAML or JSON, also one that looks like no manifest.
+	unread := slices.Compact(slices.Sorted(slices.Values(slices.Concat(judged, a.unreadData()))))
+	if len(unread) == 0 {
 		return
 	}
 	if part, isHidden := a.whatHidesOwners(); isHidden {
-		part.Paths = judged
+		part.Paths = unread
 		a.add(part)
-		return
+	} else if len(judged) > 0 {
+		a.coverage.Alone, a.coverage.Unreached = judged, mostlyUnreached(a.change.Head, a.head)
 	}
-	a.coverage.Alone, a.coverage.Unreached = judged, mostlyUnreached(a.change.Head, a.head)
+}
+
+// unreadData returns the changed YAML and JSON files that no owner reads and no entry names, apart from hidden ones and examples.
+func (a *auditor) unreadData() []string {
+	var files []string
+	for _, changed := range a.change.Files {
+		file := changed.Path
+		isSetAside := source.IsHidden(file) || a.head.Excluded(file) || a.head.Skips(file)
+		if manifest.HasExtension(file) && !a.read[file] && !a.named[file] && !isSetAside {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // auditRemovedRoot records a root that leaves git, if something that was set aside may apply it, and so delete it.
