@@ -37,7 +37,7 @@ func run(pass *lint.Pass) {
 	}
 	checkLateBinding(pass, index)
 	checkRebuild(pass, index)
-	checkHealthChecks(pass)
+	checkReadiness(pass)
 	for _, waiting := range pass.Change.Waiting {
 		d := remark.Diagnostic(waiting)
 		d.Severity = lint.Warning

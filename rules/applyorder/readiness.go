@@ -7,28 +7,45 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// checkHealthChecks finds the health checks on a new object whose owner starts only once the check has passed.
-func checkHealthChecks(pass *lint.Pass) {
+// checkReadiness finds the health checks and dependencies on a new object whose owner starts only once they are met.
+func checkReadiness(pass *lint.Pass) {
 	base := pass.Change.Base
+	if len(base.Owners) == 0 {
+		return // nothing tells what is new
+	}
 	for _, owner := range pass.Graph.Owners {
 		for _, reference := range owner.References {
 			copies := pass.Graph.Copies(reference.Target)
-			if reference.Role != repograph.HealthCheck || len(copies) != 1 || len(base.Owners) == 0 {
+			isAwaited := reference.Role == repograph.HealthCheck || reference.Role == repograph.DependsOn
+			if !isAwaited || len(copies) != 1 || base.Lookup(reference.Target).Presence != repograph.Absent {
 				continue
 			}
 			target := copies[0]
-			if base.Lookup(target.ID).Presence != repograph.Absent || !startsAfter(pass.Change, target.Owner, owner) {
+			awaited := awaitedBy(pass.Change, target.Owner, owner)
+			// If the entry itself arrives that late, the provider has started by then.
+			if awaited == nil || startsAfter(pass.Change, owner.Parent(), awaited) {
 				continue
 			}
 			pass.Report(lint.Diagnostic{
 				At: owner.Ref(reference.Field), Subjects: []repograph.ID{owner.ID, target.ID},
-				Message: fmt.Sprintf("%s will never be ready: it checks the health of %s, which comes from %s, and that waits for it",
-					owner.ID.Title(), target.ID.Title(), target.Owner.ID.Title()),
+				Message: fmt.Sprintf("%s will never be ready: it waits for %s, which comes from %s, and that waits for %s",
+					owner.ID.Title(), target.ID.Title(), target.Owner.ID.Title(), awaited.ID.Title()),
 				Related: []repograph.Evidence{{Message: "this provides it", At: target.Owner.Ref("metadata.name")}},
-				Help:    "move the health check to " + target.Owner.ID.Title(),
+				Help:    "remove this entry, or move " + target.ID.Title() + " to a Kustomization that does not wait",
 			})
 		}
 	}
+}
+
+// awaitedBy returns the owner that a provider starts after, among one and the parents that wait for it. Otherwise it returns nil.
+func awaitedBy(change *repograph.Change, provider, owner *repograph.Owner) *repograph.Owner {
+	for !startsAfter(change, provider, owner) {
+		if owner.Parent() == nil || !owner.Object.Handling.Order.Awaited {
+			return nil
+		}
+		owner = owner.Parent()
+	}
+	return owner
 }
 
 // startsAfter reports whether an owner applies the change only once another is ready: it depends on that one,
