@@ -170,7 +170,7 @@ type Fate struct {
 	Refusal Evidence
 	// MayStay is set when it is Deleted only if the controllers run in one order.
 	MayStay bool
-	// Contested is set when it moves, and its new owner refuses to take it over.
+	// Contested is set when it moves, and its new owner refuses to take it over or its old one does not let go.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.
 	MayEnd bool

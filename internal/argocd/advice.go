@@ -31,7 +31,7 @@ func (argo) Advise(change *repograph.Change) []controller.Advice {
 	}
 	for _, fate := range change.Fates {
 		switch owner := change.Base.Owner(fate.Object.ID); {
-		case fate.Contested && fate.Next != nil && fate.Next.Owner.ID.GroupKind() == Application:
+		case fate.Contested && fate.Next != nil && isExclusive(fate.Next.Owner):
 			advice = append(advice, allowAdoption(fate))
 		case fate.Outcome == repograph.Stuck && !fate.MayEnd && owner != nil && owner.Engine == repograph.ArgoCD:
 			advice = append(advice, controller.Advice{

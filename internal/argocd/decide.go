@@ -39,13 +39,10 @@ func (d decision) decide() controller.Verdict {
 // isRefusedByNextOwner reports whether the object moves to an Application that takes none which has another's name on it.
 // That name stays on the object when its Application is deleted.
 func (d decision) isRefusedByNextOwner() bool {
-	if isSet(d.owner) || d.Next.Owner.ID.GroupKind() != Application {
+	if isSet(d.owner) || isHook(d.Object.Manifest) || d.Object.ID.GroupKind() == repograph.CRD || len(d.Base.Copies(d.Object.ID)) > 1 {
 		return false
 	}
-	if isHook(d.Object.Manifest) || d.Object.ID.GroupKind() == repograph.CRD || len(d.Base.Copies(d.Object.ID)) > 1 {
-		return false
-	}
-	return appOf(d.Next.Owner.Object.Manifest).SyncPolicy.SyncOptions.has(exclusive)
+	return isExclusive(d.Next.Owner)
 }
 
 // decision is one question about one object of an owner.
@@ -272,14 +269,20 @@ func (d decision) inPlace() controller.Verdict {
 
 // leftInPlace is for an object that leaves an Application which does not prune it.
 func (d decision) leftInPlace() controller.Verdict {
-	guard := d.Object.Ref(annotationField(syncOptionsAnnotation))
-	if d.Successor.Prunes && d.Next == nil && (handler{spec: appOf(d.Successor.Object.Manifest)}).option(d.Object.Manifest, "Prune") == "confirm" {
+	if !d.Successor.Prunes || (handler{spec: appOf(d.Successor.Object.Manifest)}).option(d.Object.Manifest, "Prune") != "confirm" {
+		return controller.Verdict{}
+	}
+	guard, title := d.Object.Ref(annotationField(syncOptionsAnnotation)), d.owner.ID.Title()
+	if d.Next == nil {
 		return controller.Verdict{
 			Action: controller.Wait, Remedy: "confirm the pruning in Argo CD after the merge",
-			Why: []repograph.Evidence{evidence(guard, "the whole sync of %s waits until a person confirms this", d.owner.ID.Title())},
+			Why: []repograph.Evidence{evidence(guard, "the whole sync of %s waits until a person confirms this", title)},
 		}
 	}
-	return controller.Verdict{}
+	return controller.Verdict{
+		Contested: true, Remedy: "first merge `" + pruneGuard.Value + "` in its place, or terminate that sync after the merge",
+		Why: []repograph.Evidence{evidence(guard, "if %s syncs first, it waits for a person to confirm the pruning, even once the object has moved", title)},
+	}
 }
 
 // leavesProject reports whether the project stops permitting the object's namespace, so that Argo CD no longer sees it.
@@ -359,13 +362,17 @@ func (d decision) pruned(by *repograph.Owner) controller.Verdict {
 
 const exclusive = "FailOnSharedResource=true"
 
+func isExclusive(owner *repograph.Owner) bool {
+	return owner.ID.GroupKind() == Application && appOf(owner.Object.Manifest).SyncPolicy.SyncOptions.has(exclusive)
+}
+
 // cannotAdopt reports whether an object's next owner is sure to come too late.
 func cannotAdopt(next *repograph.Owner) (repograph.Evidence, bool) {
 	if next == nil || next.ID.GroupKind() != Application {
 		return repograph.Evidence{}, false
 	}
 	spec := appOf(next.Object.Manifest)
-	if spec.SyncPolicy.SyncOptions.has(exclusive) {
+	if isExclusive(next) {
 		return evidence(next.Ref("spec.syncPolicy.syncOptions").Narrow(exclusive), "%s won't take an object that another Application has", next.ID.Title()), true
 	}
 	return evidence(next.Ref("spec.syncPolicy"), "%s does not sync by itself", next.ID.Title()), !spec.syncsItself()
