@@ -50,8 +50,11 @@ func (f *finder) strayPaths(s *scan) []repograph.Mention {
 		return nil
 	}
 	var mentions []repograph.Mention
-	reached := f.reachedAtBase(f.formerPath(file))
+	reached, ledNowhere := f.reachedAtBase(f.formerPath(file))
 	for _, use := range uses[:min(len(uses), maxPerFile)] {
+		if ledNowhere[use.path.s] {
+			continue // the change did not break it, even if the same words led somewhere on another line
+		}
 		if target, was := reached[wordingOf(use)]; was && !f.isExpected(s, use) && (f.exists(target) || file != f.formerPath(file)) {
 			mentions = append(mentions, f.strayMention(s, use, target))
 		}
@@ -69,14 +72,18 @@ func wordingOf(use pathUse) wording {
 	return wording{strings.TrimLeft(lastRun(use.path).s, "./"), use.prose}
 }
 
-// reachedAtBase returns what the paths in a file of base led to.
-func (f *finder) reachedAtBase(file string) map[wording]string {
-	reached := map[wording]string{}
+// reachedAtBase returns what the paths in a file of base led to, and the paths that led nowhere.
+func (f *finder) reachedAtBase(file string) (reached map[wording]string, ledNowhere map[string]bool) {
+	reached, ledNowhere = map[wording]string{}, map[string]bool{}
 	s := files{f.Base, &f.baseCache}.scan(file)
 	for _, use := range s.paths {
 		all := readings(use.path.s, file)
-		if i := slices.IndexFunc(all, func(r reading) bool { return f.Base.Exists(r.name) }); i >= 0 && use.need <= needed {
+		switch i := slices.IndexFunc(all, func(r reading) bool { return f.Base.Exists(r.name) }); {
+		case use.need > needed:
+		case i >= 0:
 			reached[wordingOf(use)] = all[i].name
+		default:
+			ledNowhere[use.path.s] = true
 		}
 	}
 	for _, use := range s.patterns[:min(len(s.patterns), maxPerFile)] {
@@ -88,7 +95,7 @@ func (f *finder) reachedAtBase(file string) map[wording]string {
 	}
 	delete(reached, wording{"", true})
 	delete(reached, wording{"", false})
-	return reached
+	return reached, ledNowhere
 }
 
 // mayLeadSomewhere reports whether head has what a path names, or whether that can't be told.
