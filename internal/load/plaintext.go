@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ func plainSecrets(g *repograph.Graph, rev *controller.Revision, secrets, earlier
 			continue
 		}
 		plain := repograph.PlainSecret{Path: written.Path, Name: written.Name, Config: demand.config, Object: objectOf(g, written)}
+		if plain.Object == nil && slices.ContainsFunc(written.Values, hasVariable) {
+			demand.from = mask.Credential // a template, which a script fills in and then encrypts
+		}
 		for _, value := range written.Values {
 			if !isEncrypted(value) && demand.rule.Encrypts(value.Keys) && mask.SensitivityOf(value.Key(), value.Plain()) >= demand.from {
 				plain.Keys, plain.Line = append(plain.Keys, value.Key()), cmp.Or(plain.Line, value.Line)
@@ -109,6 +113,10 @@ func sensitivityUnder(rule sops.Rule, dir, name string) mask.Sensitivity {
 func isEncrypted(value secret.Value) bool {
 	return strings.Contains(value.Text, "ENC[AES256_GCM,")
 }
+
+func hasVariable(value secret.Value) bool { return variable.MatchString(value.Plain()) }
+
+var variable = regexp.MustCompile(`\$\{\w+\}|\{\{.*\}\}`)
 
 // objectOf returns the Secret that an owner makes from a written one, or nil.
 func objectOf(g *repograph.Graph, written secret.Written) *repograph.Object {
