@@ -97,6 +97,8 @@ type Handling struct {
 	// Restored means that the owner makes it again, unprompted, when it disappears.
 	Restored bool
 	Update   Update
+	// CreatedOnce means that a Refused object is still created, and only each later apply is refused.
+	CreatedOnce bool
 	// Why names the setting that decides Update, where one does.
 	Why Evidence
 	// Remedy says how to fix a Refused or ReplacedOnSuccess update, or to narrow a Forced one.

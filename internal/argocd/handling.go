@@ -139,7 +139,9 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 	case force:
 		return because(repograph.Forced, "Force=true", "Force=true deletes it and makes it again when a patch is refused", unforce)
 	case isJob && enabled("Replace"):
-		return because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
+		handling := because(repograph.Refused, "Replace=true", "without Force=true, this sends the Job without its generated selector, which the API server refuses", replace)
+		handling.CreatedOnce = true
+		return handling
 	case object.ID.GroupKind() == repograph.Claim && enabled("Replace") && manifest.Spec[struct {
 		VolumeName string `json:"volumeName"`
 	}](object.Manifest).VolumeName == "":
