@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -68,6 +69,9 @@ func check(pass *lint.Pass, settings options, cascade repograph.Cascade) {
 		return
 	case warnOfLoss(pass, &d, title, cascade.Losses()):
 		d.Help += ", or " + removal(finalizers[0])
+		if template := author.Object.Manifest.Origin.Path; strings.Contains(template, "templates/") {
+			d.Cause, d.Key = template+" "+d.Help, author.ID.Qualified() // one template gives the finalizer to many Applications
+		}
 	case finalizers[0].Implicit || policy == "require":
 		return
 	default:
@@ -117,12 +121,21 @@ func isMoreThanNamespace(fate *repograph.Fate) bool {
 	return fate.Object.ID.GroupKind() != repograph.Namespace
 }
 
+// isSeenToMatter leaves out what only may hold data. That is so of every chart that is not downloaded,
+// and destructive-prune blocks the change that deletes one.
+func isSeenToMatter(g *repograph.Graph, fate *repograph.Fate) bool {
+	if fate.Loses == repograph.LostUnrendered && !fate.Controller {
+		return g.Stateful(fate.Object.ID.GroupKind())
+	}
+	return loss.Matters(g, fate)
+}
+
 // warnOfLoss words a cascade that reaches data or Argo CD itself, if there is one.
 func warnOfLoss(pass *lint.Pass, d *lint.Diagnostic, title string, losses []repograph.Fates) bool {
 	var stateful []*repograph.Object
 	takesArgo := false
 	for _, fates := range losses {
-		harmful := fates.Where(func(fate *repograph.Fate) bool { return loss.Matters(pass.Graph, fate) })
+		harmful := fates.Where(func(fate *repograph.Fate) bool { return isSeenToMatter(pass.Graph, fate) })
 		if app := fates[0].Object.ID; slices.ContainsFunc(harmful, isMoreThanNamespace) && app != d.Subjects[0] {
 			d.Subjects = append(d.Subjects, app)
 		}
@@ -142,10 +155,6 @@ func warnOfLoss(pass *lint.Pass, d *lint.Diagnostic, title string, losses []repo
 	}
 	first := example(pass, stateful)
 	d.Help = "annotate what must stay with `argocd.argoproj.io/sync-options: Delete=false`"
-	if first.ID == d.Subjects[0] {
-		d.Message = "deleting or renaming " + title + " would delete all that it applies, and what could not be rendered may hold data"
-		return true
-	}
 	d.Message = "deleting or renaming " + title + " would delete " + first.ID.Title()
 	if len(stateful) > 1 {
 		d.Message += fmt.Sprintf(", one of %d stateful objects that nothing guards", len(stateful))
