@@ -102,12 +102,19 @@ func (c *customCheck) reportDropped(written, stored any, shape lazyNode, at plac
 	if shape != nil {
 		n = shape()
 	}
-	if items, isList := written.([]any); isList {
+	if items, isList := written.([]any); isList && n.items != nil { // any other list is reported as a wrong type
 		for i, item := range items {
 			c.reportDropped(item, stored.([]any)[i], n.items, at.index(i))
 		}
 	}
 	fields, _ := written.(manifest.Fields)
+	if kept, _ := stored.(manifest.Fields); len(fields) > 0 && len(kept) == 0 && n.isBareMapping() {
+		c.add(Problem{
+			Kind: PrunedFields, Field: at.field, Message: "has no fields in its CRD, so all that it holds is dropped",
+			Hint: "declare them in the CRD, or set `x-kubernetes-preserve-unknown-fields: true` there",
+		})
+		return
+	}
 	for _, key := range sortedKeys(fields) {
 		value, isStored := stored.(manifest.Fields)[key]
 		switch below := at.key(n, key); {

@@ -34,6 +34,11 @@ func (n *node) child(key string) lazyNode {
 	return n.values
 }
 
+// isBareMapping reports whether a node is a mapping that describes none of its keys.
+func (n *node) isBareMapping() bool {
+	return slices.Contains(n.types, "object") && len(n.properties) == 0 && n.values == nil
+}
+
 // nodeOfSchema returns the shape that a part of a CRD describes.
 func nodeOfSchema(s *structuralschema.Structural) lazyNode {
 	if s == nil {

@@ -50,6 +50,9 @@ const (
 	MissingField
 	// UnknownField is refused or dropped.
 	UnknownField
+	// PrunedFields are those of a mapping for which a CRD declares none. Server-side apply takes such a mapping
+	// to be free-form, so they are dropped however the object is applied.
+	PrunedFields
 	// NullField is refused by server-side apply, in a custom kind.
 	NullField
 	// RepeatedItem is refused by server-side apply, in a built-in kind.

@@ -31,7 +31,7 @@ func Judge(p Problem, source Source, kind string, method repograph.ApplyMethod) 
 	switch {
 	case method == repograph.NeverApplied, !isServerSide && (p.Kind == NullField || p.Kind == RepeatedItem):
 		return Accepted
-	case p.Kind == UnknownField && (!isServerSide || losesUnknown):
+	case p.Kind == PrunedFields, p.Kind == UnknownField && (!isServerSide || losesUnknown):
 		return Dropped
 	case p.MayBeNewer, (source == Catalog || source == Imported) && !p.Field.Within("metadata"):
 		return MayBeRefused

@@ -22,6 +22,7 @@ func TestJudge(t *testing.T) {
 		"broken rule":       {Problem{Kind: BrokenRule}, Bundled, "Bucket", []Verdict{Refused, Refused, Refused, Refused, Accepted}},
 		"unknown, built in": {Problem{Kind: UnknownField}, BuiltIn, "Service", []Verdict{Dropped, Refused, Dropped, MayBeRefused, Accepted}},
 		"unknown in a Role": {Problem{Kind: UnknownField}, BuiltIn, "Role", []Verdict{Dropped, Refused, Refused, MayBeRefused, Accepted}},
+		"pruned, custom":    {Problem{Kind: PrunedFields}, Definition, "Queue", []Verdict{Dropped, Dropped, Dropped, Dropped, Accepted}},
 		"null, custom":      {Problem{Kind: NullField}, Definition, "Queue", []Verdict{Accepted, Refused, Refused, MayBeRefused, Accepted}},
 		"may be newer":      {Problem{MayBeNewer: true}, Bundled, "Bucket", []Verdict{MayBeRefused, MayBeRefused, MayBeRefused, MayBeRefused, Accepted}},
 		"from a catalog":    {Problem{Field: "spec"}, Catalog, "Queue", []Verdict{MayBeRefused, MayBeRefused, MayBeRefused, MayBeRefused, Accepted}},
