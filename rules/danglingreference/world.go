@@ -25,6 +25,8 @@ type cluster struct {
 	added      map[repograph.ID][]repograph.ID
 	// bootstrapped holds what the roots name, which exists before anything is applied.
 	bootstrapped map[repograph.ID]bool
+	// hasUnseenOwner is set where a root waits for an owner that no known owner applies. That one may apply anything.
+	hasUnseenOwner bool
 	// keptInGit holds the types for which some reference finds its target.
 	keptInGit map[repograph.GroupKind]bool
 }
@@ -60,6 +62,7 @@ func (c *cluster) addOwner(pass *lint.Pass, owner *repograph.Owner) {
 	for _, reference := range owner.References {
 		if owner.Parent() == nil {
 			c.bootstrapped[reference.Target] = true
+			c.hasUnseenOwner = c.hasUnseenOwner || reference.Role == repograph.DependsOn && pass.Graph.Owner(reference.Target) == nil
 		} else if len(pass.Graph.Copies(reference.Target)) > 0 {
 			c.keptInGit[reference.Target.GroupKind()] = true
 		}
@@ -100,7 +103,7 @@ func (w *world) madeUnseen(ref dangling) bool {
 func (w *world) oftenOutsideGit(ref dangling) bool {
 	c, kind := w.cluster(ref), ref.Target.GroupKind()
 	switch {
-	case w.mayExist(ref) || kind == repograph.Secret:
+	case w.mayExist(ref) || c.hasUnseenOwner || kind == repograph.Secret:
 		return true
 	case ref.Role == repograph.HealthCheck:
 		return ref.Target.Namespace == "kube-system" ||
