@@ -117,7 +117,8 @@ func (r *renderer) checkDestination(d destination) {
 		r.refuse(repograph.Failure{Message: message, Field: "spec.destination." + field, Help: destinationHelp}, repograph.Assumption{})
 		return
 	}
-	if isSet(r.owner.Parent()) && unfilled.MatchString(d.Namespace) {
+	createsNamespace := appOf(r.owner.Object.Manifest).SyncPolicy.SyncOptions.has("CreateNamespace=true")
+	if isSet(r.owner.Parent()) && createsNamespace && unfilled.MatchString(d.Namespace) {
 		r.refuse(repograph.Failure{
 			Message: "no namespace can be named " + d.Namespace, Field: "spec.destination.namespace", Help: "correct the parameter",
 		}, repograph.Assumption{})
