@@ -57,11 +57,6 @@ var shapes = []shape{
 		"apps/root/NAME.yaml": application, "apps/NAME/kustomization.yaml": resources,
 		"apps/NAME/deployment.yaml": deployment, "apps/NAME/claim.yaml": claim,
 	}},
-	{
-		name:   "manifests in one Kustomization",
-		root:   map[string]string{"clusters/prod/all.yaml": strings.ReplaceAll(kustomization, "NAME", "all")},
-		perApp: map[string]string{"apps/all/NAME.yaml": deployment},
-	},
 }
 
 // generated writes a shape at two sizes, each as a base and a head with one app more.

@@ -82,7 +82,7 @@ func Transform(manifests []*repograph.Manifest, overlay types.Kustomization, ima
 func (p *plan) build() memo.Build {
 	failure := p.addTop()
 	if failure == nil {
-		p.checkSize(p.shards() != nil)
+		p.checkSize()
 	}
 	if p.refusal != nil {
 		return memo.Build{Gaps: []repograph.Gap{*p.refusal}}
@@ -90,34 +90,32 @@ func (p *plan) build() memo.Build {
 		return memo.Failed(*failure)
 	}
 	p.setSchemasAside()
-	outputs, err := p.run()
+	output, err := p.run()
 	if err != nil && len(p.gaps) > 0 {
 		p.loosen()
-		outputs, err = p.run()
+		output, err = p.run()
 		for err != nil && p.dropUnmatchedGenerator(err) {
-			outputs, err = p.run()
+			output, err = p.run()
 		}
 	}
 	if err != nil {
 		return p.explain(err)
 	}
 	build := memo.Build{Gaps: p.gaps, PatchFiles: p.patchFiles, ChartValues: p.chartValues, MadeUnknown: p.madeUnknown, NeededFlags: p.neededFlags}
-	for _, output := range outputs {
-		for _, object := range output.Resources() {
-			if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
-				return p.explain(fmt.Errorf("%s %s has a key twice", object.GetKind(), object.GetName()))
-			}
-			if failure := p.checkKeys(object); failure != nil {
-				return memo.Failed(*failure)
-			}
-			manifests, err := decode(object)
-			if err != nil {
-				return memo.Unknown(repograph.GapLimit, "%s %s: %v", object.GetKind(), object.GetName(), err)
-			}
-			for _, m := range manifests {
-				restoreSchemas(m)
-				build.Manifests = append(build.Manifests, withProvenance(m))
-			}
+	for _, object := range output.Resources() {
+		if manifest.RepeatedKey(object.YNode()) != nil { // the controllers fail as they encode it
+			return p.explain(fmt.Errorf("%s %s has a key twice", object.GetKind(), object.GetName()))
+		}
+		if failure := p.checkKeys(object); failure != nil {
+			return memo.Failed(*failure)
+		}
+		manifests, err := decode(object)
+		if err != nil {
+			return memo.Unknown(repograph.GapLimit, "%s %s: %v", object.GetKind(), object.GetName(), err)
+		}
+		for _, m := range manifests {
+			restoreSchemas(m)
+			build.Manifests = append(build.Manifests, withProvenance(m))
 		}
 	}
 	for i, gap := range build.Gaps {
@@ -127,7 +125,7 @@ func (p *plan) build() memo.Build {
 			build.Gaps[i].Scope.Kinds = repograph.BaseKinds
 		}
 	}
-	build.Patches = slices.Concat(p.imageOverrides(outputs), p.namedPatches(outputs))
+	build.Patches = slices.Concat(p.imageOverrides(output), p.namedPatches(output))
 	return build
 }
 
@@ -168,18 +166,6 @@ func hasFoldedScalar(node *yaml.Node) bool {
 	return node.Style&yaml.FoldedStyle != 0 || slices.ContainsFunc(node.Content, hasFoldedScalar)
 }
 
-// run returns the output in one piece, or in one for each shard.
-func (p *plan) run() ([]resmap.ResMap, error) {
-	if shards := p.shards(); shards != nil {
-		return p.runShards(shards)
-	}
-	for _, l := range p.layers {
-		p.files.written[l.file] = l.encode()
-	}
-	output, err := p.kustomize(p.files)
-	return []resmap.ResMap{output}, err
-}
-
 // The OpenAPI schema is global to kustomize, so a build that brings its own must run alone.
 var (
 	schemaInUse sync.RWMutex
@@ -189,7 +175,11 @@ var (
 // Preload starts to parse the OpenAPI schema, which the first build would otherwise wait for.
 func Preload() { go loadSchema() }
 
-func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
+// run hands the layers to kustomize.
+func (p *plan) run() (resmap.ResMap, error) {
+	for _, l := range p.layers {
+		p.files.written[l.file] = l.encode()
+	}
 	if p.ownSchema {
 		schemaInUse.Lock()
 		defer schemaInUse.Unlock()
@@ -207,5 +197,5 @@ func (p *plan) kustomize(files *files) (resmap.ResMap, error) {
 		LoadRestrictions: types.LoadRestrictionsNone,
 		PluginConfig:     types.DisabledPluginConfig(),
 	}
-	return krusty.MakeKustomizer(options).Run(files, p.layers[0].dir)
+	return krusty.MakeKustomizer(options).Run(p.files, p.layers[0].dir)
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // imageOverrides tells which entries of images match something. One does if the output has what it would give.
-func (p *plan) imageOverrides(outputs []resmap.ResMap) []repograph.Patch {
+func (p *plan) imageOverrides(output resmap.ResMap) []repograph.Patch {
 	var overrides []repograph.Patch
 	var texts []string
 	for _, l := range p.layers {
@@ -27,7 +27,7 @@ func (p *plan) imageOverrides(outputs []resmap.ResMap) []repograph.Patch {
 				continue
 			}
 			if texts == nil {
-				texts = wordsOf(outputs)
+				texts = wordsOf(output)
 			}
 			override.Matched = len(p.gaps) > 0 || unknown.Has(entry.Name) || p.showsImage(l, entry, texts) ||
 				p.mayBeOverridden(l) && p.hasImage(entry.Name)
@@ -49,7 +49,7 @@ func (p *plan) describeImage(l *layer, entry types.Image) (override repograph.Pa
 }
 
 // wordsOf returns the scalars of a build that could be images. A kustomization can name any field as one.
-func wordsOf(outputs []resmap.ResMap) []string {
+func wordsOf(output resmap.ResMap) []string {
 	words := []string{}
 	var visit func(*yaml.Node)
 	visit = func(node *yaml.Node) {
@@ -62,10 +62,8 @@ func wordsOf(outputs []resmap.ResMap) []string {
 			words = append(words, node.Value)
 		}
 	}
-	for _, output := range outputs {
-		for _, object := range output.Resources() {
-			visit(object.YNode())
-		}
+	for _, object := range output.Resources() {
+		visit(object.YNode())
 	}
 	return words
 }

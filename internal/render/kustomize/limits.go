@@ -15,11 +15,11 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// The limits on the documents of one build, counted once for each time that a base is included.
-// The lower one holds where the build can't be split.
+// The limits of one build. A base counts once for each time that it is included. kustomize is quadratic
+// in the documents, so a controller too would take half a minute for that many.
 const (
-	maxDocuments      = 200_000
-	maxWholeDocuments = 5_000
+	maxDocuments  = 5_000
+	maxInclusions = 20_000
 )
 
 // measure refuses text that kustomize would expand without bound.
@@ -48,12 +48,8 @@ func isTooLarge(data []byte) bool {
 	return answer.(func() bool)()
 }
 
-func (p *plan) checkSize(split bool) {
-	limit := maxWholeDocuments
-	if split {
-		limit = maxDocuments
-	}
-	if p.layers[0].documents > limit || p.layers[0].inclusions > maxWholeDocuments*4 {
-		p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("its build has more than %d documents, or includes its bases too often", limit)}
+func (p *plan) checkSize() {
+	if top := p.layers[0]; top.documents > maxDocuments || top.inclusions > maxInclusions {
+		p.refusal = &repograph.Gap{Kind: repograph.GapLimit, Reason: fmt.Sprintf("its build has more than %d documents, or includes its bases too often", maxDocuments)}
 	}
 }

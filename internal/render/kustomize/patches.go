@@ -22,7 +22,7 @@ var probeAnnotation = ownAnnotation + "patch-"
 
 // namedPatches tells which patches with a named target select something. The output mostly shows
 // it. For the rest, a second build swaps each patch for one that marks what it selects.
-func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
+func (p *plan) namedPatches(output resmap.ResMap) []repograph.Patch {
 	renames := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.NamePrefix+l.NameSuffix != "" })
 	moves := slices.ContainsFunc(p.layers, func(l *layer) bool { return l.Namespace != "" })
 	var named []repograph.Patch
@@ -34,9 +34,9 @@ func (p *plan) namedPatches(outputs []resmap.ResMap) []repograph.Patch {
 				continue
 			}
 			shows := !renames && (!moves || patch.Target.Namespace == "")
-			described.Matched = len(p.gaps) > 0 || shows && selects(outputs, *patch.Target)
+			described.Matched = len(p.gaps) > 0 || shows && selects(output, *patch.Target)
 			isWritten, isSure := p.isWritten(patch.Target, described.Matched)
-			described.Matched = described.Matched || isSure && isWritten && selectsRenamed(outputs, *patch.Target)
+			described.Matched = described.Matched || isSure && isWritten && selectsRenamed(output, *patch.Target)
 			if !described.Matched && (isWritten || !isSure || renames) {
 				probe := fmt.Sprintf(`{kind: Any, metadata: {name: any, annotations: {%s%d: x}}}`, probeAnnotation, len(named))
 				l.Patches[i], probed = types.Patch{Patch: probe, Target: patch.Target}, true
@@ -65,6 +65,9 @@ func (p *plan) isWritten(target *types.Selector, isMatched bool) (isWritten, isS
 	return isWritten, isWritten && target.Namespace == "" || !isWritten && !slices.ContainsFunc(p.layers, makesObjects) && !p.mentions(target.Name)
 }
 
+// renaming matches a patch that may give an object another name or kind.
+var renaming = regexp.MustCompile(`/kind\b|/metadata(/name|["'\s,}]|$)`)
+
 // mentions reports whether a word is in any resource or patch of the build, apart from the patches' targets.
 func (p *plan) mentions(word string) bool {
 	files := slices.Clone(p.resources)
@@ -82,9 +85,9 @@ func (p *plan) mentions(word string) bool {
 }
 
 // selectsRenamed reports whether a target selects an object whose name has gained a prefix or a suffix.
-func selectsRenamed(outputs []resmap.ResMap, target types.Selector) bool {
+func selectsRenamed(output resmap.ResMap, target types.Selector) bool {
 	target.Name = "(.+" + target.Name + ".*|" + target.Name + ".+)"
-	return selects(outputs, target)
+	return selects(output, target)
 }
 
 // changesSelection matches a patch that may change what a later one selects. A probe does, by its annotation.
@@ -106,18 +109,16 @@ func (p *plan) dropIdlePatches() {
 
 func (p *plan) readProbes(named []repograph.Patch) {
 	p.dropIdlePatches()
-	outputs, err := p.run()
+	output, err := p.run()
 	for i := range named {
 		marked := types.Selector{AnnotationSelector: fmt.Sprint(probeAnnotation, i)}
-		named[i].Matched = named[i].Matched || err != nil || selects(outputs, marked)
+		named[i].Matched = named[i].Matched || err != nil || selects(output, marked)
 	}
 }
 
-func selects(outputs []resmap.ResMap, selector types.Selector) bool {
-	return slices.ContainsFunc(outputs, func(output resmap.ResMap) bool {
-		selected, _ := output.Select(selector) // the build has accepted the selector
-		return len(selected) > 0
-	})
+func selects(output resmap.ResMap, selector types.Selector) bool {
+	selected, _ := output.Select(selector) // the build has accepted the selector
+	return len(selected) > 0
 }
 
 func (p *plan) describe(l *layer, i int) (repograph.Patch, bool) {

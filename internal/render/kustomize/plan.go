@@ -53,8 +53,6 @@ type layer struct {
 	ownPatches int
 	// ownComponents does the same for components.
 	ownComponents int
-	// fullResources has the absolute path of each entry of Resources.
-	fullResources []string
 	// documents and inclusions count the documents and layers below it, each as often as it is included.
 	documents, inclusions int
 	// open is set while the layers below it are added.
@@ -161,9 +159,6 @@ func (p *plan) add(l *layer, namespace string) *repograph.Failure {
 	}
 	e := &entries{plan: p, layer: l, namespace: namespace}
 	l.Resources = e.keep(l.Resources, e.resource)
-	for _, entry := range l.Resources {
-		l.fullResources = append(l.fullResources, path.Join(l.dir, entry))
-	}
 	l.Components = e.components()
 	l.Generators = e.keep(l.Generators, e.plugin)
 	l.Transformers = e.keep(l.Transformers, e.plugin)

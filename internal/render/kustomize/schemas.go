@@ -24,6 +24,7 @@ const (
 )
 
 var (
+	separator   = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?\r?\n`)
 	crdKind     = regexp.MustCompile(`(?m)^kind: CustomResourceDefinition\r?$`)
 	schemaToken = regexp.MustCompile(`"` + standInPrefix + `\w+"`)
 	// slimmed has each file without its schemas, by its digest. setAside has the JSON of each schema, by its token.
