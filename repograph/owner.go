@@ -135,6 +135,8 @@ type Reference struct {
 	// Field is where the owner's manifest names it.
 	Field string
 	Role  Role
+	// Key is set where the owner reads one key of a Secret or ConfigMap. KeyField is where it names that.
+	Key, KeyField string
 }
 
 // Role is what a reference is for, spelt as its field.

@@ -175,7 +175,7 @@ func (s releaseSpec) references(live controller.Live, holder repograph.ID) []rep
 	}
 	for i, from := range s.ValuesFrom {
 		if !from.Optional {
-			references = append(references, repograph.Reference{Target: from.id(holder), Role: repograph.Values, Field: fmt.Sprintf("spec.valuesFrom[%d].name", i)})
+			references = append(references, from.reference(holder, i))
 		}
 	}
 	return references

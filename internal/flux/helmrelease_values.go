@@ -23,6 +23,18 @@ type valuesSource struct {
 	Literal    bool   `json:"literal"`
 }
 
+func (v valuesSource) key() string { return cmp.Or(v.ValuesKey, "values.yaml") }
+
+// reference describes the entry at one index of a release's valuesFrom.
+func (v valuesSource) reference(holder repograph.ID, index int) repograph.Reference {
+	entry := fmt.Sprintf("spec.valuesFrom[%d]", index)
+	reference := repograph.Reference{Target: v.id(holder), Role: repograph.Values, Field: entry + ".name", Key: v.key(), KeyField: entry + ".valuesKey"}
+	if v.ValuesKey == "" {
+		reference.KeyField = reference.Field
+	}
+	return reference
+}
+
 // values merges valuesFrom and the inline values as helm-controller does. A single value that
 // is not in git is unknown. A whole file of them could change anything, so
 // then, as on a failure, it gives the build instead.
@@ -32,7 +44,7 @@ func (s releaseSpec) values(live controller.Live, owner *repograph.Owner, inline
 	}
 	values := helm.Values{}
 	for i, from := range s.ValuesFrom {
-		id, key := from.id(owner.ID), cmp.Or(from.ValuesKey, "values.yaml")
+		id, key := from.id(owner.ID), from.key()
 		failed := func(problem string) (helm.Values, *memo.Build) {
 			return nil, new(memo.Failed(repograph.Failure{
 				Message: fmt.Sprintf("key %s of %s %s", key, id.Title(), problem), Field: fmt.Sprintf("spec.valuesFrom[%d].name", i),

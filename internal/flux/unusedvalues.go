@@ -66,7 +66,7 @@ func valuesLayers(g *repograph.Graph, owner *repograph.Owner) []helm.Layer {
 			field := repograph.Path("spec.valuesFrom").Index(i).Key("targetPath")
 			targets = append(targets, helm.Layer{Values: values, Field: field, IsFlat: true})
 		} else if source := g.Object(from.id(owner.ID)); source != nil {
-			key := cmp.Or(from.ValuesKey, "values.yaml")
+			key := from.key()
 			data, _ := readableData(source.Manifest)
 			values, _ := helm.ParseValues([]byte(data[key]))
 			files = append(files, helm.Layer{Values: values, Field: repograph.Path("data").Key(key), ConfigMap: source.ID.Name})

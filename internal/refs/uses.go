@@ -176,10 +176,14 @@ func (c *collector) add(kind repograph.GroupKind, namespace, name string, use Us
 // owner adds what an owner needs for its own work and, where its chart is not rendered, what its values name.
 func (c *collector) owner(owner *repograph.Owner) {
 	for _, reference := range owner.References {
-		if !reference.Target.Unresolved() {
-			use := Use{By: c.object, Target: reference.Target, At: c.object.Ref(reference.Field), Form: OwnerReference}
-			c.uses = append(c.uses, use)
+		if reference.Target.Unresolved() {
+			continue
 		}
+		use := Use{By: c.object, Target: reference.Target, At: c.object.Ref(reference.Field), Form: OwnerReference}
+		if reference.Key != "" && !unknown.Has(afterTemplating(reference.Key)) {
+			use.Part, use.PartAt = reference.Key, c.object.Ref(reference.KeyField)
+		}
+		c.uses = append(c.uses, use)
 	}
 	if owner.Engine == repograph.Flux && owner.ID.GroupKind() != repograph.ResourceSet {
 		c.impersonation(owner)

@@ -41,7 +41,7 @@ func run(pass *lint.Pass) {
 		uses = append(uses, c.index.Head.Uses(object)...)
 	}
 	for _, use := range uses {
-		if use.Need == refs.Optional || use.Form == refs.OwnerReference || c.index.Head.Satisfies(use) {
+		if use.Need == refs.Optional || c.isForAnotherRule(use) || c.index.Head.Satisfies(use) {
 			continue
 		}
 		if d, ok := c.diagnose(use); ok {
@@ -53,6 +53,15 @@ func run(pass *lint.Pass) {
 		}
 	}
 	c.checkServices(slices.Concat(c.index.Edited(), whole))
+}
+
+// isForAnotherRule reports whether a use is an owner's own reference, of which this rule judges only the key.
+// A missing target is for dangling-reference, and a key that the render itself lacks is for build-failed.
+func (c checker) isForAnotherRule(use refs.Use) bool {
+	if use.Form != refs.OwnerReference {
+		return false
+	}
+	return use.Part == "" || use.By.Owns.Failure != nil || len(c.index.Head.Providers(use.Target)) == 0
 }
 
 func (c checker) diagnose(use refs.Use) (lint.Diagnostic, bool) {
