@@ -76,7 +76,7 @@ func (f *listFinder) find(file string) (repograph.UnlistedFile, bool) {
 	dir := f.newFolderOf(file)
 	for _, list := range f.built {
 		switch {
-		case dir != "" && f.listsFoldersBeside(list, dir):
+		case dir != "" && (f.listsFoldersBeside(list, dir) || f.appliesFoldersBeside(list, dir)):
 			return repograph.UnlistedFile{Path: f.entryOf(dir, list), Dir: dir, Kustomization: list}, !f.mentions(list, dir)
 		case !source.IsKustomization(file) && f.listsFilesBeside(list, file):
 			return repograph.UnlistedFile{Path: file, Kustomization: list}, !f.mentions(list, file)
@@ -120,18 +120,44 @@ func (f *listFinder) listsFilesBeside(list, file string) bool {
 // listsFoldersBeside reports whether a kustomization file lists the siblings of a new folder: any, if it lies above
 // them, and else every one that base has.
 func (f *listFinder) listsFoldersBeside(list, dir string) bool {
-	parent, siblings, listed := path.Dir(dir), 0, 0
-	for _, name := range f.base.List(parent) {
-		sibling := path.Join(parent, name)
-		if !f.base.IsDir(sibling) || !f.head.Files.IsDir(sibling) {
-			continue
-		}
-		siblings++
+	siblings, listed := f.foldersBeside(dir), 0
+	for _, sibling := range siblings {
 		if slices.ContainsFunc(f.head.Overlays().Resources(list), func(entry string) bool { return tree.Within(entry, sibling) }) && !tree.Within(list, sibling) {
 			listed++
 		}
 	}
-	return listed > 0 && (listed == siblings || tree.Within(parent, path.Dir(list)))
+	return listed > 0 && (listed == len(siblings) || tree.Within(path.Dir(dir), path.Dir(list)))
+}
+
+// appliesFoldersBeside reports whether a kustomization file lies beside a new folder, and lists an owner for each of its siblings.
+func (f *listFinder) appliesFoldersBeside(list, dir string) bool {
+	if path.Dir(list) != path.Dir(dir) || isNamedByGap(f.change.Head, dir) {
+		return false
+	}
+	var applied []string
+	for _, owner := range f.change.Head.Owners {
+		if parent := owner.Parent(); parent != nil && reads(parent, list) {
+			applied = append(applied, owner.Inputs...)
+		}
+	}
+	siblings := f.foldersBeside(dir)
+	for _, sibling := range siblings {
+		if !slices.ContainsFunc(applied, func(file string) bool { return tree.Within(file, sibling) }) {
+			return false
+		}
+	}
+	return len(siblings) > 0
+}
+
+// foldersBeside returns the siblings of a new folder that both revisions have.
+func (f *listFinder) foldersBeside(dir string) []string {
+	var folders []string
+	for _, name := range f.base.List(path.Dir(dir)) {
+		if sibling := path.Join(path.Dir(dir), name); f.base.IsDir(sibling) && f.head.Files.IsDir(sibling) {
+			folders = append(folders, sibling)
+		}
+	}
+	return folders
 }
 
 // entryOf returns the file of a new folder that a kustomization file would list: one that is named as an
