@@ -77,6 +77,15 @@ func TestBuild(t *testing.T) {
 		"syntax":        {a + "data:\n  a: 1\n b: 2\n", "app/a.yaml:5:: a.yaml is not a valid manifest: did not find expected key"},
 		"repeated key":  {a + "data: {a: x}\ndata: {b: x}\n", "app/a.yaml:5:: a.yaml has the key data twice"},
 		"duplicate":     {a + "-- app/b.yaml --\n" + configMap("a"), "app/b.yaml:1:a: ConfigMap a is listed twice"},
+		"duplicate after namespace": {
+			list + "namespace: shop\nresources: [a.yaml, b.yaml]\n" + a + "-- app/b.yaml --\n" + configMap("a, namespace: other"),
+			"app/kustomization.yaml:0:namespace:: `namespace` gives two objects the same identity: ConfigMap a",
+		},
+		"duplicate after the namespace of a base": {
+			list + "resources: [x]\n-- app/x/kustomization.yaml --\nnamespace: shop\nresources: [../a.yaml, b.yaml]\n" + a +
+				"-- app/x/b.yaml --\n" + configMap("a, namespace: other"),
+			"app/x/kustomization.yaml:0:namespace:: `namespace` gives two objects the same identity: ConfigMap a",
+		},
 		"patch of nothing": {
 			list + "resources: [a.yaml]\npatches: [{path: p.yaml}]\n" + a + "-- app/p.yaml --\n" + configMap("b"),
 			"app/p.yaml:1:b: a patch changes ConfigMap b, which the build does not have",

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -71,6 +72,9 @@ func (p *plan) explain(err error) memo.Build {
 		failure.Message = fmt.Sprintf("%s %s is listed twice", found[1], found[2])
 		failure.Help = "remove or rename one of the two"
 		p.pointAt(&failure, p.resources, found[1], found[2])
+	} else if _, objects, collides := strings.Cut(text, "namespace transformation produces ID conflict: ["); collides {
+		failure.Message = "`namespace` gives two objects the same identity" + titleOfFirst(objects)
+		failure.Help, failure.Text = "rename one of the two, or set the namespaces in the objects and not here", "namespace:"
 	} else if found := unmatched.FindStringSubmatch(text); found != nil {
 		failure.Message = fmt.Sprintf("a patch changes %s %s, which the build does not have", found[1], found[2])
 		failure.Help = "correct the patch's kind, name and namespace, or remove the patch"
@@ -78,6 +82,18 @@ func (p *plan) explain(err error) memo.Build {
 		p.pointAt(&failure, p.patchPaths(at), found[1], found[2])
 	}
 	return memo.Failed(failure)
+}
+
+// titleOfFirst returns ": Kind name" for the first of the objects that kustomize prints as JSON, or "" if it can't be read.
+func titleOfFirst(objects string) string {
+	var first struct {
+		Kind     string
+		Metadata struct{ Name string }
+	}
+	if err := json.NewDecoder(strings.NewReader(objects)).Decode(&first); err != nil {
+		return ""
+	}
+	return ": " + first.Kind + " " + first.Metadata.Name
 }
 
 func (p *plan) patchPaths(l *layer) []string {
