@@ -25,6 +25,20 @@ func TestChartsThatMayHoldACRD(t *testing.T) {
 	}
 }
 
+func TestNoChartIsSoughtForAControllersOwnKind(t *testing.T) {
+	graph := &repograph.Graph{Owners: []*repograph.Owner{{
+		Destination: repograph.Destination{Cluster: "prod"}, Gaps: []repograph.Gap{{Remote: new(chart("helm-dashboard", "1.0.0"))}},
+	}}}
+	for kind, want := range map[unknownKind]int{
+		{cluster: "prod", apiVersion: "helm.toolkit.fluxcd.io/v2beta1", kind: "HelmRelease"}: 0,
+		{cluster: "prod", apiVersion: "helm.example.com/v1", kind: "HelmRelease"}:            1,
+	} {
+		if likely, others := kind.possibleDefiners(graph); len(likely)+len(others) != want {
+			t.Errorf("%s: likely are %v, and the others %v", kind.apiVersion, likely, others)
+		}
+	}
+}
+
 func TestAServerThatDeniesWhatIsDeployedHidesIt(t *testing.T) {
 	store := remote.NewStore(t.TempDir())
 	for name, mayBeHidden := range map[string]bool{"private": true, "public": false} {

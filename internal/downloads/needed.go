@@ -7,6 +7,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/affected"
 	"github.com/gitopsvet/gitopsvet/internal/refs"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -114,6 +115,9 @@ func (k unknownKind) possibleDefiners(graph *repograph.Graph) (likely, others []
 		}
 	}
 	group, _, _ := strings.Cut(k.apiVersion, "/")
+	if schema.KnowsKindOf(group, k.kind) {
+		return likely, nil // its CRD comes with the controller, even in a version that has no schema here
+	}
 	words := strings.Split(group, ".")
 	words = slices.DeleteFunc(words[:len(words)-1], func(word string) bool { return word == "k8s" || word == "x-k8s" })
 	for _, owner := range graph.Owners {

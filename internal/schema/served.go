@@ -91,6 +91,9 @@ var knownKinds = sync.OnceValue(func() map[string]map[string][]string {
 // KnowsKind reports whether Kubernetes, Flux or Argo CD has a kind of this name, in any group.
 func KnowsKind(kind string) bool { return currentVersion("", kind) != "" }
 
+// KnowsKindOf reports whether Kubernetes, Flux or Argo CD has a kind in one group, in any version.
+func KnowsKindOf(group, kind string) bool { return len(knownKinds()[group][kind]) > 0 }
+
 // MayServe reports whether a cluster could serve an apiVersion: it is built in, or has a group that a CRD can have.
 func MayServe(apiVersion string) bool {
 	group := manifest.Group(apiVersion)
