@@ -38,6 +38,7 @@ const (
 	// ClusterDirectory is a directory of Kustomizations under one that is named clusters.
 	ClusterDirectory
 	// BesideRoot is a Kustomization that nothing reaches, and that reads the source of the only cluster.
+	// Among several clusters, it is one on which a cluster's root depends.
 	BesideRoot
 	// LastResort counts only if its engine has no other root.
 	LastResort

@@ -3,6 +3,7 @@ package discover_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -21,6 +22,11 @@ const url, settings = "https://git.example.com/acme/cluster.git", "{apiVersion: 
 func kustomization(name, dir string) string {
 	return fmt.Sprintf("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: flux-system}, "+
 		"spec: {path: %s, sourceRef: {kind: GitRepository, name: flux-system}}}", name, dir)
+}
+
+// dependent returns the root of a cluster that depends on another Kustomization.
+func dependent(dir, on string) string {
+	return strings.Replace(kustomization("flux-system", dir), "spec: {", "spec: {dependsOn: [{name: "+on+"}], ", 1)
 }
 
 func application(name, dir string) string {
@@ -43,6 +49,20 @@ func TestRootsAndGuesses(t *testing.T) {
 				"clusters/prod/kustomization.yaml": "resources: [../base]\npatches: [{target: {name: web}, patch: '- {op: add, path: /spec/prune, value: true}'}]",
 			},
 			[]string{"clusters/lab: flux-system, guessed", "clusters/prod: flux-system, guessed"},
+		},
+		"what the roots of some clusters depend on is applied in those": {
+			map[string]string{
+				"north/sync.yaml": dependent("north", "platform"), "south/sync.yaml": dependent("south", "platform"), "lab/sync.yaml": kustomization("flux-system", "lab"),
+				"setup/platform.yaml": kustomization("platform", "platform"), "setup/spare.yaml": kustomization("spare", "platform"), "platform/a.yaml": settings,
+			},
+			[]string{"lab: flux-system", "north: flux-system", "north: platform, guessed", "south: flux-system", "south: platform, guessed"},
+		},
+		"a dependency that is written twice belongs to no known cluster": {
+			map[string]string{
+				"north/sync.yaml": dependent("north", "platform"), "south/sync.yaml": dependent("south", "platform"),
+				"setup/small.yaml": kustomization("platform", "platform"), "setup/large.yaml": kustomization("platform", "platform"), "platform/a.yaml": settings,
+			},
+			[]string{"north: flux-system", "south: flux-system"},
 		},
 		"a child is no root, and an archive is skipped": {
 			map[string]string{"root.yaml": application("root", "apps"), "apps/web.yaml": application("web", "web"), "archive/old.yaml": application("old", "web"), "web/a.yaml": settings},

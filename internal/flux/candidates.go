@@ -38,10 +38,17 @@ func (*Flux) Offer(rev *controller.Revision, declared []controller.DeclaredRoot)
 		}
 		return seen && (basis != controller.ClusterDirectory || c.Basis != controller.LastResort)
 	})
-	if len(candidates) == 1 && candidates[0].Basis == controller.Bootstrapped {
-		candidates = append(candidates, s.besideRoot(candidates[0])...)
+	var beside []controller.Candidate
+	for _, cluster := range candidates {
+		switch {
+		case cluster.Basis != controller.Bootstrapped:
+		case len(candidates) == 1:
+			beside = s.besideRoot(cluster, s.kustomizations, "it reads the source of "+cluster.Cluster)
+		default:
+			beside = append(beside, s.besideRoot(cluster, s.awaitedBy(cluster), "the root of "+cluster.Cluster+" depends on it")...)
+		}
 	}
-	return controller.Offer{Candidates: candidates}
+	return controller.Offer{Candidates: append(candidates, beside...)}
 }
 
 // bootstrapped returns the FluxInstances, and the Kustomizations that Flux was started with.

@@ -42,13 +42,28 @@ func (s *survey) guesses(known []controller.Candidate) []controller.Candidate {
 	return candidates
 }
 
-// besideRoot returns the Kustomizations that read the source of the only cluster, and so can live nowhere else.
-// A person applies one once. No kustomization lists it, except that of the directory which it applies.
-func (s *survey) besideRoot(cluster controller.Candidate) []controller.Candidate {
+// awaitedBy returns the Kustomizations on which the root of a cluster depends, leaving out a name that is written twice.
+func (s *survey) awaitedBy(cluster controller.Candidate) []writtenKustomization {
+	started, _ := cluster.Open()
+	var awaited []writtenKustomization
+	for _, d := range specOf(started[0].Manifest).DependsOn {
+		named := slices.DeleteFunc(slices.Clone(s.kustomizations), func(k writtenKustomization) bool {
+			return k.Name != d.Name || s.rev.Skips(k.Origin.Path)
+		})
+		if len(named) == 1 {
+			awaited = append(awaited, named[0])
+		}
+	}
+	return awaited
+}
+
+// besideRoot returns those of some Kustomizations that read the source of a cluster, and that a person may have applied there once.
+// No kustomization lists such a one, except that of the directory which it applies.
+func (s *survey) besideRoot(cluster controller.Candidate, among []writtenKustomization, evidence string) []controller.Candidate {
 	started, _ := cluster.Open()
 	source := specOf(started[0].Manifest).SourceRef
 	roots := map[string][]controller.Root{}
-	for _, k := range s.kustomizations {
+	for _, k := range among {
 		file := k.Origin.Path
 		isListed := slices.ContainsFunc(s.rev.Overlays().ListersOf(file), func(list string) bool { return path.Dir(list) != k.dir })
 		readsSource := k.SourceRef.Kind == source.Kind && k.SourceRef.Name == source.Name
@@ -60,7 +75,7 @@ func (s *survey) besideRoot(cluster controller.Candidate) []controller.Candidate
 	for _, file := range sortedKeys(roots) {
 		candidates = append(candidates, controller.Candidate{
 			File: file, Path: file, Basis: controller.BesideRoot, Cluster: cluster.Cluster,
-			Evidence: "it reads the source of " + cluster.Cluster + ", and nothing in git applies it",
+			Evidence: evidence + ", and nothing in git applies it",
 			Open:     func() ([]controller.Root, []string) { return slices.Clone(roots[file]), nil },
 			Self:     func(*repograph.Owner, *repograph.Object) *repograph.Manifest { return nil },
 		})
