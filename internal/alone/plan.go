@@ -60,17 +60,17 @@ func (j *judge) plainBuilds(file string) []build {
 	if j.Head.Overlays().Names(file) {
 		return []build{{Tool: plainTool, File: file, IsPartial: true}} // the build that fails may have patched it
 	}
-	dir := path.Dir(file)
+	dir, mayBePatch := path.Dir(file), j.Head.Index().KustomizationAbove(file) != ""
 	siblings := j.looseManifests(j.Head, dir)
 	if repeatsObject(j.Head, siblings) || repeatsObject(j.Base, j.looseManifests(j.Base, dir)) {
-		return []build{{Tool: plainTool, File: file}}
+		return []build{{Tool: plainTool, File: file, MayBePatch: mayBePatch}}
 	}
 	var builds []build
 	if j.Head.Files.Exists(file) {
-		builds = append(builds, build{Tool: plainTool, File: file, Dir: dir})
+		builds = append(builds, build{Tool: plainTool, File: file, MayBePatch: mayBePatch, Dir: dir})
 	}
 	for _, sibling := range siblings {
-		builds = append(builds, build{Tool: plainTool, File: sibling, Dir: dir})
+		builds = append(builds, build{Tool: plainTool, File: sibling, MayBePatch: mayBePatch, Dir: dir})
 	}
 	return builds
 }
