@@ -19,12 +19,22 @@ func (c *Change) Spare(use Use) *Provision {
 		id := kind.Named(use.Target.Cluster, use.Target.Namespace, name)
 		for _, p := range c.Head.Providers(id) {
 			isBeside := p.By.Owner == use.By.Owner || p.By.Owner == use.By.Owns
-			if isBeside && !c.Base.Exists(id) && !c.Head.isNamed(p, use.By) {
+			if isBeside && mayBeMeant(p, use.Target.Name) && !c.Base.Exists(id) && !c.Head.isNamed(p, use.By) {
 				return &p
 			}
 		}
 	}
 	return nil
+}
+
+// mayBeMeant leaves out what an operator creates unasked, such as the certificates of a database,
+// unless the missing name has the same ending.
+func mayBeMeant(p Provision, missing string) bool {
+	if bytes.Contains(p.By.Manifest.JSON, []byte(p.ID.Name)) {
+		return true
+	}
+	ending, isDerived := strings.CutPrefix(p.ID.Name, p.By.ID.Name)
+	return !isDerived || strings.HasSuffix(missing, ending)
 }
 
 // isNamed reports whether the name of a provision is in a user's values, or in another object of its namespace.
