@@ -152,7 +152,11 @@ func (c *checker) comesToLight(d lint.Diagnostic) (isOld, byRepair bool) {
 		byRepair = c.wasInFailedOverlay(object)
 		return byRepair, byRepair
 	}
-	return c.Change.Base.MayHide(object) || c.isNewlyFound(object.Owner.Root()), c.failedAtBase(object.Owner)
+	root := object.Owner.Root()
+	if c.Change.Base.Owner(root.ID) == nil && c.wasInFailedOverlay(root.Object) {
+		return true, true
+	}
+	return c.Change.Base.MayHide(object) || c.isNewlyFound(root), c.failedAtBase(object.Owner)
 }
 
 // wasInFailedOverlay reports whether a root's file is part of an overlay or chart that did not build at base.
