@@ -65,7 +65,7 @@ func countOf(findings []check.Finding, noun string) string {
 func incompleteHeadline(result *check.Result) []string {
 	warnings := filter(ofSeverity(result, lint.Warning), func(f check.Finding) bool { return !f.Unchecked })
 	return slices.Concat(
-		[]string{"Not fully checked: " + whatWasNotChecked(result), obstacleRemedies[result.NotChecked[0].Obstacle]},
+		[]string{"Not fully checked: " + whatWasNotChecked(result), commandFor(result.NotChecked[0])},
 		alsoAtStake(result), []string{countOf(warnings, "warning")},
 	)
 }

@@ -37,7 +37,13 @@ func TestHeadline(t *testing.T) {
 		},
 		"Passed. It silences 1 error.":             {Silenced: []check.Silenced{{Finding: findings[0]}}},
 		"Blocked: " + screen.Clip(long, maxClause): {Findings: []check.Finding{{Severity: lint.Error, Message: long}}},
-		"Passed: 1 waived.":                        {Waived: sample().Waived},
+		"Not fully checked: it is a root. Run `gitopsvet init` for the line of config that settles it.": {
+			NotChecked: []check.NotChecked{{Obstacle: check.OpenQuestion, Reason: "it is a root", Remedy: "declare it"}},
+		},
+		"Not fully checked: the branch is mistyped. Review that by hand.": {
+			NotChecked: []check.NotChecked{{Obstacle: check.OpenQuestion, Reason: "the branch is mistyped"}},
+		},
+		"Passed: 1 waived.": {Waived: sample().Waived},
 		"Blocked: HelmRelease db/db can be deleted while it moves from seed-db to db. 1 more error.": {Findings: findings},
 		"Not fully checked: 2 charts are not downloaded. Run `gitopsvet --fetch`.": {
 			NotChecked: []check.NotChecked{download("a", "db"), download("b", "db"), download("c", "web")},

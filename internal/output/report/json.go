@@ -163,7 +163,7 @@ func newJSONSilenced(s check.Silenced) jsonSilenced {
 }
 
 func newJSONNotChecked(part check.NotChecked) jsonNotChecked {
-	return jsonNotChecked{part.Obstacle.String(), part.Subject, reasonOf(part), cmp.Or(part.Remedy, obstacleRemedies[part.Obstacle])}
+	return jsonNotChecked{part.Obstacle.String(), part.Subject, reasonOf(part), cmp.Or(part.Remedy, commandFor(part))}
 }
 
 func newJSONGap(g affected.Gap) jsonGap {

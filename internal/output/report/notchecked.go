@@ -28,6 +28,14 @@ var obstacleRemedies = map[check.Obstacle]string{
 	check.NotRendered:    "Review that by hand",
 }
 
+// commandFor returns the one command that helps with a part.
+func commandFor(part check.NotChecked) string {
+	if part.Obstacle == check.OpenQuestion && part.Remedy == "" {
+		return obstacleRemedies[check.NotRendered] // no line of config settles it
+	}
+	return obstacleRemedies[part.Obstacle]
+}
+
 // describeObstacle words some parts that have one obstacle, and says for how many of them it speaks.
 func describeObstacle(parts []check.NotChecked) (text string, covered int) {
 	switch first := parts[0]; first.Obstacle {
@@ -115,9 +123,9 @@ func subjectsOfParts(parts []check.NotChecked) []string {
 // commandsFor returns each command that would help with some parts, once.
 func commandsFor(parts []check.NotChecked) []string {
 	parts = filter(parts, func(part check.NotChecked) bool {
-		return part.Remedy == "" && part.Obstacle != check.DoubtfulBase && part.Obstacle != check.NotRendered
+		return part.Remedy == "" && part.Obstacle != check.DoubtfulBase && part.Obstacle < check.OpenQuestion
 	})
-	return slices.Compact(each(parts, func(part check.NotChecked) string { return obstacleRemedies[part.Obstacle] }))
+	return slices.Compact(each(parts, commandFor))
 }
 
 // notChecked lists some parts. It gives the commands that help, unless they are in the headline.
