@@ -59,7 +59,7 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 		}](m).Values.Instance.describe()
 	}
 	if m := live.Find(deploymentKind.Named(cluster, systemName, kustomizeController)); m != nil && minor == "" {
-		for _, container := range manifest.Spec[podTemplate](m).Template.Spec.Containers {
+		for _, container := range manifest.Containers(m) {
 			if found := controllerVersion.FindStringSubmatch(container.Image); found != nil {
 				minor, flags = map[string]string{"0": "0", "1": found[2]}[found[1]], container.Args
 			}
@@ -75,17 +75,6 @@ func versionOf(rev *controller.Revision, live controller.Live, cluster string) v
 // Version implements controller.Versioned.
 func (*Flux) Version(rev *controller.Revision, live controller.Live, cluster string) string {
 	return versionOf(rev, live, cluster).number
-}
-
-type podTemplate struct {
-	Template struct {
-		Spec struct {
-			Containers []struct {
-				Image string   `json:"image"`
-				Args  []string `json:"args"`
-			} `json:"containers"`
-		} `json:"spec"`
-	} `json:"template"`
 }
 
 // describe returns the minor version of Flux, or "" for a range, and the patches that may set a flag.

@@ -19,17 +19,6 @@ var (
 	featureGate    = regexp.MustCompile(`\b\w+=(true|false)\b`)
 )
 
-type podTemplate struct {
-	Template struct {
-		Spec struct {
-			Containers []struct {
-				Image string   `json:"image"`
-				Args  []string `json:"args"`
-			} `json:"containers"`
-		} `json:"spec"`
-	} `json:"template"`
-}
-
 func minorIn(pattern *regexp.Regexp, text string) imports.Minor {
 	if found := pattern.FindStringSubmatch(text); found != nil {
 		return imports.Minor(found[1])
@@ -41,7 +30,7 @@ func minorIn(pattern *regexp.Regexp, text string) imports.Minor {
 func (r *recorder) recordVersions() {
 	versions, gates := &r.file.Versions, &r.file.Flux.FeatureGates
 	for _, deployment := range r.ofKind(deploymentKind) {
-		for _, container := range manifest.Spec[podTemplate](deployment).Template.Spec.Containers {
+		for _, container := range manifest.Containers(deployment) {
 			if minor := minorIn(kustomizeImage, container.Image); minor != "" {
 				versions.Flux = cmp.Or(versions.Flux, "2."+minor)
 			}
