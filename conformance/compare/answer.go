@@ -3,13 +3,8 @@
 package compare
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/conformance/outcome"
@@ -59,27 +54,15 @@ type Change struct {
 
 // Ask runs a gitopsvet binary on the last step of a scenario.
 func Ask(ctx context.Context, binary string, s *scenario.Scenario) (Answer, error) {
-	home, err := os.MkdirTemp("", "gitopsvet-compare-")
+	clone, err := NewClone(ctx, binary, s)
 	if err != nil {
 		return Answer{}, err
 	}
-	defer os.RemoveAll(home)
-	repo := filepath.Join(home, "repo")
-	if _, err := s.Import(ctx, repo); err != nil {
-		return Answer{}, err
-	}
+	defer clone.Close()
 	var answer Answer
 	for _, command := range []string{"check", "plan"} {
-		var stderr bytes.Buffer
-		cmd := exec.CommandContext(ctx, binary, command, "--format", "json", "--base", "HEAD~1", "--head", "HEAD", "--no-cache")
-		cmd.Dir, cmd.Stderr = repo, &stderr
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}
-		out, err := cmd.Output()
-		if err != nil && cmd.ProcessState.ExitCode() != 1 { // 1 means that there are errors among the findings
-			return Answer{}, fmt.Errorf("gitopsvet %s: %w: %s", command, err, stderr.Bytes())
-		}
-		if err := json.Unmarshal(out, &answer); err != nil {
-			return Answer{}, fmt.Errorf("gitopsvet %s: %w: %s", command, err, stderr.Bytes())
+		if _, err := clone.Run(ctx, command, "HEAD~1", "HEAD", &answer); err != nil {
+			return Answer{}, err
 		}
 	}
 	return answer, nil

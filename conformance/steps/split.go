@@ -2,13 +2,8 @@
 package steps
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,40 +38,25 @@ type report struct {
 
 // Split runs check on the last commit of a scenario and, if that has an error or offers split, split and a check of each step.
 func Split(ctx context.Context, binary string, s *scenario.Scenario) (Plan, error) {
-	home, err := os.MkdirTemp("", "gitopsvet-steps-")
+	clone, err := compare.NewClone(ctx, binary, s)
 	if err != nil {
 		return Plan{}, err
 	}
-	defer os.RemoveAll(home)
-	repo := filepath.Join(home, "repo")
-	commits, err := s.Import(ctx, repo)
-	if err != nil {
-		return Plan{}, err
-	}
-	run := func(command, base, head string) (answer report, passes bool, err error) {
-		var stderr bytes.Buffer
-		cmd := exec.CommandContext(ctx, binary, command, "--format", "json", "--base", base, "--head", head, "--no-cache")
-		cmd.Dir, cmd.Stderr = repo, &stderr
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"}
-		out, err := cmd.Output()
-		if err != nil && cmd.ProcessState.ExitCode() != 1 {
-			return report{}, false, fmt.Errorf("gitopsvet %s: %w: %s", command, err, stderr.Bytes())
-		}
-		passes, err = err == nil, json.Unmarshal(out, &answer)
-		return answer, passes, err
-	}
-	whole, passes, err := run("check", "HEAD~1", "HEAD")
+	defer clone.Close()
+	var whole, made report
+	passes, err := clone.Run(ctx, "check", "HEAD~1", "HEAD", &whole)
 	plan := Plan{Findings: whole.Findings}
 	if err != nil || passes && !plan.IsOffered() {
 		return plan, err
 	}
-	made, _, err := run("split", "HEAD~1", "HEAD")
+	_, err = clone.Run(ctx, "split", "HEAD~1", "HEAD", &made)
 	if plan.Steps = made.Steps; err != nil || len(plan.Steps) == 0 {
 		return plan, err
 	}
-	revisions := commits[:len(commits)-1]
+	revisions := clone.Commits[:len(clone.Commits)-1]
 	for _, step := range plan.Steps {
-		answer, passes, err := run("check", revisions[len(revisions)-1], step.Branch)
+		var answer report
+		passes, err := clone.Run(ctx, "check", revisions[len(revisions)-1], step.Branch, &answer)
 		if err != nil {
 			return plan, err
 		}
@@ -84,7 +64,7 @@ func Split(ctx context.Context, binary string, s *scenario.Scenario) (Plan, erro
 			plan.Faults = append(plan.Faults, fmt.Sprintf("%s does not pass: %v", step.Branch, answer.Findings))
 		}
 	}
-	if plan.Scenario, err = scenario.ReadRepository(ctx, repo, revisions); err == nil {
+	if plan.Scenario, err = scenario.ReadRepository(ctx, clone.Dir, revisions); err == nil {
 		plan.Scenario.Names, plan.Scenario.Root = s.Names, s.Root
 	}
 	return plan, err

@@ -51,7 +51,10 @@ func stepsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s.binary, s.controller = args[0], controller
+			s.controller = controller
+			if s.binary, err = findProgram(args[0]); err != nil {
+				return err
+			}
 			return s.run(cmd.Context(), seeds)
 		},
 	}
