@@ -12,7 +12,7 @@ func TestOnlyALongRenderShowsItsBuilds(t *testing.T) {
 		900 * time.Millisecond:  "",
 		1100 * time.Millisecond: clearLine + "rendering: 7 builds so far" + clearLine,
 	} {
-		synctest.Test(t, func(t *testing.T) { //nolint:thelper // It is the test itself, on a fake clock.
+		synctest.Test(t, func(t *testing.T) {
 			var terminal strings.Builder
 			finish := countBuilds(&terminal, time.Second, func() int64 { return 7 })
 			time.Sleep(took)

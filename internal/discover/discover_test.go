@@ -24,9 +24,9 @@ func kustomization(name, dir string) string {
 		"spec: {path: %s, sourceRef: {kind: GitRepository, name: flux-system}}}", name, dir)
 }
 
-// dependent returns the root of a cluster that depends on another Kustomization.
-func dependent(dir, on string) string {
-	return strings.Replace(kustomization("flux-system", dir), "spec: {", "spec: {dependsOn: [{name: "+on+"}], ", 1)
+// dependent returns the root of a cluster that depends on Kustomization platform.
+func dependent(dir string) string {
+	return strings.Replace(kustomization("flux-system", dir), "spec: {", "spec: {dependsOn: [{name: platform}], ", 1)
 }
 
 func application(name, dir string) string {
@@ -52,14 +52,14 @@ func TestRootsAndGuesses(t *testing.T) {
 		},
 		"what the roots of some clusters depend on is applied in those": {
 			map[string]string{
-				"north/sync.yaml": dependent("north", "platform"), "south/sync.yaml": dependent("south", "platform"), "lab/sync.yaml": kustomization("flux-system", "lab"),
+				"north/sync.yaml": dependent("north"), "south/sync.yaml": dependent("south"), "lab/sync.yaml": kustomization("flux-system", "lab"),
 				"setup/platform.yaml": kustomization("platform", "platform"), "setup/spare.yaml": kustomization("spare", "platform"), "platform/a.yaml": settings,
 			},
 			[]string{"lab: flux-system", "north: flux-system", "north: platform, guessed", "south: flux-system", "south: platform, guessed"},
 		},
 		"a dependency that is written twice belongs to no known cluster": {
 			map[string]string{
-				"north/sync.yaml": dependent("north", "platform"), "south/sync.yaml": dependent("south", "platform"),
+				"north/sync.yaml": dependent("north"), "south/sync.yaml": dependent("south"),
 				"setup/small.yaml": kustomization("platform", "platform"), "setup/large.yaml": kustomization("platform", "platform"), "platform/a.yaml": settings,
 			},
 			[]string{"north: flux-system", "south: flux-system"},
