@@ -57,6 +57,13 @@ func TestRootsAndGuesses(t *testing.T) {
 			},
 			[]string{"lab: flux-system", "north: flux-system", "north: platform, guessed", "south: flux-system", "south: platform, guessed"},
 		},
+		"so it is where the cluster is known only by its folder": {
+			map[string]string{
+				"clusters/north/sync.yaml": strings.Replace(dependent("clusters/north"), "name: flux-system, namespace", "name: north, namespace", 1),
+				"setup/platform.yaml":      kustomization("platform", "platform"), "platform/a.yaml": settings,
+			},
+			[]string{"clusters/north: north", "clusters/north: platform, weakly guessed"},
+		},
 		"a dependency that is written twice belongs to no known cluster": {
 			map[string]string{
 				"north/sync.yaml": dependent("north"), "south/sync.yaml": dependent("south"),

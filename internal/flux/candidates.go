@@ -41,10 +41,9 @@ func (*Flux) Offer(rev *controller.Revision, declared []controller.DeclaredRoot)
 	var beside []controller.Candidate
 	for _, cluster := range candidates {
 		switch {
-		case cluster.Basis != controller.Bootstrapped:
-		case len(candidates) == 1:
+		case cluster.Basis == controller.Bootstrapped && len(candidates) == 1:
 			beside = s.besideRoot(cluster, s.kustomizations, "it reads the source of "+cluster.Cluster)
-		default:
+		case cluster.Basis == controller.Bootstrapped || cluster.Basis == controller.ClusterDirectory:
 			beside = append(beside, s.besideRoot(cluster, s.awaitedBy(cluster), "the root of "+cluster.Cluster+" depends on it")...)
 		}
 	}

@@ -42,11 +42,21 @@ func (s *survey) guesses(known []controller.Candidate) []controller.Candidate {
 	return candidates
 }
 
+// rootOf returns the root of a cluster. Where that is a guess, a Kustomization that applies the directory from within is the real one.
+func (s *survey) rootOf(cluster controller.Candidate) *repograph.Manifest {
+	started, _ := cluster.Open()
+	for _, k := range s.appliers[cluster.Path] {
+		if started[0].Assumed && tree.Within(k.Origin.Path, cluster.Path) {
+			return k.Manifest
+		}
+	}
+	return started[0].Manifest
+}
+
 // awaitedBy returns the Kustomizations on which the root of a cluster depends, leaving out a name that is written twice.
 func (s *survey) awaitedBy(cluster controller.Candidate) []writtenKustomization {
-	started, _ := cluster.Open()
 	var awaited []writtenKustomization
-	for _, d := range specOf(started[0].Manifest).DependsOn {
+	for _, d := range specOf(s.rootOf(cluster)).DependsOn {
 		named := slices.DeleteFunc(slices.Clone(s.kustomizations), func(k writtenKustomization) bool {
 			return k.Name != d.Name || s.rev.Skips(k.Origin.Path)
 		})
@@ -60,14 +70,14 @@ func (s *survey) awaitedBy(cluster controller.Candidate) []writtenKustomization 
 // besideRoot returns those of some Kustomizations that read the source of a cluster, and that a person may have applied there once.
 // No kustomization lists such a one, except that of the directory which it applies.
 func (s *survey) besideRoot(cluster controller.Candidate, among []writtenKustomization, evidence string) []controller.Candidate {
-	started, _ := cluster.Open()
-	source := specOf(started[0].Manifest).SourceRef
+	root := s.rootOf(cluster)
+	source := specOf(root).SourceRef
 	roots := map[string][]controller.Root{}
 	for _, k := range among {
 		file := k.Origin.Path
 		isListed := slices.ContainsFunc(s.rev.Overlays().ListersOf(file), func(list string) bool { return path.Dir(list) != k.dir })
 		readsSource := k.SourceRef.Kind == source.Kind && k.SourceRef.Name == source.Name
-		if readsSource && k.dir != "" && k.Name != started[0].Manifest.Name && !isListed && !s.rev.Overlays().Lists(path.Dir(file)) {
+		if readsSource && k.dir != "" && k.Name != root.Name && !isListed && !s.rev.Overlays().Lists(path.Dir(file)) {
 			roots[file] = append(roots[file], controller.Root{Manifest: manifest.InNamespace(k.Manifest, systemName)})
 		}
 	}
