@@ -147,6 +147,7 @@ type Fate struct {
 	Object, Next *Object
 	Outcome      Outcome
 	// Cause is set in a cascade: the owner, Namespace or CRD whose deletion reaches this object.
+	// It was decided first, so a chain of causes ends, though it may name an object twice.
 	Cause *Fate
 	Why   []Evidence
 	// Guard would save the object if it were live. Remedy says, in the controller's terms, what to merge first.

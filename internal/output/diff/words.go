@@ -47,7 +47,7 @@ func (d *Diff) remarks(s *step) []string {
 		remarks = append(remarks, outcomeRemarks[s.fate.Outcome])
 	}
 	if s.mayStay() {
-		remarks = append(remarks, "if the controllers run in one order")
+		remarks = append(remarks, "only if a race goes that way")
 	}
 	if s.reason != "" {
 		remarks = append(remarks, s.reason)

@@ -107,8 +107,9 @@ func TestPlanFormats(t *testing.T) {
 func TestObjectsThatDeleteEachOtherAreBothShown(t *testing.T) {
 	b := newBuilder("home")
 	before, _ := b.owners("root")
-	first := b.fate(b.object(before, "Namespace", "a", nil), nil, repograph.Deleted, nil)
-	first.Cause = b.fate(b.object(before, "Application", "b", nil), nil, repograph.Deleted, first)
+	namespace := b.object(before, "Namespace", "a", nil)
+	replaced := &repograph.Fate{Object: namespace, Outcome: repograph.Deleted}
+	b.fate(namespace, nil, repograph.Deleted, b.fate(b.object(before, "Application", "b", nil), nil, repograph.Deleted, replaced))
 	if text := (PlanOptions{}).NewPlan(b.finish()).text(false); strings.Count(text, "- delete") != 2 {
 		t.Errorf("got\n%s", text)
 	}
