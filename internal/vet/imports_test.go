@@ -179,7 +179,7 @@ func TestImports(t *testing.T) {
 		{
 			name: "a key of Helm values that it lacks", change: files{"shop/web.yaml": release("other.yaml")}, gap: "ConfigMap flux-system/web",
 			base: flux("prune: true", helmValues).with(files{"shop/web.yaml": release("values.yaml"), "web/Chart.yaml": webChart}),
-			want: []string{`^warning unchecked-change`},
+			want: []string{`^warning missing-resource .*other.yaml.*import of 2026-03-01`, `^warning unchecked-change`},
 		},
 
 		{name: "a custom kind that fits", base: flux("prune: true", widgets), change: files{"shop/w.yaml": widgetOf("example.com/v1", "size: 1")}},
