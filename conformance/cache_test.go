@@ -23,7 +23,7 @@ func TestTheCacheChangesNoAnswerToADrawnChange(t *testing.T) {
 			t.Run(fmt.Sprint(controller, "-", seed), func(t *testing.T) {
 				t.Parallel()
 				repo := filepath.Join(t.TempDir(), "repo")
-				must(draw.Draw(controller, seed).Scenario.Import(t.Context(), repo))(t)
+				must(draw.Draw(controller, seed).Import(t.Context(), repo))(t)
 				run := func(args ...string) string {
 					cmd := exec.CommandContext(t.Context(), binary, append(args, "--format", "json", "--base", "HEAD~1")...)
 					cmd.Dir, cmd.Env = repo, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GITOPSVET_CACHE=" + home}
