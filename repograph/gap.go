@@ -20,6 +20,8 @@ type Gap struct {
 	NotImported []string
 	// Scope is what it could hold. It hides nothing else.
 	Scope Scope
+	// OfStandIn is set where all that is missing stands for something outside git, as the Application of an unknown cluster does.
+	OfStandIn bool
 	// Beside are the files of the same build that only hold objects, so that an edit of one can't alter what is missing.
 	Beside []string
 	// ValuesDigest is set for a chart's dependency. It changes with all that the chart passes down to it.

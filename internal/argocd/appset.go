@@ -131,7 +131,10 @@ func (e expansion) render(*tree.View) memo.Build {
 			case err != nil && (row.Assumed == repograph.NotInferred || sandbox.IsLimit(err) || errors.Is(err, errNoDictionary)):
 				return templateTrouble(err, field)
 			case err != nil || row.Assumed != repograph.NotInferred && slices.ContainsFunc(appOf(app).sources(), source.unresolved):
-				addGap(&build, repograph.Gap{Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git", Key: "source", Reads: namedPaths(app)})
+				addGap(&build, repograph.Gap{
+					Kind: repograph.GapOutsideGit, Reason: "its source depends on values that are not in git",
+					Key: "source", Reads: namedPaths(app), OfStandIn: true,
+				})
 			case row.Assumed == repograph.NotInferred && isRefusedName(app.Name):
 				addGap(&build, repograph.Gap{Kind: repograph.GapFailedBuild, Reason: "it generates an Application whose name Kubernetes refuses: " + app.Name, Key: "refused " + app.Name})
 			case !names[app.Name]:

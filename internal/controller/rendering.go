@@ -53,14 +53,18 @@ func (r *Rendering) Drops(id repograph.ID) bool {
 	return !slices.ContainsFunc(r.Owner.Gaps, func(gap repograph.Gap) bool { return r.mayTakeOver(gap, id) })
 }
 
+// wasCertain reports whether base had an object that git alone accounts for.
+func (r *Rendering) wasCertain(id repograph.ID) bool {
+	return r.earlier[id] != nil && r.earlier[id].Manifest.Inferred == repograph.NotInferred
+}
+
 // mayBeRespelt reports whether a new object is the same one, for some unknown value in one of the two names.
 func (r *Rendering) mayBeRespelt(id repograph.ID) bool {
-	wasCertain := r.earlier[id] != nil && r.earlier[id].Manifest.Inferred == repograph.NotInferred
 	return slices.ContainsFunc(r.added[id.GroupKind()], func(other repograph.ID) bool {
 		if !id.Unresolved() && !other.Unresolved() {
 			return false
 		}
-		if wasCertain && r.objects[other].Manifest.Inferred == repograph.StandIn {
+		if r.wasCertain(id) && r.objects[other].Manifest.Inferred == repograph.StandIn {
 			return false // it stands for what is outside git, and this one was in git
 		}
 		return unknown.MayEqual(id.Name, other.Name) && unknown.MayEqual(id.Namespace, other.Namespace)
@@ -87,6 +91,9 @@ func (r *Rendering) mayTakeOver(gap repograph.Gap, id repograph.ID) bool {
 
 // mayMoveTo is mayTakeOver for a gap that base did not have.
 func (r *Rendering) mayMoveTo(gap repograph.Gap, id repograph.ID) bool {
+	if gap.OfStandIn && r.wasCertain(id) {
+		return false
+	}
 	if object := r.earlier[id]; object != nil && object.Owns != nil && gap.Scope.Kinds == repograph.BaseKinds {
 		readsThisRepository := len(object.Owns.Paths) > 0
 		return !readsThisRepository
