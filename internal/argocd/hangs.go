@@ -19,6 +19,14 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 	if isSet(owner) {
 		return nil
 	}
+	return cmp.Or(cannotLoad(change, owner, stale), hookLosesItsFooting(owner), awaitsConfirmation(owner))
+}
+
+// cannotLoad finds a project or a source that the deletion needs, and that the change takes away.
+func cannotLoad(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) *controller.Hang {
+	if change.Head.Owner(owner.ID).InGit() {
+		return nil // its next owner writes the new spec over the one that is being deleted
+	}
 	hook := deleteHook(owner)
 	why, isCascading := cascades(owner.Object)
 	if !isCascading && hook != nil {
@@ -29,13 +37,13 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 			evidence(project.Ref("metadata.name"), "Argo CD loads this project first, and the change deletes it too"), why)
 	}
 	if hook == nil {
-		return awaitsConfirmation(owner)
+		return nil
 	}
 	if failure := stale().Owner.Failure; failure != nil {
 		return hang("remove the Application first, and its files in a later commit",
 			hookEvidence(hook), evidence(owner.Ref(inputField(owner)), "after the change, %s", failure.Message))
 	}
-	return cmp.Or(hookLosesItsFooting(owner), awaitsConfirmation(owner))
+	return nil
 }
 
 func hang(remedy string, why ...repograph.Evidence) *controller.Hang {
