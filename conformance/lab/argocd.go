@@ -171,6 +171,9 @@ func refreshPending(owner object) bool {
 // and then syncs by hand what waits for that.
 func (a argoCD) round(ctx context.Context, t *Trial) error {
 	_, before := t.survey()
+	if err := wakeProjects(ctx, t); err != nil {
+		return err
+	}
 	if err := t.run(ctx, t.view.list(a.ownerKinds()...)...); err != nil {
 		return err
 	}
@@ -190,6 +193,19 @@ func (a argoCD) round(ctx context.Context, t *Trial) error {
 			return err
 		}
 		if err := t.settle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wakeProjects stands in for the polling by which Argo CD sees that a deleted project has lost its last Application.
+func wakeProjects(ctx context.Context, t *Trial) error {
+	for _, project := range t.view.list("AppProject") {
+		if !project.terminating() || len(readProject(t.view, project).waitsFor) > 0 {
+			continue
+		}
+		if err := t.lab.cluster.annotate(ctx, project, "lab/polled", "true"); err != nil {
 			return err
 		}
 	}
