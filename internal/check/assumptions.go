@@ -32,14 +32,7 @@ func (c *checker) openAssumption(d lint.Diagnostic) (repograph.Assumption, bool)
 	if until, waits := c.awaited(d); waits {
 		return until, true
 	}
-	objects := []*repograph.Object{d.At.Object}
-	for _, evidence := range d.Related {
-		objects = append(objects, evidence.At.Object)
-	}
-	if len(d.Subjects) > 0 {
-		objects = append(objects, c.Change.Head.Object(d.Subjects[0]))
-	}
-	for _, object := range objects {
+	for _, object := range c.premises(d) {
 		if object == nil {
 			continue
 		}
@@ -55,6 +48,39 @@ func (c *checker) openAssumption(d lint.Diagnostic) (repograph.Assumption, bool)
 		}
 	}
 	return repograph.Assumption{}, false
+}
+
+// premises returns the objects that must be in the cluster for a diagnostic to hold. Some may be nil.
+func (c *checker) premises(d lint.Diagnostic) []*repograph.Object {
+	if losses := d.Fates.Losses(); len(losses) > 0 {
+		return c.premisesOfLoss(losses[0])
+	}
+	objects := []*repograph.Object{d.At.Object}
+	for _, evidence := range d.Related {
+		objects = append(objects, evidence.At.Object)
+	}
+	if len(d.Subjects) > 0 {
+		objects = append(objects, c.Change.Head.Object(d.Subjects[0]))
+	}
+	return objects
+}
+
+// premisesOfLoss returns what is deleted and who deletes it. The data goes whoever takes the object over, replaces it or needs it.
+func (c *checker) premisesOfLoss(loss *repograph.Fate) []*repograph.Object {
+	var objects []*repograph.Object
+	for fate := loss; fate != nil; fate = fate.Cause {
+		objects = append(objects, fate.Object)
+		if fate.Object.Owner == nil {
+			continue
+		}
+		if owner := c.Change.Head.Owner(fate.Object.Owner.ID); owner != nil {
+			objects = append(objects, owner.Object)
+		}
+		if !fate.Moves() {
+			objects = append(objects, fate.Next)
+		}
+	}
+	return objects
 }
 
 // importQuestionAbove finds an owner above an object that, at head, asks for something that an import lacks.
