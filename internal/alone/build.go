@@ -32,8 +32,8 @@ type build struct {
 	Values string `json:"values,omitempty"`
 	// IsPartial is set where something else may add fields to the objects.
 	IsPartial bool `json:"isPartial,omitempty"`
-	// MayBePatch is set for a plain file below a kustomization, which may have been written to patch its objects.
-	MayBePatch bool `json:"mayBePatch,omitempty"`
+	// IsPiece is set for what seems written to be merged with more, so that its objects may lack fields: a patch, or a base.
+	IsPiece bool `json:"isPiece,omitempty"`
 	// Dir is set for a plain file that shares a cluster with the others of its directory.
 	Dir string `json:"dir,omitempty"`
 }

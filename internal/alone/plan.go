@@ -3,6 +3,7 @@ package alone
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/source"
@@ -24,10 +25,15 @@ func (j *judge) buildsAround(file string) []build {
 	}
 	for _, top := range tops {
 		if !j.IsOwned(top) {
-			builds = append(builds, build{Tool: kustomizeTool, File: top, IsPartial: overlays.IsComponent(top)})
+			builds = append(builds, build{Tool: kustomizeTool, File: top, IsPartial: overlays.IsComponent(top), IsPiece: isBase(top)})
 		}
 	}
 	return append(builds, j.installsOf(file)...)
+}
+
+// isBase reports whether a kustomization lies where kustomize's convention puts those that an overlay completes.
+func isBase(kustomization string) bool {
+	return slices.Contains(strings.Split(path.Dir(kustomization), "/"), "base")
 }
 
 // installsOf returns the ways to render the chart that holds a file, and the charts that depend on that one.
@@ -60,19 +66,37 @@ func (j *judge) plainBuilds(file string) []build {
 	if j.Head.Overlays().Names(file) {
 		return []build{{Tool: plainTool, File: file, IsPartial: true}} // the build that fails may have patched it
 	}
-	dir, mayBePatch := path.Dir(file), j.Head.Index().KustomizationAbove(file) != ""
+	dir, mayBePatch := path.Dir(file), j.mayBePatch(file)
 	siblings := j.looseManifests(j.Head, dir)
 	if repeatsObject(j.Head, siblings) || repeatsObject(j.Base, j.looseManifests(j.Base, dir)) {
-		return []build{{Tool: plainTool, File: file, MayBePatch: mayBePatch}}
+		return []build{{Tool: plainTool, File: file, IsPiece: mayBePatch}}
 	}
 	var builds []build
 	if j.Head.Files.Exists(file) {
-		builds = append(builds, build{Tool: plainTool, File: file, MayBePatch: mayBePatch, Dir: dir})
+		builds = append(builds, build{Tool: plainTool, File: file, IsPiece: mayBePatch, Dir: dir})
 	}
 	for _, sibling := range siblings {
-		builds = append(builds, build{Tool: plainTool, File: sibling, MayBePatch: mayBePatch, Dir: dir})
+		builds = append(builds, build{Tool: plainTool, File: sibling, IsPiece: mayBePatch, Dir: dir})
 	}
 	return builds
+}
+
+// mayBePatch reports whether a manifest lies below a kustomization, or names an object that an owner applies.
+func (j *judge) mayBePatch(file string) bool {
+	if j.Head.Index().KustomizationAbove(file) != "" {
+		return true
+	}
+	type key struct{}
+	applied := controller.Once(j.Head, key{}, func() map[repograph.ID]bool {
+		names := map[repograph.ID]bool{}
+		for object := range j.Change.Head.Objects() {
+			names[object.ID.GroupKind().Named("", "", object.ID.Name)] = true
+		}
+		return names
+	})
+	return slices.ContainsFunc(j.Head.Index().Content(file).Documents, func(m *repograph.Manifest) bool {
+		return applied[manifest.GroupKind(m).Named("", "", m.Name)]
+	})
 }
 
 // looseManifests returns the manifests of a directory that neither an owner nor a kustomization reads.

@@ -54,7 +54,7 @@ func (s standIns) Render(_ context.Context, rev *controller.Revision, _ controll
 // handle assumes the most lenient way of applying an object.
 func (s standIns) handle(b build, object *repograph.Object) repograph.Handling {
 	m := object.Manifest
-	handling := repograph.Handling{Merges: b.IsPartial || b.MayBePatch}
+	handling := repograph.Handling{Merges: b.IsPartial || b.IsPiece}
 	if b.Tool == plainTool && !b.IsPartial && object.ID.GroupKind() == repograph.Job {
 		handling.Update = repograph.Replaced // whoever runs it by hand creates it anew
 	}
