@@ -24,6 +24,7 @@ func (r *renderer) asUpdated(spec *setSpec, policy setPolicy, generated []*repog
 			app = r.deployedApplication(app)
 		case !policy.updates():
 			if live := r.deployedApplication(app); live != nil && live.Origin.Field == templateField { // it takes over one that was written by hand
+				r.noteKeptFinalizer(app, live, policy)
 				app = live
 			}
 		case len(spec.IgnoreApplicationDifferences) > 0:
@@ -70,22 +71,31 @@ func (r *renderer) withIgnoredFields(app *repograph.Manifest, rules []ignoreRule
 			restore(fields, manifest.FieldsOf(live), slices.Concat(wanted, had))
 		})
 		if undone := manifest.Differences(updated, app); len(undone) > 0 {
-			r.withhold(app, undone[0], at)
+			r.withhold(app, undone[0], evidence(at, "this has it ignored"), "it ignores that field", "take the field out of `ignoreApplicationDifferences`")
 		}
 		app = updated
 	}
 	return app
 }
 
-func (r *renderer) withhold(app *repograph.Manifest, field repograph.Path, by repograph.Ref) {
+// noteKeptFinalizer tells of the one edit that a set which updates nothing must not drop in silence, since a later deletion relies on it.
+func (r *renderer) noteKeptFinalizer(app, live *repograph.Manifest, policy setPolicy) {
+	isCascading := func(name string) bool { return slices.Contains(cascadeFinalizers, name) }
+	if slices.ContainsFunc(live.Finalizers, isCascading) && !slices.ContainsFunc(app.Finalizers, isCascading) {
+		why := evidence(r.owner.Ref("spec.syncPolicy"), "deleting one of them still deletes its objects")
+		r.withhold(app, finalizersField, why, "its policy is "+string(policy), "let the set update its Applications")
+	}
+}
+
+func (r *renderer) withhold(app *repograph.Manifest, field repograph.Path, why repograph.Evidence, reason, remedy string) {
 	set := r.owner.ID
 	r.learned.Withheld = append(r.learned.Withheld, repograph.Remark{
 		Subjects: []repograph.ID{set, Application.Named(set.Cluster, set.Namespace, app.Name)}, Cause: set.Qualified() + " " + string(field),
-		Related: []repograph.Evidence{{Message: "this has it ignored", At: by}},
+		Related: []repograph.Evidence{why},
 		Mistake: repograph.Mistake{
 			At:      r.owner.Object.At(repograph.Path(templateField).Append(field.Steps()...)),
-			Message: fmt.Sprintf("the edit of %s will not reach the Applications that %s has already: it ignores that field", field, set.Title()),
-			Help:    "take the field out of `ignoreApplicationDifferences` first, or change the live Applications by hand",
+			Message: fmt.Sprintf("the edit of %s will not reach the Applications that %s has already: %s", field, set.Title(), reason),
+			Help:    remedy + " first, or change the live Applications by hand",
 		},
 	})
 }

@@ -223,6 +223,11 @@ func (s *search) harms(steps []Step) map[*task]harm {
 		return found
 	}
 	for _, step := range steps {
+		for _, remark := range step.Change.Ineffective {
+			if !slices.ContainsFunc(s.Change.Ineffective, func(old repograph.Remark) bool { return old.Cause == remark.Cause }) {
+				blame(errorStays, func(t *task) bool { return t.prepares(remark.Subjects) })
+			}
+		}
 		for _, f := range dangers(step.Result) {
 			if blame(harmOf(f), func(t *task) bool { return slices.Contains(t.rules, f.Rule) && isAbout(f, t.Objects...) }) {
 				continue
@@ -237,6 +242,11 @@ func (s *search) harms(steps []Step) map[*task]harm {
 		}
 	}
 	return harms
+}
+
+// prepares reports whether a task edits any of some objects ahead of the move. The later steps take that edit to be live.
+func (t *task) prepares(objects []repograph.ID) bool {
+	return slices.ContainsFunc(t.precaution().Before, func(edit controller.Edit) bool { return slices.Contains(objects, edit.Object) })
 }
 
 // reach returns the objects that a task is about or edits.
