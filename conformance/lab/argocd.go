@@ -40,7 +40,7 @@ func (argoCD) ownerKinds() []string { return []string{applicationSet, applicatio
 // install uses CRDs that accept any field, since the program does not carry its own.
 func (argoCD) install(ctx context.Context, c *cluster) error {
 	for _, kind := range []string{application, applicationSet, "AppProject"} {
-		crd := openCRD(schema.FromAPIVersionAndKind("argoproj.io/v1alpha1", kind), true, kind == applicationSet)
+		crd := openCRD(schema.FromAPIVersionAndKind("argoproj.io/v1alpha1", kind), true, kind == applicationSet, "spec", "status", "operation")
 		if err := c.apply(ctx, "lab", crd); err != nil {
 			return err
 		}

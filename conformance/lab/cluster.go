@@ -144,12 +144,19 @@ func (c *cluster) remove(ctx context.Context, o object) error {
 
 const crdKind = "CustomResourceDefinition"
 
-// openCRD returns a CRD that accepts any fields.
-func openCRD(kind schema.GroupVersionKind, namespaced, hasStatus bool) object {
-	version := fields{
-		"name": kind.Version, "served": true, "storage": true,
-		"schema": fields{"openAPIV3Schema": fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+// openCRD returns a CRD that accepts any fields, or any below some top ones. Only with those does the server
+// publish the shape of the metadata, without which Argo CD's server-side apply sees no finalizer leave.
+func openCRD(kind schema.GroupVersionKind, namespaced, hasStatus bool, top ...string) object {
+	open := fields{"type": "object", "x-kubernetes-preserve-unknown-fields": true}
+	shape := open
+	if len(top) > 0 {
+		properties := fields{}
+		for _, name := range top {
+			properties[name] = open
+		}
+		shape = fields{"type": "object", "properties": properties}
 	}
+	version := fields{"name": kind.Version, "served": true, "storage": true, "schema": fields{"openAPIV3Schema": shape}}
 	if hasStatus {
 		version["subresources"] = fields{"status": fields{}}
 	}
