@@ -11,8 +11,10 @@ import (
 func (argo) Decide(h controller.Handover) controller.Verdict {
 	d := decision{h, h.Object.Owner}
 	verdict := d.decide()
+	failsForGood := d.OwnerFate == repograph.Orphaned && d.Successor != nil && d.Successor.Failure != nil
+	isLeft := verdict.Action == controller.Leave || verdict.Action == controller.Unknown && failsForGood
 	switch {
-	case verdict.Action != controller.Leave || d.Next == nil || d.Next.Owner.ID == d.owner.ID:
+	case !isLeft || d.Next == nil || d.Next.Owner.ID == d.owner.ID:
 	case isSet(d.owner) && isSet(d.Next.Owner) && !d.OwnerFate.Lost():
 		why := evidence(d.owner.Ref("spec.syncPolicy"), "it stays the owner of an Application that it does not delete, and no other set can take that")
 		return controller.Verdict{Contested: true, Why: []repograph.Evidence{why}, Remedy: "remove the Application's ownerReferences by hand after the merge"}
