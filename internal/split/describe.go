@@ -76,6 +76,11 @@ func (s *search) describeMove(step *Step, isPrepared bool) (why []string) {
 			signs = slices.Concat(signs, s.adopted(t, step.Change), p.Moved)
 		}
 	}
+	// One precaution may put off the creation of what another expects to see.
+	signs = slices.DeleteFunc(signs, func(sign controller.Sign) bool {
+		fate := step.Change.Fates.Of(sign.Object)
+		return sign.Expect != "" && fate != nil && fate.Outcome == repograph.Deleted
+	})
 	if !isSame(s.Head, s.wanted) {
 		why = append(why, "The names and paths that the change leaves stale are corrected.")
 	}
