@@ -17,7 +17,7 @@ type listFinder struct {
 	change *repograph.Change
 	base   *tree.Tree
 	head   *controller.Revision
-	// built has the sorted kustomization files of the builds that work.
+	// built has the sorted kustomization files of the builds that the change does not break.
 	built []string
 	// read has the files that an owner or a kustomization reads at head, and readAtBase those of the owners at base.
 	read, readAtBase map[string]bool
@@ -44,18 +44,25 @@ func findUnlisted(change *repograph.Change, base *tree.Tree, head *controller.Re
 
 func newListFinder(change *repograph.Change, base *tree.Tree, head *controller.Revision) *listFinder {
 	f := &listFinder{change: change, base: base, head: head, read: filesRead(change.Head), readAtBase: filesRead(change.Base)}
-	owners := change.Head.Owners
+	files := slices.Concat(change.Head.AppliedByHand, trustedInputs(change))
 	if change.Alone != nil {
-		owners = slices.Concat(owners, change.Alone.Head.Owners)
-	}
-	files := slices.Clone(change.Head.AppliedByHand)
-	for _, owner := range owners {
-		if owner.Failure == nil && len(owner.Objects) > 0 {
-			files = append(files, owner.Inputs...)
-		}
+		files = append(files, trustedInputs(change.Alone)...)
 	}
 	f.built = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(files, func(file string) bool { return !source.IsKustomization(file) }))))
 	return f
+}
+
+// trustedInputs returns the files of each build, unless the change breaks it. A file that it lacks is then part of that fault.
+func trustedInputs(change *repograph.Change) []string {
+	var files []string
+	for _, owner := range change.Head.Owners {
+		before := change.Base.Owner(owner.ID)
+		failedBefore := owner.Failure != nil && before != nil && before.Failure != nil
+		if failedBefore || owner.Failure == nil && len(owner.Objects) > 0 {
+			files = append(files, owner.Inputs...)
+		}
+	}
+	return files
 }
 
 func (f *listFinder) isUsed(file string) bool {
