@@ -68,6 +68,8 @@ func diagnose(value repograph.UnusedValue) lint.Diagnostic {
 	}
 	if value.At.Path != "" {
 		d.Cause = value.At.Path + " " + string(value.At.Field)
+	} else if parent := owner.Author().Parent(); parent != nil && parent.Chart != "" {
+		d.Cause = owner.Author().Object.Manifest.Origin.Path + " " + string(value.Key) // one template passes it to many
 	}
 	if value.Meant != "" {
 		d.Help = fmt.Sprintf("did you mean %s? If not, %s", value.Meant, d.Help)
