@@ -75,11 +75,8 @@ func ownRun(h controller.Handover) controller.Verdict {
 // staleUpgrade is the upgrade with the base spec, when a chart in git arrives before the parent has applied the new one.
 func staleUpgrade(h controller.Handover) controller.Verdict {
 	owner := h.Object.Owner
-	if owner.Suspended || len(owner.Paths) == 0 || h.Successor != nil && h.Successor.Object.Manifest.Equal(owner.Object.Manifest) {
-		return controller.Verdict{}
-	}
-	stale := h.Stale()
-	if !stale.Drops(h.Object.ID) || owner.WaitsForVersion && stale.Owner.ChartVersion == owner.ChartVersion {
+	keepsItsSpec := h.Successor != nil && h.Successor.Object.Manifest.Equal(owner.Object.Manifest)
+	if keepsItsSpec || !getsNewChartFirst(h) || !h.Stale().Drops(h.Object.ID) {
 		return controller.Verdict{}
 	}
 	verdict := dropped(h, owner, "%s can get the new chart before its new spec, and that upgrade deletes what the chart then lacks")
@@ -88,6 +85,15 @@ func staleUpgrade(h controller.Handover) controller.Verdict {
 		verdict.Remedy = "first merge the new values alone, and change the chart in the next commit; or " + verdict.Remedy
 	}
 	return verdict
+}
+
+// getsNewChartFirst reports whether a HelmRelease can upgrade to head's chart in git before its parent updates or deletes it.
+func getsNewChartFirst(h controller.Handover) bool {
+	owner := h.Object.Owner
+	if owner.Suspended || len(owner.Paths) == 0 {
+		return false
+	}
+	return !owner.WaitsForVersion || h.Stale().Owner.ChartVersion != owner.ChartVersion
 }
 
 // upgradeByHeir is for a Helm release that nothing uninstalls. A HelmRelease that comes to name it upgrades it.
@@ -111,7 +117,18 @@ func upgradeByHeir(h controller.Handover) controller.Verdict {
 
 // uninstalled is what an uninstall does to an object. It reads the keep policy from the stored release.
 func uninstalled(h controller.Handover, why repograph.Evidence) controller.Verdict {
-	return removed(h, why, h.Object.Handling.OutlivesOwner)
+	if !h.Object.Handling.OutlivesOwner || !getsNewChartFirst(h) {
+		return removed(h, why, h.Object.Handling.OutlivesOwner)
+	}
+	upgraded := h.Stale().Object(h.Object.ID)
+	if upgraded == nil || upgraded.Handling.OutlivesOwner {
+		return removed(h, why, true)
+	}
+	early := repograph.Evidence{Message: "the new chart can be installed first, and it takes this guard off", At: h.Object.At(repograph.AnnotationPath(helm.Keep.Key))}
+	return controller.Verdict{
+		Action: controller.Race, Why: []repograph.Evidence{why, early},
+		Remedy: fmt.Sprintf("leave `%s` on %s, and take it off in a later change", helm.Keep, h.Object.ID.Title()),
+	}
 }
 
 // dropped is what an upgrade does to an object that the chart no longer gives. It reads the keep policy from the live object.
