@@ -95,6 +95,8 @@ type Handover struct {
 	Stale func() *Rendering
 	// StaleInHead is Stale in the cluster as head has it.
 	StaleInHead func() *Rendering
+	// Early renders the Namesake's manifest on the base files. It has no children.
+	Early func() *Rendering
 	// Current is the Successor's rendering, or nil.
 	Current *Rendering
 	// Runs is set when the change makes the owner sync or upgrade.

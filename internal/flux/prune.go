@@ -118,6 +118,16 @@ func (h handover) runsStale() bool {
 	return parent == nil || !waitsFor(h.Base, h.owner.ID, parent.ID, true)
 }
 
+// runsEarly reports whether a new spec can meet the base files. That takes a source other than the one that brings the spec.
+func (h handover) runsEarly() bool {
+	next := h.Namesake
+	if !next.InGit() || next.Suspended || next.Object.Manifest.Equal(h.owner.Object.Manifest) {
+		return false
+	}
+	parent := next.Parent()
+	return parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(next, parent)
+}
+
 // collect is what garbage collection does to the object once it runs.
 func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	verdict := controller.Verdict{Action: controller.Delete}
@@ -129,9 +139,12 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	case !h.Object.Handling.Guarded:
 	case h.spec.Suspend && h.owner.LastRun == nil:
 		explain(h.owner.Ref("spec.suspend"), "it is suspended, so the guard may never have been applied")
-	case h.stripsGuard():
+	case h.runsStale() && h.stripsGuard(h.Stale()):
 		explain(h.Object.Ref(guard), "it can run the new files first, and so take this guard off itself")
-		verdict.Action, verdict.Remedy = controller.Race, "keep the guard in this change, and remove it in a later one"
+		verdict.Action, verdict.Remedy = controller.Race, keepGuard
+	case h.runsEarly() && h.stripsGuard(h.Early()):
+		explain(h.Object.Ref(guard), "it can get its new spec before its source has the new files, and so take this guard off itself")
+		verdict.Action, verdict.Remedy = controller.Race, keepGuard
 	default:
 		return controller.Verdict{}
 	}
@@ -147,12 +160,12 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	return verdict
 }
 
-func (h handover) stripsGuard() bool {
-	if !h.runsStale() {
-		return false
-	}
-	stale := h.Stale().Object(h.Object.ID)
-	return stale != nil && !stale.Handling.Guarded && skipMarker(stale.Manifest) == ""
+const keepGuard = "keep the guard in this change, and remove it in a later one"
+
+// stripsGuard reports whether a run applies the object without its guard.
+func (h handover) stripsGuard(run *controller.Rendering) bool {
+	applied := run.Object(h.Object.ID)
+	return applied != nil && !applied.Handling.Guarded && skipMarker(applied.Manifest) == ""
 }
 
 // adoptedBefore reports whether the object has its new owner's label by the time that a pruner runs:

@@ -16,6 +16,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	}
 	question.Namesake = question.Successor
 	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
+	question.Early = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderAtBase(question.Namesake)) })
 	cause := d.fates[owner.ID]
 	switch {
 	case cause != nil && cause.Outcome == repograph.Stuck: // it runs on until a person agrees to its deletion
