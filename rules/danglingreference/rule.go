@@ -65,7 +65,7 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 		if w.mayBeAnywhere(ref) && meant.Owner != ref.from && meant.ID.Kind == ref.Target.Kind || ref.Role == repograph.Decryption {
 			d.Severity, d.Hedged, d.Message = lint.Warning, true, "which was not found (part of the repository could not be rendered)"
 		}
-		return pointAt(w, ref, meant, d), true
+		return pointAt(w, ref, meant, d), !awaitsOverlay(w, ref, meant)
 	}
 	if elsewhere := w.index.Namesakes(ref.Target); len(elsewhere) > 0 && ref.Role == repograph.Source {
 		return lint.Diagnostic{
@@ -90,6 +90,14 @@ func diagnose(w *world, ref dangling) (lint.Diagnostic, bool) {
 		d.Help = "did you mean " + nearest + "?"
 	}
 	return d, nearest != "" || isLikelyMissing
+}
+
+// awaitsOverlay reports whether an unowned base names an object as it is written. The overlay that
+// completes the base can tell kustomize to rewrite that name.
+func awaitsOverlay(w *world, ref dangling, meant *repograph.Object) bool {
+	holder := ref.from.Object
+	isInPiece := holder.Handling.Merges && holder.Owner != nil && holder.Owner.ID.GroupKind() == repograph.Build
+	return isInPiece && meant.ID.Name != ref.Target.Name && w.Written(meant).Name == ref.Target.Name
 }
 
 func removed(w *world, ref dangling, before *repograph.Object) (lint.Diagnostic, bool) {
