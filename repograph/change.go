@@ -20,6 +20,8 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
+	// Late has the objects whose edit, creation or deletion comes only with the next commit if a race goes that way, and why.
+	Late map[ID]string
 	// Woken has the owners that get to run what was held back at base, by a suspension or for want of a new chart version.
 	Woken map[ID]bool
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
@@ -171,6 +173,8 @@ type Fate struct {
 	Refusal Evidence
 	// MayStay is set when it is Deleted only if the controllers run in one order.
 	MayStay bool
+	// FailsIfItStays is set for an owner that MayStay, and that can't build from the head files.
+	FailsIfItStays *Failure
 	// Contested is set when it moves, and its new owner refuses to take it over or its old one does not let go.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,29 @@ func (argo) Obstacle(change *repograph.Change, owner *repograph.Owner) *repograp
 	if isSet(owner) {
 		return awaitsFormerSet(change, owner)
 	}
-	return awaitsProject(change, owner)
+	return cmp.Or(awaitsProject(change, owner), keepsOnlyGuarded(change, owner))
+}
+
+// keepsOnlyGuarded is for an Application that loses its last objects, none of which it may prune. They keep its name,
+// so each sync would be one that prunes everything.
+func keepsOnlyGuarded(change *repograph.Change, app *repograph.Owner) *repograph.Failure {
+	before := change.Base.Owner(app.ID)
+	if before == nil || !app.Prunes || !refusesToSync(app) {
+		return nil
+	}
+	fates := change.Fates.Where(func(fate *repograph.Fate) bool { return fate.Object.Owner == before && !isHook(fate.Object.Manifest) })
+	left := fates.With(repograph.Orphaned)
+	if len(left) == 0 || len(fates.With(repograph.Stuck)) > 0 {
+		return nil // stuck-deletion tells of the wait
+	}
+	kept := left[0].Object.ID
+	return &repograph.Failure{
+		Message: "it has nothing left, and without allowEmpty it does not sync", Field: "spec.syncPolicy.automated",
+		Help: "remove the Application too, or set `allowEmpty: true`",
+		RestsOn: repograph.Assumption{
+			Kind: repograph.AssumedSetting, Subject: kept.String(), Message: kept.Title() + " is left in the cluster", Evidence: "it has a guard",
+		},
+	}
 }
 
 // awaitsFormerSet is for a set that can't take its Applications over from the one that it replaces, as their parent

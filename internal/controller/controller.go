@@ -197,6 +197,12 @@ type Sequencer interface {
 	Stalls(*repograph.Change) []repograph.Remark
 }
 
+// Laggard is a Controller whose owners may not run again when the cluster differs from git.
+type Laggard interface {
+	// Late returns the objects that can stay unlike head until the next commit, each with the reason. The change has its fates.
+	Late(*repograph.Change) map[repograph.ID]string
+}
+
 // Follower is a Controller that can tell which git repositories an owner fetches.
 type Follower interface {
 	Upstreams(*repograph.Graph, *repograph.Owner) []Upstream

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"maps"
+
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -25,6 +27,16 @@ func (l *Loader) findWaiting(change *repograph.Change) []repograph.Remark {
 		}
 	}
 	return remarks
+}
+
+func (l *Loader) findLate(change *repograph.Change) map[repograph.ID]string {
+	late := map[repograph.ID]string{}
+	for _, c := range l.Controllers {
+		if laggard, ok := c.(controller.Laggard); ok {
+			maps.Copy(late, laggard.Late(change))
+		}
+	}
+	return late
 }
 
 func (l *Loader) findReinstalls(change *repograph.Change) map[repograph.ID]repograph.Reinstall {

@@ -59,6 +59,7 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 	d.decideRefusals()
 	d.decidePending()
 	d.markStuck()
+	d.markFailingStays()
 	d.reconcilePostponed()
 	d.markControllers()
 	change.Fates, change.Stalled = append(change.Fates, d.claimFates()...), d.findStalled()

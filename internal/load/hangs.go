@@ -25,6 +25,16 @@ func (d *decider) markStuck() {
 	}
 }
 
+// markFailingStays finds the owners that only a race deletes, and that fail for good if they win it.
+func (d *decider) markFailingStays() {
+	for _, fate := range d.change.Fates {
+		owner := d.change.Base.Owner(fate.Object.ID)
+		if owner != nil && fate.MayStay && fate.Cause == nil && !owner.Suspended && owner.Failure == nil {
+			fate.FailsIfItStays = d.staleOf(owner)().Owner.Failure
+		}
+	}
+}
+
 func (d *decider) markControllers() {
 	for _, c := range d.Controllers {
 		self, ok := c.(controller.SelfManaged)

@@ -20,11 +20,25 @@ var Analyzer = &lint.Analyzer{Name: "build-failed", Doc: doc, Severity: lint.Err
 func run(pass *lint.Pass) {
 	reportLockouts(pass)
 	reportRefusals(pass)
+	reportFailingStays(pass)
 	for _, owner := range pass.Graph.Owners {
 		if failure := pass.Change.FailureOf(owner); failure != nil {
 			d := diagnose(pass, owner, failure)
 			d.RestsOn = premiseOf(pass.Change, owner, failure)
 			pass.Report(d)
+		}
+	}
+}
+
+// reportFailingStays is for the owners that the change removes with their files, and that a race can leave in the cluster.
+func reportFailingStays(pass *lint.Pass) {
+	for _, fate := range pass.Change.Fates {
+		if id, failure := fate.Object.ID, fate.FailsIfItStays; failure != nil {
+			pass.Report(lint.Diagnostic{
+				At: fate.Object.Ref("metadata.name"), Subjects: []repograph.ID{id}, Cause: id.String(), Severity: lint.Warning,
+				Message: fmt.Sprintf("%s can stay in the cluster, and then fails: %s", id.Title(), failure.Message),
+				Related: fate.Why, Help: "remove it in one change, and alter what deletes it in the next",
+			})
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -92,6 +93,9 @@ func (d *Diff) record(s *step, withContent bool) Record {
 		record.Outcome = jsonOutcomes[s.fate.Outcome]
 	case s.action == replace || s.action == rerun:
 		record.Outcome = jsonOutcomes[repograph.Recreated]
+	}
+	if s.late != "" && record.Outcome == "" {
+		record.Outcome, record.Reason = "late", cmp.Or(s.reason, s.late)
 	}
 	if s.cause != nil {
 		record.Cause = d.name(s.cause.id)

@@ -45,6 +45,8 @@ type step struct {
 	immutable *apiserver.Refusal
 	// reason explains an action that no fate decides.
 	reason string
+	// late says why the step may come only with the next commit.
+	late string
 	// compare returns the object's edits. They are worked out on the first call.
 	compare func() *comparison
 }
@@ -120,6 +122,9 @@ func stepsOf(change *repograph.Change) []*step {
 	}
 	for _, s := range steps {
 		s.postpone(change)
+		if s.action < ignore && s.action != refuse && s.action != orphan {
+			s.late = change.Late[s.id]
+		}
 	}
 	for _, s := range steps {
 		s.link(byID)

@@ -52,6 +52,9 @@ func (d *Diff) remarks(s *step) []string {
 	if s.reason != "" {
 		remarks = append(remarks, s.reason)
 	}
+	if s.late != "" {
+		remarks = append(remarks, "maybe not before the next commit: "+s.late)
+	}
 	if s.moves() {
 		from, to := s.before.Owner.ID, s.after.Owner.ID
 		if from.Kind == to.Kind && from.Namespace == to.Namespace && from.Name != to.Name {

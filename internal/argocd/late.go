@@ -1,0 +1,60 @@
+package argocd
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Late goes by one fact: without selfHeal, an Application syncs each commit once, whatever differs afterwards.
+func (argo) Late(change *repograph.Change) map[repograph.ID]string {
+	moving := map[repograph.ID]bool{}
+	for _, fate := range change.Fates {
+		moving[fate.Object.ID] = fate.Moves()
+	}
+	late := map[repograph.ID]string{}
+	for _, app := range change.Head.Owners { // parents first
+		if why, isLate := late[app.ID]; isLate {
+			markLate(late, app.Objects, why)
+			continue
+		}
+		if !syncsEachCommitOnce(app) {
+			continue
+		}
+		why := app.ID.Title() + " has no selfHeal, and can sync before "
+		if before := change.Base.Owner(app.ID); before != nil && getsOnlyNewDestination(change, before, app) {
+			markLate(late, slices.Concat(before.Objects, app.Objects), why+"it gets its new destination")
+			continue
+		}
+		for _, object := range app.Objects {
+			namespace := repograph.Namespace.Named(object.ID.Cluster, "", object.ID.Namespace)
+			if moving[object.ID] || moving[namespace] {
+				late[object.ID] = why + "the deletion"
+			}
+		}
+	}
+	return late
+}
+
+func markLate(late map[repograph.ID]string, objects []*repograph.Object, why string) {
+	for _, object := range objects {
+		late[object.ID] = why
+	}
+}
+
+func syncsEachCommitOnce(owner *repograph.Owner) bool {
+	if owner.ID.GroupKind() != Application || owner.Assumed {
+		return false
+	}
+	spec := appOf(owner.Object.Manifest)
+	return spec.syncsItself() && !spec.SyncPolicy.Automated.SelfHeal
+}
+
+// getsOnlyNewDestination reports whether an Application has new files to sync with its old spec, and then gets a spec
+// that Argo CD takes for synced: it compares the commit and the sources, and not the destination.
+func getsOnlyNewDestination(change *repograph.Change, before, after *repograph.Owner) bool {
+	old, next := appOf(before.Object.Manifest), appOf(after.Object.Manifest)
+	return old.syncsItself() && old.Destination != next.Destination &&
+		reflect.DeepEqual(old.sources(), next.sources()) && slices.ContainsFunc(slices.Concat(before.Inputs, after.Inputs), change.Touches)
+}
