@@ -39,8 +39,7 @@ type Graph struct {
 	MissingArtifacts []MissingArtifact
 
 	owners map[ID]*Owner
-	byID   map[ID][]*Object
-	byKind map[ID][]*Object
+	byKind map[kindInCluster]*kindIndex
 }
 
 // Schema describes the fields of one custom kind.
@@ -56,14 +55,18 @@ type Schema struct {
 // Add records an owner with its objects.
 func (g *Graph) Add(owner *Owner) {
 	if g.owners == nil {
-		g.owners, g.byID, g.byKind = map[ID]*Owner{}, map[ID][]*Object{}, map[ID][]*Object{}
+		g.owners, g.byKind = map[ID]*Owner{}, map[kindInCluster]*kindIndex{}
 	}
 	g.Owners = append(g.Owners, owner)
 	g.owners[owner.ID] = owner
 	for _, object := range owner.Objects {
-		kind := object.ID.GroupKind().Named(object.ID.Cluster, "", "")
-		g.byID[object.ID] = append(g.byID[object.ID], object)
-		g.byKind[kind] = append(g.byKind[kind], object)
+		kind := kindInCluster{object.ID.Cluster, object.ID.GroupKind()}
+		index := g.byKind[kind]
+		if index == nil {
+			index = &kindIndex{}
+			g.byKind[kind] = index
+		}
+		index.add(object)
 	}
 }
 
@@ -71,11 +74,16 @@ func (g *Graph) Add(owner *Owner) {
 func (g *Graph) Owner(id ID) *Owner { return g.owners[id] }
 
 // Copies returns the object once for each owner that renders it.
-func (g *Graph) Copies(id ID) []*Object { return g.byID[id] }
+func (g *Graph) Copies(id ID) []*Object {
+	if index := g.byKind[kindInCluster{id.Cluster, id.GroupKind()}]; index != nil {
+		return index.named(objectName{id.Namespace, id.Name})
+	}
+	return nil
+}
 
 // Object finds an object, roots and context included, or gives nil.
 func (g *Graph) Object(id ID) *Object {
-	if copies := g.byID[id]; len(copies) > 0 {
+	if copies := g.Copies(id); len(copies) > 0 {
 		return copies[0]
 	}
 	if owner := g.owners[id]; owner != nil {
@@ -86,7 +94,10 @@ func (g *Graph) Object(id ID) *Object {
 
 // OfKind returns the objects of one type in one cluster.
 func (g *Graph) OfKind(cluster string, kind GroupKind) []*Object {
-	return g.byKind[kind.Named(cluster, "", "")]
+	if index := g.byKind[kindInCluster{cluster, kind}]; index != nil {
+		return index.objects
+	}
+	return nil
 }
 
 // Objects yields every object that an owner applies.
@@ -121,7 +132,7 @@ func (g *Graph) Clusters() []string {
 		names = append(names, owner.ID.Cluster)
 	}
 	for kind := range g.byKind {
-		names = append(names, kind.Cluster)
+		names = append(names, kind.cluster)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

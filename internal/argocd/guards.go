@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -126,7 +127,7 @@ func misplacedGuards(object *repograph.Object) []repograph.Mistake {
 		return mistake("metadata.labels["+helm.Keep.Key+"]", "the keep policy is read from annotations, not labels", helm.Keep)
 	case m.Annotations[fluxGuard] == "disabled":
 		return mistake(annotationField(fluxGuard), "this guard is Flux's, and Argo CD applies the object", pruneGuard)
-	case object.ID.Group == "apps" && holdsGuard(manifest.Spec[placedPolicy](m).Template.Metadata.Annotations):
+	case object.ID.Group == "apps" && bytes.Contains(m.JSON, []byte(syncOptionsAnnotation)) && holdsGuard(manifest.Spec[placedPolicy](m).Template.Metadata.Annotations):
 		return mistake("spec.template."+annotationField(syncOptionsAnnotation), "this annotates the pods", pruneGuard)
 	}
 	return nil

@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gitopsvet/gitopsvet/internal/controller"
+	"github.com/gitopsvet/gitopsvet/internal/parallel"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -158,17 +156,11 @@ func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *re
 // UnusedValues finds, for each of some owners, the Helm values that have no effect. It costs further renders.
 func (w *Walker) UnusedValues(owners []*repograph.Owner) [][]repograph.UnusedValue {
 	unused := make([][]repograph.UnusedValue, len(owners))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, owner := range owners {
-		if probe := w.renders[owner.Object].unusedValues; probe != nil {
-			group.Go(func() error {
-				unused[i] = probe(w.graph, owner)
-				return nil
-			})
+	parallel.Each(len(owners), func(i int) {
+		if probe := w.renders[owners[i].Object].unusedValues; probe != nil {
+			unused[i] = probe(w.graph, owners[i])
 		}
-	}
-	_ = group.Wait() // a probe that fails finds nothing
+	})
 	return unused
 }
 
@@ -191,19 +183,14 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 			return seen
 		})
 		live, renders := w.cluster(g, previous), make([]*render, len(wave))
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
-		for i, object := range wave {
+		parallel.Each(len(wave), func(i int) {
+			object := wave[i]
 			if depth >= maxOwnerDepth || len(claimed) > maxOwners {
 				renders[i] = w.refuse(object)
 			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
-				group.Go(func() error {
-					renders[i] = w.render(ctx, object, roots[object], live, renders[i])
-					return nil
-				})
+				renders[i] = w.render(ctx, object, roots[object], live, renders[i])
 			}
-		}
-		_ = group.Wait() // a fault is part of its render
+		})
 		// What is left behind comes last, so that an owner in git is the first to have each object.
 		if wave = w.record(g, renders); len(wave) == 0 {
 			wave, leftovers = leftovers, nil

@@ -5,12 +5,11 @@ package source
 import (
 	"errors"
 	"iter"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/parallel"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/render/memo"
 )
@@ -93,16 +92,7 @@ func Survey[Facts any](x *Index, interpret Interpreter[Facts]) iter.Seq2[string,
 		return !manifest.HasExtension(file.Path) || file.Symlink || x.isExcluded(file.Path)
 	})
 	facts := make([]Facts, len(files))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				facts[i] = FactsOf(x, files[i].Path, interpret)
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(len(files), func(i int) { facts[i] = FactsOf(x, files[i].Path, interpret) })
 	return func(yield func(string, Facts) bool) {
 		for i, file := range files {
 			if !yield(file.Path, facts[i]) {

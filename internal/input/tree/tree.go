@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // MaxFileSize is the size past which a file is not read.
@@ -40,7 +41,11 @@ type Tree struct {
 	index map[string]int
 	dirs  map[string][]string
 	read  func(File) ([]byte, error)
+	// serial tells the trees of a process apart, for those who must not keep one alive.
+	serial uint64
 }
+
+var lastSerial atomic.Uint64
 
 // New makes a tree whose content comes from read. Of two files with one path, the later wins.
 func New(files []File, read func(File) ([]byte, error)) *Tree {
@@ -51,7 +56,7 @@ func New(files []File, read func(File) ([]byte, error)) *Tree {
 	slices.Reverse(files)
 	files = slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path })
 	slices.Reverse(files)
-	t := &Tree{files: files, index: make(map[string]int, len(files)), dirs: map[string][]string{".": nil}, read: read}
+	t := &Tree{files: files, index: make(map[string]int, len(files)), dirs: map[string][]string{".": nil}, read: read, serial: lastSerial.Add(1)}
 	for i, file := range files {
 		t.index[file.Path] = i
 		for child := file.Path; ; {

@@ -257,12 +257,26 @@ func (v *View) Reads() []Read {
 	return reads
 }
 
+// Record is the reads of a finished render. It is not safe for concurrent use.
+type Record struct {
+	Reads []Read
+	// heldIn has the last two trees that gave these answers. A tree never changes, so it need not be asked again.
+	heldIn [2]uint64
+}
+
 // Replay reports whether earlier reads hold in this tree, and if they do, records them as its own.
-func (v *View) Replay(reads []Read) bool {
-	if !v.Holds(reads) {
-		return false
+func (v *View) Replay(record *Record) bool {
+	isKnownTree := slices.Contains(record.heldIn[:], v.tree.serial)
+	for i := range record.Reads {
+		read := &record.Reads[i]
+		if (!isKnownTree || read.Op == OpRemote) && v.answer(read.Question) != read.Answer {
+			return false
+		}
 	}
-	v.replayed = append(v.replayed, reads)
+	if !isKnownTree {
+		record.heldIn = [2]uint64{v.tree.serial, record.heldIn[0]}
+	}
+	v.replayed = append(v.replayed, record.Reads)
 	return true
 }
 
@@ -274,11 +288,6 @@ func (v *View) asked() map[Question]string {
 	}
 	v.replayed = nil
 	return v.reads
-}
-
-// Holds reports whether earlier reads have the same answers in this tree.
-func (v *View) Holds(reads []Read) bool {
-	return !slices.ContainsFunc(reads, func(read Read) bool { return v.answer(read.Question) != read.Answer })
 }
 
 // Files returns the sorted paths, in this tree, of the files that were read.

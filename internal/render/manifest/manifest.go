@@ -46,6 +46,10 @@ func FieldsOf(m *repograph.Manifest) Fields {
 func Edit(m *repograph.Manifest, edit func(Fields)) *repograph.Manifest {
 	fields := FieldsOf(m)
 	edit(fields)
+	return withFields(m, fields)
+}
+
+func withFields(m *repograph.Manifest, fields Fields) *repograph.Manifest {
 	edited, err := New(fields)
 	if err != nil {
 		return m

@@ -30,10 +30,11 @@ func ReplaceTexts(m *repograph.Manifest, replace func(key, text string) string) 
 		}
 		return value
 	}
-	if edited := Edit(m, func(fields Fields) { visit("", fields) }); isChanged {
-		return edited
+	fields := FieldsOf(m)
+	if visit("", fields); !isChanged {
+		return m
 	}
-	return m
+	return withFields(m, fields)
 }
 
 // EscapeAll returns the manifests with no text that passes for an unknown value. It does not change the list.

@@ -122,7 +122,7 @@ type slot struct {
 const maxEntries = 8
 
 type entry struct {
-	Reads []tree.Read
+	*tree.Record
 	Build Build
 	// memoryOnly keeps a result off the disk.
 	memoryOnly bool
@@ -161,7 +161,7 @@ func (c *Cache) lookup(
 	}
 	s.loaded = true
 	for i, e := range s.entries {
-		if view.Replay(e.Reads) {
+		if view.Replay(e.Record) {
 			copy(s.entries[1:i+1], s.entries[:i])
 			s.entries[0] = e
 			c.reused.Add(1)
@@ -185,7 +185,7 @@ func (c *Cache) lookup(
 		s.stored = append([]sealedBuild{sealBuild(key, e)}, s.stored[:min(len(s.stored), maxDiskEntries-1)]...)
 		disk.write(key, s.stored)
 	}
-	view.Replay(e.Reads)
+	view.Replay(e.Record)
 	return e.Build
 }
 
@@ -219,7 +219,7 @@ func (c *Cache) run(view *tree.View, render func(*tree.View) Build) (e entry) {
 			e.Build = Unknown(repograph.GapUnreadable, "%v", err)
 		}
 		e.memoryOnly = slices.ContainsFunc(e.Build.Gaps, mustStayInMemory)
-		e.Reads, e.Build.Inputs, e.Build.Downloads = view.Reads(), view.Inputs(), view.Downloads()
+		e.Record, e.Build.Inputs, e.Build.Downloads = &tree.Record{Reads: view.Reads()}, view.Inputs(), view.Downloads()
 		e.memoryOnly = e.memoryOnly || slices.ContainsFunc(e.Reads, asksWithCredential)
 	}()
 	return entry{Build: render(view)}

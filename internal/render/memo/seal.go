@@ -29,7 +29,7 @@ func sealBuild(key string, e entry) sealedBuild {
 
 // open returns the build if the view gives the answers that it was made from.
 func (s sealedBuild) open(key string, view *tree.View) (entry, bool) {
-	e := entry{Reads: view.Answer(s.Questions)}
+	e := entry{Record: &tree.Record{Reads: view.Answer(s.Questions)}}
 	ok := decode(unseal(inputsOf(key, e.Reads), s.Box), &e.Build)
 	return e, ok
 }

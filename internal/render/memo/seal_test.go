@@ -10,7 +10,7 @@ import (
 func TestAStoredBuildOpensOnlyWithItsInputs(t *testing.T) {
 	view := tree.NewView(tree.FromMap(map[string]string{"a": "hunter2"}), nil)
 	content, _ := view.ReadFile("a")
-	sealed := sealBuild("settings", entry{Reads: view.Reads(), Build: Build{Chart: string(content)}})
+	sealed := sealBuild("settings", entry{Record: &tree.Record{Reads: view.Reads()}, Build: Build{Chart: string(content)}})
 	for _, read := range view.Reads() {
 		if stored := encode(sealed); bytes.Contains(stored, content) || bytes.Contains(stored, []byte(read.Answer)) {
 			t.Errorf("the stored build holds its content, or the answer %q", read.Answer)
