@@ -19,6 +19,7 @@ func (r *renderer) application() controller.Output {
 	r.learned.Manual = !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
 	r.checkDestination(spec.Destination)
+	r.checkManagedNamespace(spec)
 	r.checkLentRevisions(spec.sources())
 	objects := r.handler(spec)
 	r.learned.GuardsAll = objects.option(&repograph.Manifest{}, "Delete") == "false"

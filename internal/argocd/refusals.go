@@ -9,6 +9,7 @@ import (
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
+	"github.com/gitopsvet/gitopsvet/internal/schema"
 	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -106,6 +107,23 @@ func (d destination) fault() (message, field string) {
 		return "no cluster has the server " + d.Server, "server"
 	}
 	return "", ""
+}
+
+// checkManagedNamespace refuses an Application whose Namespace, which each sync applies first, the API server does not take.
+func (r *renderer) checkManagedNamespace(spec *appSpec) {
+	metadata := spec.SyncPolicy.ManagedNamespaceMetadata
+	if metadata == nil || !spec.SyncPolicy.SyncOptions.has("CreateNamespace=true") {
+		return
+	}
+	for _, problem := range schema.NamespaceLabels(metadata.Labels) {
+		keys := problem.Field.Keys()
+		if label := keys[len(keys)-1]; !unknown.Has(metadata.Labels[label]) {
+			r.refuse(repograph.Failure{
+				Message: "the API server refuses its Namespace, as " + problem.Message, Help: problem.Hint, Text: problem.Text,
+				Field: string(repograph.Path("spec.syncPolicy.managedNamespaceMetadata.labels").Key(label)),
+			}, repograph.Assumption{})
+		}
+	}
 }
 
 // checkDestination refuses an Application whose destination is no cluster of its Argo CD.

@@ -29,8 +29,10 @@ type appSpec struct {
 			SelfHeal   bool  `json:"selfHeal"`
 			AllowEmpty bool  `json:"allowEmpty"`
 		} `json:"automated"`
-		SyncOptions              options   `json:"syncOptions"`
-		ManagedNamespaceMetadata *struct{} `json:"managedNamespaceMetadata"`
+		SyncOptions              options `json:"syncOptions"`
+		ManagedNamespaceMetadata *struct {
+			Labels map[string]string `json:"labels"`
+		} `json:"managedNamespaceMetadata"`
 	} `json:"syncPolicy"`
 	IgnoreDifferences []ignoreRule `json:"ignoreDifferences"`
 }

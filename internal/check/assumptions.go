@@ -56,6 +56,9 @@ func (c *checker) premises(d lint.Diagnostic) []*repograph.Object {
 		return c.premisesOfLoss(losses[0])
 	}
 	objects := []*repograph.Object{d.At.Object}
+	if len(d.Fates) > 0 {
+		objects = append(objects, d.Fates[0].Object) // only what is live can be deleted
+	}
 	for _, evidence := range d.Related {
 		objects = append(objects, evidence.At.Object)
 	}

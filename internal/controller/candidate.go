@@ -10,6 +10,8 @@ type Candidate struct {
 	Basis Basis
 	// Evidence says why it may be a root, and Path is what declares it in the config.
 	Evidence, Path string
+	// Doubt says why it may be none all the same. That leaves the question open.
+	Doubt string
 	// Chart is the Chart.yaml of a chart. An owner that renders the chart makes other installs of it unlikely.
 	Chart string
 	// OnlyIfSelfApplied is set for a candidate that counts only if it applies itself.

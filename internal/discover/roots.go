@@ -2,13 +2,11 @@ package discover
 
 import (
 	"path"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
+	"github.com/gitopsvet/gitopsvet/internal/parallel"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -62,6 +60,9 @@ func (f *finder) chooseAmong(all []*entry, wanted func(*entry) bool) {
 
 // doubtAbout says why an entry that nothing applies or leaves out may still be no root, or returns "".
 func (f *finder) doubtAbout(e *entry) string {
+	if e.Doubt != "" {
+		return e.Doubt
+	}
 	if dir := experimentalDirectory(e.File); dir != "" {
 		return "it lies under " + dir
 	}
@@ -133,17 +134,11 @@ func splitNested(entries []*entry) (outer, inner []*entry) {
 
 // walkUnread walks the entries whose files no earlier walk has read.
 func (f *finder) walkUnread(entries []*entry) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, e := range entries {
-		if len(f.reached.readers[e.file]) == 0 || e.Basis == controller.Declared {
-			group.Go(func() error {
-				e.walk(f.render)
-				return nil
-			})
+	parallel.Each(len(entries), func(i int) {
+		if e := entries[i]; len(f.reached.readers[e.file]) == 0 || e.Basis == controller.Declared {
+			e.walk(f.render)
 		}
-	}
-	_ = group.Wait() // a fault is part of its graph
+	})
 	for _, e := range entries {
 		if e.graph != nil {
 			f.reached.add(e)

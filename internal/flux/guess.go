@@ -36,7 +36,12 @@ func (s *survey) guesses(known []controller.Candidate) []controller.Candidate {
 	}
 	if len(known) == 0 {
 		for _, dir := range s.topDirectories() {
-			candidates = append(candidates, s.directory(s.entryOf(dir), nil, controller.LastResort, "it holds Kustomizations that no other one applies"))
+			dir = s.entryOf(dir)
+			candidate := s.directory(dir, nil, controller.LastResort, "it holds Kustomizations that no other one applies")
+			if s.appliesTwice(dir) {
+				candidate.Doubt = "it would also apply the directories that those apply"
+			}
+			candidates = append(candidates, candidate)
 		}
 	}
 	return candidates
@@ -109,13 +114,18 @@ func (s *survey) mayBeRoot(dir string) bool {
 	return true
 }
 
+// appliesTwice reports whether Flux would take all the files below a directory, among them those of a Kustomization that it holds.
+func (s *survey) appliesTwice(dir string) bool {
+	appliesPart := func(k writtenKustomization) bool { return k.dir != dir && k.dir != "" && tree.Within(k.dir, dir) }
+	return s.kustomizationFile(dir) == "" && slices.ContainsFunc(s.listedBy(dir), appliesPart)
+}
+
 // entryOf narrows a guess that would apply twice what its own Kustomizations apply, as clusters/prod does
 // with flux/apps.yaml and apps/. Such a cluster starts from the one subdirectory that holds them.
 func (s *survey) entryOf(dir string) string {
 	listed := s.listedBy(dir)
-	appliesPart := slices.ContainsFunc(listed, func(k writtenKustomization) bool { return k.dir != dir && k.dir != "" && tree.Within(k.dir, dir) })
 	liesAtTop := slices.ContainsFunc(listed, func(k writtenKustomization) bool { return path.Dir(k.Origin.Path) == dir })
-	if s.kustomizationFile(dir) != "" || !appliesPart || liesAtTop {
+	if !s.appliesTwice(dir) || liesAtTop {
 		return dir
 	}
 	entries := slices.DeleteFunc(s.subdirectories(dir), func(sub string) bool {

@@ -19,13 +19,16 @@ func (c *Change) Spare(use Use) *Provision {
 		id := kind.Named(use.Target.Cluster, use.Target.Namespace, name)
 		for _, p := range c.Head.Providers(id) {
 			isBeside := p.By.Owner == use.By.Owner || p.By.Owner == use.By.Owns
-			if isBeside && mayBeMeant(p, use.Target.Name) && !c.Base.Exists(id) && !c.Head.isNamed(p, use.By) {
+			if isBeside && mayBeMeant(p, use.Target.Name) && c.adds(p) && !c.Head.isNamed(p, use.By) {
 				return &p
 			}
 		}
 	}
 	return nil
 }
+
+// adds reports whether base is known to lack what a head object provides.
+func (c *Change) adds(p Provision) bool { return !c.Base.Exists(p.ID) && !c.change.Base.MayHide(p.By) }
 
 // mayBeMeant leaves out what an operator creates unasked, such as the certificates of a database,
 // unless the missing name has the same ending.

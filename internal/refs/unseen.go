@@ -29,7 +29,7 @@ func (x *Index) UnseenMakers(id repograph.ID) []Unseen {
 	for _, object := range candidates {
 		switch kind := object.ID.GroupKind(); {
 		case kind == role && object.ID.Namespace == id.Namespace && x.MayCreate(object, id):
-			unseen = append(unseen, Unseen{By: object})
+			unseen = append(unseen, Unseen{By: object, Named: x.Spells(object, id.Name)})
 		case !isUnknownOperator(kind):
 		case x.suggests(object, id):
 			unseen = append(unseen, Unseen{By: object, Named: true})

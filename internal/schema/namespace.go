@@ -8,6 +8,13 @@ import (
 
 var policyVersion = regexp.MustCompile(`^(latest|v1\.(0|[1-9]\d*))$`)
 
+// NamespaceLabels returns what admission refuses in the labels of a Namespace that a controller makes.
+func NamespaceLabels(labels map[string]string) []Problem {
+	r := rules{checker: &checker{}}
+	r.namespace(labels)
+	return r.problems
+}
+
 // namespace checks the labels that Pod Security admission reads. It is on in every cluster.
 func (r *rules) namespace(labels map[string]string) {
 	at := repograph.Path("metadata.labels")

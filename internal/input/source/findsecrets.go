@@ -125,13 +125,13 @@ func (f *secretFinder) addGenerator(node *yaml.Node) {
 	f.found[len(f.found)-1].Name = fieldOf(node, "name").Value
 }
 
-// values returns the scalars below a node whose keys pass a test. An alias gives those of its anchor.
+// values returns the scalars below a node whose keys pass a test, apart from the empty and the null. An alias gives those of its anchor.
 func (f *secretFinder) values(top *yaml.Node, above []string, isWanted func(keys []string) bool) (values []secret.Value) {
 	followed := map[*yaml.Node]bool{}
 	var visit func(node *yaml.Node, keys []string)
 	visit = func(node *yaml.Node, keys []string) {
 		switch {
-		case node.Kind == yaml.ScalarNode && node.Value != "" && isWanted(keys):
+		case node.Kind == yaml.ScalarNode && node.Value != "" && node.Tag != "!!null" && isWanted(keys):
 			values = append(values, secret.Value{
 				Keys: slices.Clone(keys), Text: node.Value, Line: node.Line, Column: node.Column, LastLine: f.lastLine(node),
 			})
