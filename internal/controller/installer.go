@@ -23,6 +23,9 @@ var (
 // AsInstalled returns a manifest as it arrives when something outside git applies it: a person, Terraform or a script
 // with envsubst. That may fill in variables and blanks, so those are unknown. A command or a script is left as it is.
 func AsInstalled(m *repograph.Manifest) *repograph.Manifest {
+	if manifest.GroupKind(m) == repograph.CRD {
+		return m // what looks like a variable in a schema is a pattern or an example
+	}
 	if !bytes.Contains(m.JSON, []byte("${")) && !bytes.Contains(m.JSON, []byte("{{")) && !bytes.Contains(m.JSON, []byte(`\u003c`)) {
 		return m
 	}

@@ -20,3 +20,10 @@ func TestAsInstalled(t *testing.T) {
 		}
 	}
 }
+
+func TestAsInstalledLeavesASchemaAlone(t *testing.T) {
+	documents, _ := manifest.Parse([]byte("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, example: '${NAME}'}"))
+	if got := AsInstalled(documents[0]).JSON; unknown.In(got) {
+		t.Errorf("it becomes %s", got)
+	}
+}
