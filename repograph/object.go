@@ -88,6 +88,15 @@ func (o *Object) Ref(field string) Ref { return o.At(ParsePath(field)) }
 // At points at a field of the object.
 func (o *Object) At(field Path) Ref { return Ref{Revision: o.Revision, Object: o, Field: field} }
 
+// IsSentOver reports whether a run applies a head object over the live one, which is nil if base has none.
+// An owner marks what it applies, so an object that changes hands differs too.
+func (o *Object) IsSentOver(live *Object) bool {
+	if live == nil {
+		return false
+	}
+	return !o.Handling.SentOnlyIfChanged || !o.Manifest.Equal(live.Manifest) || live.Owner == nil || live.Owner.ID != o.Owner.ID
+}
+
 // Handling is what the owner's controller makes of an object's markers and of the owner's settings.
 type Handling struct {
 	// Guarded means that it stays when it leaves an owner that prunes.
@@ -99,6 +108,8 @@ type Handling struct {
 	Update   Update
 	// CreatedOnce means that a Refused object is still created, and only each later apply is refused.
 	CreatedOnce bool
+	// SentOnlyIfChanged means that a run leaves it out while the live object is as git has it.
+	SentOnlyIfChanged bool
 	// Why names the setting that decides Update, where one does.
 	Why Evidence
 	// Remedy says how to fix a Refused or ReplacedOnSuccess update, or to narrow a Forced one.

@@ -260,6 +260,7 @@ func (d decision) inPlace() controller.Verdict {
 	was, is := d.Object.Handling, d.Next.Handling
 	switch {
 	case !d.Runs || isSet(d.owner) || d.Successor.Manual:
+	case was.SentOnlyIfChanged && !d.Next.IsSentOver(d.Object):
 	case is.RecreatedOnRun && !was.RemovedAfterRun && (d.Next.Owns != nil || d.Head.Stateful(d.Object.ID.GroupKind())):
 		return controller.Verdict{Action: controller.Delete, ByOwnRun: true, Why: []repograph.Evidence{is.Why}, Remedy: is.Remedy}
 	case isDiscardedHook(d.Next.Manifest) && !isHook(d.Object.Manifest) && d.prunes(d.Successor):

@@ -61,6 +61,7 @@ func (h handler) handle(object *repograph.Object) repograph.Handling {
 	} else {
 		handling = h.update(object)
 		handling.KeptFields = h.keptFields(object.ID)
+		handling.SentOnlyIfChanged = h.spec.SyncPolicy.SyncOptions.has("ApplyOutOfSyncOnly=true")
 		handling.Restored = h.spec.syncsItself() && h.spec.SyncPolicy.Automated.SelfHeal
 	}
 	if h.enabled(m, "ServerSideApply") {
@@ -145,8 +146,10 @@ func (h handler) update(object *repograph.Object) repograph.Handling {
 	case object.ID.GroupKind() == repograph.Claim && enabled("Replace") && manifest.Spec[struct {
 		VolumeName string `json:"volumeName"`
 	}](object.Manifest).VolumeName == "":
-		return because(repograph.Refused, "Replace=true", "this sends a bound claim without its volumeName, which the API server refuses",
+		handling := because(repograph.Refused, "Replace=true", "this sends a bound claim without its volumeName, which the API server refuses",
 			"remove `Replace=true` from the Application, and set it only on the objects that need it")
+		handling.CreatedOnce = true
+		return handling
 	case strings.HasSuffix(object.ID.Kind, "RoleBinding") && !enabled("ServerSideApply") && !enabled("Replace"):
 		return repograph.Handling{Update: repograph.Forced} // kubectl auth reconcile creates it again for a new roleRef
 	case isJob && slices.ContainsFunc(h.keptFields(object.ID), holdsPodTemplate):

@@ -24,10 +24,10 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 
 // cannotLoad finds a project or a source that the deletion needs, and that the change takes away.
 func cannotLoad(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) *controller.Hang {
-	if change.Head.Owner(owner.ID).InGit() {
-		return nil // its next owner writes the new spec over the one that is being deleted
-	}
 	hook := deleteHook(owner)
+	if next := change.Head.Owner(owner.ID); next.InGit() {
+		return keepsOldSpec(owner, next, hook, stale)
+	}
 	why, isCascading := cascades(owner.Object)
 	if !isCascading && hook != nil {
 		why = hookEvidence(hook)
@@ -44,6 +44,20 @@ func cannotLoad(change *repograph.Change, owner *repograph.Owner, stale func() *
 			hookEvidence(hook), evidence(owner.Ref(inputField(owner)), "after the change, %s", failure.Message))
 	}
 	return nil
+}
+
+// keepsOldSpec is for an Application that moves. Its next owner writes the new spec over the one that is being deleted,
+// unless that adds a finalizer, which Kubernetes refuses then. So a delete hook must still render from the old one.
+func keepsOldSpec(app, next *repograph.Owner, hook *repograph.Object, stale func() *controller.Rendering) *controller.Hang {
+	isNew := func(finalizer string) bool { return !slices.Contains(app.Object.Manifest.Finalizers, finalizer) }
+	if hook == nil || !slices.ContainsFunc(next.Object.Manifest.Finalizers, isNew) || stale().Owner.Failure == nil {
+		return nil
+	}
+	stuck := hang("move the Application first, and its files in a later commit",
+		hookEvidence(hook), evidence(app.Ref(inputField(app)), "after the change, %s", stale().Owner.Failure.Message),
+		evidence(next.Ref("metadata.name"), "this adds a finalizer, so it can't be applied while the old one is being deleted"))
+	stuck.MayEnd = true
+	return stuck
 }
 
 func hang(remedy string, why ...repograph.Evidence) *controller.Hang {

@@ -9,32 +9,48 @@ import (
 
 // Late goes by one fact: without selfHeal, an Application syncs each commit once, whatever differs afterwards.
 func (argo) Late(change *repograph.Change) map[repograph.ID]string {
-	moving := map[repograph.ID]bool{}
+	moving, adopts := map[repograph.ID]bool{}, map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
-		moving[fate.Object.ID] = fate.Moves()
+		if moving[fate.Object.ID] = fate.Moves(); fate.Moves() && fate.Cause != nil && fate.Cause.Object.Owns != nil {
+			adopts[fate.Next.Owner] = true
+		}
 	}
 	late := map[repograph.ID]string{}
 	for _, app := range change.Head.Owners { // parents first
+		before := change.Base.Owner(app.ID)
 		if why, isLate := late[app.ID]; isLate {
-			markLate(late, app.Objects, why)
+			markLate(late, slices.Concat(app.Objects, sparedByCascade(before)), why)
 			continue
 		}
 		if !syncsEachCommitOnce(app) {
 			continue
 		}
 		why := app.ID.Title() + " has no selfHeal, and can sync before "
-		if before := change.Base.Owner(app.ID); before != nil && getsOnlyNewDestination(change, before, app) {
+		if before != nil && getsOnlyNewDestination(change, before, app) {
 			markLate(late, slices.Concat(before.Objects, app.Objects), why+"it gets its new destination")
 			continue
 		}
 		for _, object := range app.Objects {
 			namespace := repograph.Namespace.Named(object.ID.Cluster, "", object.ID.Namespace)
-			if moving[object.ID] || moving[namespace] {
+			// The Application that it takes over from can apply a new object first, and then take it along.
+			isNewToBoth := adopts[app] && change.Base.Object(object.ID) == nil
+			if moving[object.ID] || moving[namespace] || isNewToBoth {
 				late[object.ID] = why + "the deletion"
 			}
 		}
 	}
 	return late
+}
+
+// sparedByCascade returns the objects that only a sync of an Application can delete. The Application may be nil.
+func sparedByCascade(app *repograph.Owner) []*repograph.Object {
+	if app == nil {
+		return nil
+	}
+	_, isCascading := cascades(app.Object)
+	return slices.DeleteFunc(slices.Clone(app.Objects), func(object *repograph.Object) bool {
+		return isCascading && !object.Handling.OutlivesOwner
+	})
 }
 
 func markLate(late map[repograph.ID]string, objects []*repograph.Object, why string) {

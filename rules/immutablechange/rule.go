@@ -64,12 +64,20 @@ func reportReplacedClaims(pass *lint.Pass) {
 		if claim.Handling.Update != repograph.Refused || claim.ID.GroupKind() != repograph.Claim {
 			continue
 		}
-		if before := pass.Change.Base.Object(claim.ID); pass.All || before == nil || before.Handling.Update != repograph.Refused {
-			pass.Report(lint.Diagnostic{
-				At: claim.Handling.Why.At, Subjects: []repograph.ID{claim.ID}, Cause: claim.Owner.ID.Qualified(), Help: claim.Handling.Remedy,
-				Message: fmt.Sprintf("%s will fail on each sync once it is bound: %s", claim.ID.Title(), claim.Handling.Why.Message),
-			})
+		before := pass.Change.Base.Object(claim.ID)
+		isNews := pass.All || before == nil || before.Handling.Update != repograph.Refused ||
+			before.Handling.SentOnlyIfChanged && claim.IsSentOver(before)
+		if !isNews {
+			continue
 		}
+		d := lint.Diagnostic{
+			At: claim.Handling.Why.At, Subjects: []repograph.ID{claim.ID}, Cause: claim.Owner.ID.Qualified(), Help: claim.Handling.Remedy,
+			Message: fmt.Sprintf("%s will fail on each sync once it is bound: %s", claim.ID.Title(), claim.Handling.Why.Message),
+		}
+		if claim.Handling.SentOnlyIfChanged && !claim.IsSentOver(before) {
+			d.Severity, d.Message = lint.Warning, fmt.Sprintf("any later edit of %s will fail: %s", claim.ID.Title(), claim.Handling.Why.Message)
+		}
+		pass.Report(d)
 	}
 }
 

@@ -30,6 +30,8 @@ func run(pass *lint.Pass) {
 		d := lint.Diagnostic{At: job.Ref("metadata.name"), Subjects: []repograph.ID{job.ID}, Help: job.Handling.Remedy, Related: []repograph.Evidence{job.Handling.Why}}
 		fixed := !job.Manifest.NameVaries && !job.ID.Unresolved() && !versioned.MatchString(job.ID.Name)
 		switch update := job.Handling.Update; {
+		case update == repograph.Refused && job.Handling.CreatedOnce && job.Handling.SentOnlyIfChanged:
+			d.Message = job.ID.Title() + " can be created, but any edit of it will fail while it exists"
 		case update == repograph.Refused && job.Handling.CreatedOnce:
 			d.Severity, d.Message = lint.Error, job.ID.Title()+" can be created, but every later sync of it will fail while it exists"
 		case update == repograph.Refused:

@@ -237,7 +237,7 @@ func stepOfArrival(base *repograph.Graph, object *repograph.Object) *step {
 		s.action, s.reason = ignore, whyIgnored(s)
 	case handling.Order.Phase == repograph.OutsideSync:
 		s.action, s.reason = ignore, "a sync that succeeds does not run this hook"
-	case handling.Update == repograph.Refused:
+	case handling.Update == repograph.Refused && !handling.CreatedOnce:
 		s.action, s.reason = refuse, handling.Why.Message
 	}
 	return s
