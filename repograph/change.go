@@ -20,8 +20,8 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
-	// Late has the objects whose edit, creation or deletion comes only with the next commit if a race goes that way, and why.
-	Late map[ID]string
+	// Late has the objects whose edit, creation or deletion does not come with the merge if a race goes that way.
+	Late map[ID]Lag
 	// Woken has the owners that get to run what was held back at base, by a suspension or for want of a new chart version.
 	Woken map[ID]bool
 	// Reverts has the objects whose immutable fields go back to what they were before a recent commit.
@@ -41,6 +41,13 @@ type Change struct {
 	// Alone holds the builds around the changed files that no known owner reads, or is nil if there are none.
 	// Each has a cluster of its own and a root of the type Build. It has no fates.
 	Alone *Change
+}
+
+// Lag says why a step may not come with the merge.
+type Lag struct {
+	Why string
+	// Until is what it then waits for. It is empty if the next commit brings it.
+	Until Assumption
 }
 
 // FileChange is one path that differs between base and head.
@@ -152,6 +159,8 @@ type Fate struct {
 	// It was decided first, so a chain of causes ends, though it may name an object twice.
 	Cause *Fate
 	Why   []Evidence
+	// TakenBy is set where another owner than the object's own deletes it, after taking it over on the way.
+	TakenBy *Owner
 	// Guard would save the object if it were live. Remedy says, in the controller's terms, what to merge first.
 	Guard  Annotation
 	Remedy string

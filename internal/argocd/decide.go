@@ -25,6 +25,18 @@ func (argo) Decide(h controller.Handover) controller.Verdict {
 	return verdict
 }
 
+// DecideTaken is for an Application that syncs by itself, which puts its own name on whatever it applies.
+func (argo) DecideTaken(h controller.Handover) controller.Verdict {
+	d := decision{h, h.Object.Owner}
+	if isSet(d.owner) || d.owner.Manual || d.owner.Assumed || isExclusive(d.owner) || isHook(d.Object.Manifest) {
+		return controller.Verdict{}
+	}
+	if d.OwnerFate.Lost() {
+		return d.cascade()
+	}
+	return d.underHeadSpec()
+}
+
 func (d decision) decide() controller.Verdict {
 	switch {
 	case !d.OwnerFate.Lost():
@@ -110,15 +122,28 @@ func (d decision) forbiddenAtHead() (project *repograph.Object, why repograph.Ev
 // That can't happen between two sets, or once the old set is on its way out.
 func (d decision) finalizerFromNewOwner() (repograph.Evidence, bool) {
 	next := d.Namesake
-	if next == nil || next.Parent() == nil || d.owner.Parent() == nil || next.Parent().ID == d.owner.Parent().ID {
+	if next == nil || next.Parent() == nil || d.owner.Parent() == nil {
 		return repograph.Evidence{}, false
 	}
-	if old := d.owner.Parent(); isSet(old) && (isSet(next.Parent()) || d.isPrunedBefore(old, next.Object)) {
+	switch old := d.owner.Parent(); {
+	case next.Parent().ID == old.ID && !d.hasInterimCascade():
+		return repograph.Evidence{}, false
+	case isSet(old) && (isSet(next.Parent()) || d.isPrunedBefore(old, next.Object)):
 		return repograph.Evidence{}, false
 	}
 	why, isCascading := cascades(next.Object)
 	why.Message += ", and this can be live before the old owner deletes the Application"
 	return why, isCascading
+}
+
+// hasInterimCascade reports whether the Application's parent can give it the finalizer before it is deleted itself.
+func (d decision) hasInterimCascade() bool {
+	interim := d.Interim()
+	if interim == nil {
+		return false
+	}
+	_, isCascading := cascades(interim)
+	return isCascading
 }
 
 // isPrunedBefore reports whether one sync prunes a base owner, and only then applies a head object.

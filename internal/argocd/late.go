@@ -8,24 +8,24 @@ import (
 )
 
 // Late goes by one fact: without selfHeal, an Application syncs each commit once, whatever differs afterwards.
-func (argo) Late(change *repograph.Change) map[repograph.ID]string {
+func (argo) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	moving, adopts := map[repograph.ID]bool{}, map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
 		if moving[fate.Object.ID] = fate.Moves(); fate.Moves() && fate.Cause != nil && fate.Cause.Object.Owns != nil {
 			adopts[fate.Next.Owner] = true
 		}
 	}
-	late := map[repograph.ID]string{}
+	late := map[repograph.ID]repograph.Lag{}
 	for _, app := range change.Head.Owners { // parents first
 		before := change.Base.Owner(app.ID)
-		if why, isLate := late[app.ID]; isLate {
-			markLate(late, slices.Concat(app.Objects, sparedByCascade(before)), why)
+		if lag, isLate := late[app.ID]; isLate {
+			markLate(late, slices.Concat(app.Objects, sparedByCascade(before)), lag.Why)
 			continue
 		}
 		if !syncsEachCommitOnce(app) {
 			continue
 		}
-		why := app.ID.Title() + " has no selfHeal, and can sync before "
+		why := "maybe not before the next commit: " + app.ID.Title() + " has no selfHeal, and can sync before "
 		if before != nil && getsOnlyNewDestination(change, before, app) {
 			markLate(late, slices.Concat(before.Objects, app.Objects), why+"it gets its new destination")
 			continue
@@ -35,7 +35,7 @@ func (argo) Late(change *repograph.Change) map[repograph.ID]string {
 			// The Application that it takes over from can apply a new object first, and then take it along.
 			isNewToBoth := adopts[app] && change.Base.Object(object.ID) == nil
 			if moving[object.ID] || moving[namespace] || isNewToBoth {
-				late[object.ID] = why + "the deletion"
+				late[object.ID] = repograph.Lag{Why: why + "the deletion"}
 			}
 		}
 	}
@@ -53,9 +53,9 @@ func sparedByCascade(app *repograph.Owner) []*repograph.Object {
 	})
 }
 
-func markLate(late map[repograph.ID]string, objects []*repograph.Object, why string) {
+func markLate(late map[repograph.ID]repograph.Lag, objects []*repograph.Object, why string) {
 	for _, object := range objects {
-		late[object.ID] = why
+		late[object.ID] = repograph.Lag{Why: why}
 	}
 }
 

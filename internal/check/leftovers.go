@@ -49,8 +49,8 @@ func (c *checker) awaited(d lint.Diagnostic) (repograph.Assumption, bool) {
 		if len(d.Subjects) == 0 {
 			return repograph.Assumption{}, false
 		}
-		until, isPostponed := c.Change.Postponed[d.Subjects[0]]
-		return until, isPostponed
+		until := cmp.Or(c.Change.Postponed[d.Subjects[0]], c.Change.Late[d.Subjects[0]].Until)
+		return until, until.Message != ""
 	}
 	// The losses of data decide, where there are any. One that is sure keeps the whole finding sure.
 	fates := d.Fates.Losses()

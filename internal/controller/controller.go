@@ -97,6 +97,9 @@ type Handover struct {
 	StaleInHead func() *Rendering
 	// Early renders the Namesake's manifest on the base files. It has no children.
 	Early func() *Rendering
+	// Interim returns the owner's own object as its parent gives it with the base spec on the head files, or nil.
+	// That can be live by the time that the owner is deleted.
+	Interim func() *repograph.Object
 	// Current is the Successor's rendering, or nil.
 	Current *Rendering
 	// Runs is set when the change makes the owner sync or upgrade.
@@ -197,10 +200,16 @@ type Sequencer interface {
 	Stalls(*repograph.Change) []repograph.Remark
 }
 
-// Laggard is a Controller whose owners may not run again when the cluster differs from git.
+// Laggard is a Controller whose owners may not run as soon as the cluster differs from git.
 type Laggard interface {
-	// Late returns the objects that can stay unlike head until the next commit, each with the reason. The change has its fates.
-	Late(*repograph.Change) map[repograph.ID]string
+	// Late returns the objects that a race can leave unlike head. The change has its fates.
+	Late(*repograph.Change) map[repograph.ID]repograph.Lag
+}
+
+// Taker is a Controller whose owners take over any live object that they render.
+type Taker interface {
+	// DecideTaken is Decide for an object of another owner that only the Stale render gives. The question has it as that render does.
+	DecideTaken(Handover) Verdict
 }
 
 // Follower is a Controller that can tell which git repositories an owner fetches.

@@ -45,6 +45,14 @@ func (r *Rendering) Block() { r.isBlocked = true }
 // Object finds an object, or gives nil.
 func (r *Rendering) Object(id repograph.ID) *repograph.Object { return r.objects[id] }
 
+// Added returns the objects that the base owner lacked, or none if the render can't be applied.
+func (r *Rendering) Added() []*repograph.Object {
+	if r.isBlocked || r.Owner.Failure != nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Owner.Objects), func(object *repograph.Object) bool { return r.earlier[object.ID] != nil })
+}
+
 // Drops reports whether the render succeeds and certainly lacks an object.
 func (r *Rendering) Drops(id repograph.ID) bool {
 	if r.isBlocked || r.Owner.Failure != nil || r.objects[id] != nil || r.mayBeRespelt(id) {

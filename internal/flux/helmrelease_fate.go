@@ -60,7 +60,9 @@ func ownRun(h controller.Handover) controller.Verdict {
 	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner, h.Successor); {
 	case h.OwnerFate.Lost() && !owner.Suspended:
 		return uninstalled(h, repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")})
-	case h.OwnerFate.Lost() || h.Successor == nil || h.Successor.Suspended:
+	case h.OwnerFate.Lost():
+		return resumedFirst(h)
+	case h.Successor == nil || h.Successor.Suspended:
 		return controller.Verdict{}
 	case reinstalls && reinstall.Certain:
 		return uninstalled(h, repograph.Evidence{Message: "Helm uninstalls the release first, because its " + reinstall.What + " changes", At: reinstall.At})
@@ -70,6 +72,20 @@ func ownRun(h controller.Handover) controller.Verdict {
 		return controller.Verdict{Action: controller.Unknown}
 	}
 	return dropped(h, h.Successor, "the upgrade of %s deletes what its chart no longer gives")
+}
+
+// resumedFirst is for a suspended HelmRelease that the change both resumes and deletes on the way.
+func resumedFirst(h controller.Handover) controller.Verdict {
+	interim := interimOf(h)
+	if interim == nil || manifest.Spec[releaseSpec](interim.Manifest).Suspend {
+		return controller.Verdict{}
+	}
+	why := repograph.Evidence{Message: "it can be resumed before it is deleted, and then uninstalls its chart", At: h.Namesake.Ref("metadata.name")}
+	verdict := uninstalled(h, why)
+	if verdict.Action >= controller.Race {
+		verdict.Action, verdict.Remedy = controller.Race, keepSpec(h.Object.Owner)
+	}
+	return verdict
 }
 
 // staleUpgrade is the upgrade with the base spec, when a chart in git arrives before the parent has applied the new one.

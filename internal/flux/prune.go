@@ -20,7 +20,23 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 	if h.Next == nil && h.isTakenOverByOperator() {
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	verdict := controller.Worst(h.finalizer(), h.headRun(), h.staleRun())
+	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun(), h.staleRun()))
+}
+
+// DecideTaken is for a Kustomization, which puts its own labels on whatever it applies.
+func (*Flux) DecideTaken(question controller.Handover) controller.Verdict {
+	owner := question.Object.Owner
+	if owner.ID.GroupKind() != kustomizationKind {
+		return controller.Verdict{}
+	}
+	h := handover{question, owner, specOf(owner.Object.Manifest)}
+	if !h.runsStale() || skipMarker(h.Object.Manifest) != "" {
+		return controller.Verdict{}
+	}
+	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun()))
+}
+
+func (h handover) withRemedy(verdict controller.Verdict) controller.Verdict {
 	if verdict.Action >= controller.Race && verdict.Remedy == "" {
 		verdict.Guard, verdict.Remedy = guardMarker, guardFirst(guardMarker, h.Object)
 	}
@@ -40,24 +56,70 @@ func guardFirst(guard repograph.Annotation, object *repograph.Object) string {
 	return fmt.Sprintf("first merge a change that only adds `%s` to %s and to each other object to keep, and let it reconcile", guard, object.ID.Title())
 }
 
-// finalizer is what the deletion of the Kustomization does. It follows the base spec and ignores dependsOn.
+// finalizer is what the deletion of the Kustomization does. It follows the live spec and ignores dependsOn.
 func (h handover) finalizer() controller.Verdict {
-	policy, field := h.spec.DeletionPolicy, "spec.deletionPolicy"
-	if policy == "" || policy == "MirrorPrune" {
-		field = "spec.prune"
-	}
-	deletes := policy != "Orphan" && (field != "spec.prune" || h.spec.Prune)
-	if !h.OwnerFate.Lost() || h.spec.Suspend || !deletes {
+	if !h.OwnerFate.Lost() {
 		return controller.Verdict{}
 	}
 	if parent := h.owner.Parent(); parent != nil && h.adoptedBefore(parent, h.Base, h.Head) {
 		return controller.Verdict{}
 	}
+	field, deletes := h.spec.onDeletion()
+	if !deletes {
+		return h.interimFinalizer()
+	}
 	verdict := h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
-	if h.mayForget() || h.mayLinger() {
+	if h.mayForget() || h.mayLinger() || h.mayGetGuard() {
 		verdict.Action = min(verdict.Action, controller.Race)
 	}
 	return verdict
+}
+
+// onDeletion reports whether a Kustomization with this spec deletes its objects as it is deleted, and which field says so.
+func (s kustomizationSpec) onDeletion() (field string, deletes bool) {
+	if s.DeletionPolicy == "" || s.DeletionPolicy == "MirrorPrune" {
+		return "spec.prune", s.Prune && !s.Suspend
+	}
+	return "spec.deletionPolicy", s.DeletionPolicy != "Orphan" && !s.Suspend
+}
+
+// interimFinalizer is for a Kustomization whose base spec spares its objects, and whose new one does not.
+func (h handover) interimFinalizer() controller.Verdict {
+	interim := interimOf(h.Handover)
+	if interim == nil {
+		return controller.Verdict{}
+	}
+	field, deletes := specOf(interim.Manifest).onDeletion()
+	if !deletes {
+		return controller.Verdict{}
+	}
+	verdict := h.collect(h.Namesake.Ref(field), "%s can get this spec before it is deleted, and then deletes its objects")
+	if verdict.Action >= controller.Race {
+		verdict.Action, verdict.Remedy = controller.Race, keepSpec(h.owner)
+	}
+	return verdict
+}
+
+// interimOf returns the new manifest of an owner that is deleted on the way, if its old parent can apply that first.
+func interimOf(h controller.Handover) *repograph.Object {
+	parent := h.Object.Owner.Parent()
+	if parent != nil && parent.ID.GroupKind() == kustomizationKind && !runsBeforeParent(h.Base, h.Head, parent) {
+		return nil
+	}
+	return h.Interim()
+}
+
+func keepSpec(owner *repograph.Owner) string {
+	return "leave the spec of " + owner.ID.Title() + " as it is in this change, and edit it in a later one"
+}
+
+// mayGetGuard reports whether the Kustomization can apply a new guard to the object before it is deleted.
+func (h handover) mayGetGuard() bool {
+	if !h.runsStale() {
+		return false
+	}
+	applied := h.Stale().Object(h.Object.ID)
+	return applied != nil && applied.Handling.Guarded
 }
 
 // mayForget reports whether a run that does not prune can take the object out of the inventory first. No later run deletes it then.
@@ -106,16 +168,19 @@ func (h handover) staleRun() controller.Verdict {
 	return verdict
 }
 
-// runsStale reports whether the base spec can meet the head files although head has another spec, or none.
+// runsStale reports whether the base spec can meet the head files before it is replaced or deleted.
 func (h handover) runsStale() bool {
-	if h.spec.Suspend || h.owner.Assumed || h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest) {
+	isSteady := !h.OwnerFate.Lost() && h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest)
+	return !isSteady && !h.owner.Assumed && runsBeforeParent(h.Base, h.Head, h.owner)
+}
+
+// runsBeforeParent reports whether a base Kustomization can run a new commit before its parent has.
+func runsBeforeParent(base, head *repograph.Graph, owner *repograph.Owner) bool {
+	if owner.Suspended || heldBy(base, owner) != nil && heldBy(head, head.Owner(owner.ID)) != nil {
 		return false
 	}
-	if heldBy(h.Base, h.owner) != nil && heldBy(h.Head, h.Successor) != nil {
-		return false
-	}
-	parent := h.owner.Parent()
-	return parent == nil || !waitsFor(h.Base, h.owner.ID, parent.ID, true)
+	parent := owner.Parent()
+	return parent == nil || !waitsFor(base, owner.ID, parent.ID, true)
 }
 
 // runsEarly reports whether a new spec can meet the base files. That takes a source other than the one that brings the spec.
@@ -124,8 +189,7 @@ func (h handover) runsEarly() bool {
 	if !next.InGit() || next.Suspended || next.Object.Manifest.Equal(h.owner.Object.Manifest) {
 		return false
 	}
-	parent := next.Parent()
-	return parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(next, parent)
+	return hasOwnSource(next)
 }
 
 // collect is what garbage collection does to the object once it runs.
@@ -154,7 +218,7 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	adopter := h.Next.Owner
 	if skip := skipMarker(h.Next.Manifest); skip != "" {
 		explain(h.Next.Ref(skip), "with this marker the new Kustomization never takes it over")
-	} else if h.Base.Owner(adopter.ID) != nil && !waitsFor(h.Head, adopter.ID, h.owner.ID, false) {
+	} else if h.Base.Owner(adopter.ID) != nil && !waitsFor(h.Head, adopter.ID, h.owner.ID, true) {
 		verdict.Action = controller.Race
 	}
 	return verdict

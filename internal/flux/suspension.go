@@ -71,6 +71,32 @@ func sharesSource(a, b *repograph.Owner) bool {
 	return specOf(a.Object.Manifest).SourceRef.from(a.ID, sourceGroup) == specOf(b.Object.Manifest).SourceRef.from(b.ID, sourceGroup)
 }
 
+// Late is for a Kustomization that the change suspends, and whose source is not its parent's. One that shares
+// that source gets the commit before its new spec.
+func (*Flux) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
+	late := map[repograph.ID]repograph.Lag{}
+	for _, owner := range change.Head.Owners {
+		before := change.Base.Owner(owner.ID)
+		if !owner.Suspended || before == nil || before.Suspended || !hasOwnSource(owner) {
+			continue
+		}
+		const why = "it can be suspended before its source has the commit"
+		until := repograph.Assumption{
+			Kind: repograph.AssumedSetting, Subject: owner.ID.String(), Message: owner.ID.Title() + " runs once more, or is resumed", Evidence: why,
+		}
+		for _, object := range slices.Concat(before.Objects, owner.Objects) {
+			late[object.ID] = repograph.Lag{Why: "maybe not before " + owner.ID.Title() + " is resumed: " + why, Until: until}
+		}
+	}
+	return late
+}
+
+// hasOwnSource reports whether a Kustomization reads another source than the Kustomization that applies it.
+func hasOwnSource(owner *repograph.Owner) bool {
+	parent := owner.Parent()
+	return owner.ID.GroupKind() == kustomizationKind && parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(owner, parent)
+}
+
 // Stalls finds the owners that, after a change, wait for a suspended one.
 func (*Flux) Stalls(change *repograph.Change) []repograph.Remark {
 	if !slices.ContainsFunc(change.Head.Owners, func(owner *repograph.Owner) bool { return owner.Suspended }) {

@@ -29,8 +29,8 @@ func (l *Loader) findWaiting(change *repograph.Change) []repograph.Remark {
 	return remarks
 }
 
-func (l *Loader) findLate(change *repograph.Change) map[repograph.ID]string {
-	late := map[repograph.ID]string{}
+func (l *Loader) findLate(change *repograph.Change) map[repograph.ID]repograph.Lag {
+	late := map[repograph.ID]repograph.Lag{}
 	for _, c := range l.Controllers {
 		if laggard, ok := c.(controller.Laggard); ok {
 			maps.Copy(late, laggard.Late(change))

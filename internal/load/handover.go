@@ -9,12 +9,13 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// decideOwner asks an owner's controller what becomes of its objects.
-func (d *decider) decideOwner(owner *repograph.Owner) {
+// questionFor returns what a controller needs to know of a base owner, whichever object it is asked about.
+// The fate is that of the owner if it is deleted, and else nil.
+func (d *decider) questionFor(owner *repograph.Owner) (controller.Handover, *repograph.Fate) {
 	question := controller.Handover{
 		Base: d.change.Base, Head: d.change.Head, Successor: d.change.Head.Owner(owner.ID), Stale: d.staleOf(owner),
 	}
-	question.Namesake = question.Successor
+	question.Namesake, question.Interim = question.Successor, d.interimOf(owner)
 	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
 	question.Early = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderAtBase(question.Namesake)) })
 	cause := d.fates[owner.ID]
@@ -26,11 +27,7 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 	case !question.Successor.InGit():
 		question.OwnerFate = repograph.Orphaned
 	}
-	if question.OwnerFate.Lost() {
-		takesObjects := d.takesObjects(owner, cause.Outcome)
-		cause.TakesUnknown = takesObjects && !owner.Complete()
-		cause.SparesObjects = !takesObjects
-	} else {
+	if !question.OwnerFate.Lost() {
 		cause = nil
 	}
 	switch {
@@ -38,6 +35,28 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 		question.Successor = nil // it was kept in an earlier round, and now proves to be deleted
 	case question.Successor == nil && question.OwnerFate == repograph.Orphaned:
 		question.Successor = question.Stale().Owner
+	}
+	return question, cause
+}
+
+// interimOf returns an owner's own object as its parent applies it with the base spec, if head still has that owner.
+func (d *decider) interimOf(owner *repograph.Owner) func() *repograph.Object {
+	return func() *repograph.Object {
+		parent := owner.Parent()
+		if parent == nil || parent.Manual || parent.Suspended || d.change.Head.Owner(owner.ID) == nil {
+			return nil
+		}
+		return d.staleOf(parent)().Object(owner.ID)
+	}
+}
+
+// decideOwner asks an owner's controller what becomes of its objects.
+func (d *decider) decideOwner(owner *repograph.Owner) {
+	question, cause := d.questionFor(owner)
+	if cause != nil {
+		takesObjects := d.takesObjects(owner, cause.Outcome)
+		cause.TakesUnknown = takesObjects && !owner.Complete()
+		cause.SparesObjects = !takesObjects
 	}
 	delay, isDelayed := d.delays[owner.ID]
 	if !isDelayed || question.Successor == nil {
@@ -89,7 +108,7 @@ func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome
 	unknown := controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
 	return d.ask(controller.Handover{
 		Base: d.change.Base, Head: &repograph.Graph{}, Namesake: d.change.Head.Owner(owner.ID),
-		OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown },
+		OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown }, Interim: d.interimOf(owner),
 		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
 	}).Action >= controller.Race
 }

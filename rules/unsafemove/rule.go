@@ -77,6 +77,8 @@ func journey(base *repograph.Graph, fate, moved *repograph.Fate) string {
 		who = moved.Object.ID.Title()
 	}
 	switch {
+	case moved.TakenBy != nil:
+		return moved.TakenBy.ID.Title() + " changes, and takes it over on the way"
 	case from == to:
 		return from.Title() + " changes"
 	case slices.ContainsFunc(base.Copies(moved.Object.ID), func(shared *repograph.Object) bool { return shared.Owner.ID == to }):

@@ -45,7 +45,7 @@ type step struct {
 	immutable *apiserver.Refusal
 	// reason explains an action that no fate decides.
 	reason string
-	// late says why the step may come only with the next commit.
+	// late says why the step may not come with the merge.
 	late string
 	// compare returns the object's edits. They are worked out on the first call.
 	compare func() *comparison
@@ -123,7 +123,7 @@ func stepsOf(change *repograph.Change) []*step {
 	for _, s := range steps {
 		s.postpone(change)
 		if s.action < ignore && s.action != refuse && s.action != orphan {
-			s.late = change.Late[s.id]
+			s.late = change.Late[s.id].Why
 		}
 	}
 	for _, s := range steps {

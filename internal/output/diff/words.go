@@ -53,7 +53,7 @@ func (d *Diff) remarks(s *step) []string {
 		remarks = append(remarks, s.reason)
 	}
 	if s.late != "" {
-		remarks = append(remarks, "maybe not before the next commit: "+s.late)
+		remarks = append(remarks, s.late)
 	}
 	if s.moves() {
 		from, to := s.before.Owner.ID, s.after.Owner.ID
