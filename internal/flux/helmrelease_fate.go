@@ -58,10 +58,8 @@ func decideRelease(h controller.Handover) controller.Verdict {
 func ownRun(h controller.Handover) controller.Verdict {
 	owner := h.Object.Owner
 	switch reinstall, reinstalls := findReinstall(h.Base, h.Head, owner, h.Successor); {
-	case h.OwnerFate.Lost() && !owner.Suspended:
-		return uninstalled(h, repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")})
 	case h.OwnerFate.Lost():
-		return resumedFirst(h)
+		return onReleaseDeletion(h)
 	case h.Successor == nil || h.Successor.Suspended:
 		return controller.Verdict{}
 	case reinstalls && reinstall.Certain:
@@ -74,16 +72,25 @@ func ownRun(h controller.Handover) controller.Verdict {
 	return dropped(h, h.Successor, "the upgrade of %s deletes what its chart no longer gives")
 }
 
-// resumedFirst is for a suspended HelmRelease that the change both resumes and deletes on the way.
-func resumedFirst(h controller.Handover) controller.Verdict {
-	interim := interimOf(h)
-	if interim == nil || manifest.Spec[releaseSpec](interim.Manifest).Suspend {
-		return controller.Verdict{}
+// onReleaseDeletion uninstalls a release unless it is suspended. The change may suspend or resume it just before.
+func onReleaseDeletion(h controller.Handover) controller.Verdict {
+	owner := h.Object.Owner
+	isSuspendedLater := owner.Suspended
+	if interim := interimOf(h); interim != nil {
+		isSuspendedLater = manifest.Spec[releaseSpec](interim.Manifest).Suspend
 	}
-	why := repograph.Evidence{Message: "it can be resumed before it is deleted, and then uninstalls its chart", At: h.Namesake.Ref("metadata.name")}
-	verdict := uninstalled(h, why)
-	if verdict.Action >= controller.Race {
-		verdict.Action, verdict.Remedy = controller.Race, keepSpec(h.Object.Owner)
+	var verdict controller.Verdict
+	switch {
+	case !owner.Suspended:
+		verdict = uninstalled(h, repograph.Evidence{Message: "deleting " + owner.ID.Title() + " uninstalls its chart", At: owner.Ref("metadata.name")})
+	case !isSuspendedLater:
+		verdict = uninstalled(h, repograph.Evidence{Message: "it can be resumed before it is deleted, and then uninstalls its chart", At: h.Namesake.Ref("metadata.name")})
+		if verdict.Action >= controller.Race {
+			verdict.Remedy = keepSpec(owner)
+		}
+	}
+	if isSuspendedLater != owner.Suspended {
+		verdict.Action = min(verdict.Action, controller.Race)
 	}
 	return verdict
 }
@@ -133,12 +140,18 @@ func upgradeByHeir(h controller.Handover) controller.Verdict {
 
 // uninstalled is what an uninstall does to an object. It reads the keep policy from the stored release.
 func uninstalled(h controller.Handover, why repograph.Evidence) controller.Verdict {
-	if !h.Object.Handling.OutlivesOwner || !getsNewChartFirst(h) {
-		return removed(h, why, h.Object.Handling.OutlivesOwner)
+	isKept, isKeptLater := h.Object.Handling.OutlivesOwner, h.Object.Handling.OutlivesOwner
+	if getsNewChartFirst(h) {
+		if upgraded := h.Stale().Object(h.Object.ID); upgraded != nil {
+			isKeptLater = upgraded.Handling.OutlivesOwner
+		}
 	}
-	upgraded := h.Stale().Object(h.Object.ID)
-	if upgraded == nil || upgraded.Handling.OutlivesOwner {
-		return removed(h, why, true)
+	if !isKept || isKeptLater {
+		verdict := removed(h, why, isKept)
+		if isKeptLater {
+			verdict.Action = min(verdict.Action, controller.Race)
+		}
+		return verdict
 	}
 	early := repograph.Evidence{Message: "the new chart can be installed first, and it takes this guard off", At: h.Object.At(repograph.AnnotationPath(helm.Keep.Key))}
 	return controller.Verdict{

@@ -65,11 +65,21 @@ func (h handover) finalizer() controller.Verdict {
 		return controller.Verdict{}
 	}
 	field, deletes := h.spec.onDeletion()
-	if !deletes {
-		return h.interimFinalizer()
+	interimField, interimDeletes := field, deletes
+	if interim := interimOf(h.Handover); interim != nil {
+		interimField, interimDeletes = specOf(interim.Manifest).onDeletion()
 	}
-	verdict := h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
-	if h.mayForget() || h.mayLinger() || h.mayGetGuard() {
+	var verdict controller.Verdict
+	switch {
+	case deletes:
+		verdict = h.collect(h.owner.Ref(field), "%s deletes its objects when it is deleted")
+	case interimDeletes:
+		verdict = h.collect(h.Namesake.Ref(interimField), "%s can get this spec before it is deleted, and then deletes its objects")
+		if verdict.Action >= controller.Race {
+			verdict.Remedy = keepSpec(h.owner)
+		}
+	}
+	if deletes != interimDeletes || h.mayForget() || h.mayLinger() || h.mayGetGuard() {
 		verdict.Action = min(verdict.Action, controller.Race)
 	}
 	return verdict
@@ -81,23 +91,6 @@ func (s kustomizationSpec) onDeletion() (field string, deletes bool) {
 		return "spec.prune", s.Prune && !s.Suspend
 	}
 	return "spec.deletionPolicy", s.DeletionPolicy != "Orphan" && !s.Suspend
-}
-
-// interimFinalizer is for a Kustomization whose base spec spares its objects, and whose new one does not.
-func (h handover) interimFinalizer() controller.Verdict {
-	interim := interimOf(h.Handover)
-	if interim == nil {
-		return controller.Verdict{}
-	}
-	field, deletes := specOf(interim.Manifest).onDeletion()
-	if !deletes {
-		return controller.Verdict{}
-	}
-	verdict := h.collect(h.Namesake.Ref(field), "%s can get this spec before it is deleted, and then deletes its objects")
-	if verdict.Action >= controller.Race {
-		verdict.Action, verdict.Remedy = controller.Race, keepSpec(h.owner)
-	}
-	return verdict
 }
 
 // interimOf returns the new manifest of an owner that is deleted on the way, if its old parent can apply that first.
@@ -113,7 +106,7 @@ func keepSpec(owner *repograph.Owner) string {
 	return "leave the spec of " + owner.ID.Title() + " as it is in this change, and edit it in a later one"
 }
 
-// mayGetGuard reports whether the Kustomization can apply a new guard to the object before it is deleted.
+// mayGetGuard reports whether the Kustomization can apply a new guard to the object before it deletes it.
 func (h handover) mayGetGuard() bool {
 	if !h.runsStale() {
 		return false
@@ -148,7 +141,7 @@ func (h handover) headRun() controller.Verdict {
 		return controller.Verdict{Action: controller.Unknown}
 	}
 	verdict := h.collect(h.Successor.Ref("spec.prune"), "%s prunes what leaves it")
-	if h.mayForget() || heldBy(h.Head, h.Successor) != nil && heldBy(h.Base, h.owner) == nil {
+	if h.mayForget() || h.mayGetGuard() || heldBy(h.Head, h.Successor) != nil && heldBy(h.Base, h.owner) == nil {
 		verdict.Action = min(verdict.Action, controller.Race)
 	}
 	return verdict
