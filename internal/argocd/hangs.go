@@ -49,8 +49,15 @@ func cannotLoad(change *repograph.Change, owner *repograph.Owner, stale func() *
 // keepsOldSpec is for an Application that moves. Its next owner writes the new spec over the one that is being deleted,
 // unless that adds a finalizer, which Kubernetes refuses then. So a delete hook must still render from the old one.
 func keepsOldSpec(app, next *repograph.Owner, hook *repograph.Object, stale func() *controller.Rendering) *controller.Hang {
-	isNew := func(finalizer string) bool { return !slices.Contains(app.Object.Manifest.Finalizers, finalizer) }
-	if hook == nil || !slices.ContainsFunc(next.Object.Manifest.Finalizers, isNew) || stale().Owner.Failure == nil {
+	if hook == nil {
+		return nil
+	}
+	isNew := func(finalizer string) bool {
+		// A PostDelete hook runs once the cascade has taken its own finalizer off.
+		isGone := phasesOf(hook.Manifest).has(postDelete) && slices.Contains(cascadeFinalizers, finalizer)
+		return isGone || !slices.Contains(app.Object.Manifest.Finalizers, finalizer)
+	}
+	if !slices.ContainsFunc(next.Object.Manifest.Finalizers, isNew) || stale().Owner.Failure == nil {
 		return nil
 	}
 	stuck := hang("move the Application first, and its files in a later commit",
