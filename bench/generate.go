@@ -34,7 +34,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 	kustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: NAME, namespace: flux-system}
-spec: {path: ./apps/NAME, targetNamespace: NAME, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {interval: 1h, path: ./apps/NAME, targetNamespace: NAME, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
 `
 	application = `apiVersion: argoproj.io/v1alpha1
 kind: Application
