@@ -11,7 +11,9 @@ import (
 func (argo) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	moving, adopts := map[repograph.ID]bool{}, map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
-		if moving[fate.Object.ID] = fate.Moves(); fate.Moves() && fate.Cause != nil && fate.Cause.Object.Owns != nil {
+		moving[fate.Object.ID] = fate.Moves()
+		goesWithOwner := fate.Cause != nil && fate.Cause.Object.Owns != nil
+		if fate.Moves() && goesWithOwner && fate.Next != nil {
 			adopts[fate.Next.Owner] = true
 		}
 	}

@@ -56,7 +56,7 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 	}
 	d.findDelays()
 	d.decidePending()
-	d.decideStrays()
+	d.decideTakenObjects()
 	d.decideRefusals()
 	d.decidePending()
 	d.markStuck()

@@ -65,9 +65,7 @@ func reportReplacedClaims(pass *lint.Pass) {
 			continue
 		}
 		before := pass.Change.Base.Object(claim.ID)
-		isNews := pass.All || before == nil || before.Handling.Update != repograph.Refused ||
-			before.Handling.SentOnlyIfChanged && claim.IsSentOver(before)
-		if !isNews {
+		if !pass.All && !isNewlyRefused(before, claim) {
 			continue
 		}
 		d := lint.Diagnostic{
@@ -79,6 +77,14 @@ func reportReplacedClaims(pass *lint.Pass) {
 		}
 		pass.Report(d)
 	}
+}
+
+// isNewlyRefused reports whether base was spared the refusal of a claim. Before is nil for a new one.
+func isNewlyRefused(before, claim *repograph.Object) bool {
+	if before == nil || before.Handling.Update != repograph.Refused {
+		return true
+	}
+	return before.Handling.SentOnlyIfChanged && claim.IsSentOver(before)
 }
 
 // patchedInPlace heeds base too, since controllers also read a force marker from the live object.

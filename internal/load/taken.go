@@ -7,9 +7,9 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// decideStrays finds the live objects that an owner takes from another only with its base spec on the head files.
+// decideTakenObjects finds the live objects that an owner takes from another only with its base spec on the head files.
 // It deletes them with itself, or once it has its head spec.
-func (d *decider) decideStrays() {
+func (d *decider) decideTakenObjects() {
 	for _, owner := range d.change.Base.Owners {
 		taker, ok := d.Controllers.For(owner.ID.GroupKind()).(controller.Taker)
 		if !ok || !d.mayRunInterim(owner) {
@@ -17,7 +17,7 @@ func (d *decider) decideStrays() {
 		}
 		for _, applied := range d.staleOf(owner)().Added() {
 			if copies := d.change.Base.Copies(applied.ID); len(copies) > 0 {
-				d.decideStray(taker, owner, applied, copies[0])
+				d.decideTaken(taker, owner, applied, copies[0])
 			}
 		}
 	}
@@ -35,7 +35,7 @@ func (d *decider) mayRunInterim(owner *repograph.Owner) bool {
 	return next.InGit() && !next.Object.Manifest.Equal(owner.Object.Manifest)
 }
 
-func (d *decider) decideStray(taker controller.Taker, owner *repograph.Owner, applied, live *repograph.Object) {
+func (d *decider) decideTaken(taker controller.Taker, owner *repograph.Owner, applied, live *repograph.Object) {
 	question, cause := d.questionFor(owner)
 	taken := *applied
 	taken.Owner, taken.Revision = owner, repograph.Base
