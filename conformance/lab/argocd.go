@@ -182,7 +182,7 @@ func (a argoCD) round(ctx context.Context, t *Trial) error {
 	}
 	for _, app := range t.view.list(application) {
 		patch := lastRetry(app)
-		if patch == nil && !t.handled[string(app.GetUID())] && awaitsPerson(t.view, app) {
+		if patch == nil && !t.handled[string(app.GetUID())] && awaitsPerson(t, app) {
 			t.handled[string(app.GetUID())] = true
 			patch = manualSync(app)
 		}
@@ -235,17 +235,17 @@ func manualSync(app object) fields {
 }
 
 // awaitsPerson reports whether an Application is in git, and only a sync by hand would show what git now asks of it.
-// That is so if it is not automated and has something to apply, or if its sync options have changed since its last sync.
-func awaitsPerson(v *view, app object) bool {
+// That is so if its sync options are untried, or if it has something to apply and is not automated.
+// The first step must be deployed whole, so there an automated one that has lost a race gets that sync too.
+func awaitsPerson(t *Trial, app object) bool {
 	if app.terminating() || app.has("operation") {
 		return false
 	}
-	hasNewOptions := app.has("status.operationState") &&
-		!reflect.DeepEqual(app.get("spec.syncPolicy.syncOptions"), app.get("status.operationState.operation.sync.syncOptions"))
-	if !hasNewOptions && (isAutomated(app) || !hasWorkToApply(app)) {
+	isBehind := hasWorkToApply(app) && (!isAutomated(app) || t.isFirstStep())
+	if !isBehind && !hasUntriedOptions(t, app) {
 		return false
 	}
-	for _, parent := range v.list(application) {
+	for _, parent := range t.view.list(application) {
 		for _, resource := range parent.list("status.resources") {
 			if resourceID(resource) == app.id() && resource.flag("requiresPruning") {
 				return false
@@ -253,4 +253,17 @@ func awaitsPerson(v *view, app object) bool {
 		}
 	}
 	return true
+}
+
+// hasUntriedOptions reports whether an Application's sync options have changed since its last sync. Replace=true
+// is also untried on one that this step made, whose first sync may have had nothing to replace.
+func hasUntriedOptions(t *Trial, app object) bool {
+	if !app.has("status.operationState") {
+		return false
+	}
+	options, _ := app.get("spec.syncPolicy.syncOptions").([]any)
+	if slices.Contains(options, "Replace=true") && t.hasMade(app) {
+		return true
+	}
+	return !reflect.DeepEqual(app.get("spec.syncPolicy.syncOptions"), app.get("status.operationState.operation.sync.syncOptions"))
 }

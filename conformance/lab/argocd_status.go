@@ -2,6 +2,7 @@ package lab
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/conformance/outcome"
@@ -52,7 +53,9 @@ func readProject(v *view, project object) status {
 }
 
 func readApplication(v *view, app object) status {
-	s := status{activity: applicationActivity(app), failure: applicationFailure(app), generatedBy: generatorOf(app)}
+	s := status{
+		activity: applicationActivity(v, app), failure: applicationFailure(app), generatedBy: generatorOf(app), differs: hasWorkToApply(app),
+	}
 	phase, message := app.text("status.operationState.phase"), app.text("status.operationState.message")
 	if phase == "Running" && !awaitsRetry(app) {
 		s.hang = "syncing: " + message
@@ -77,7 +80,7 @@ func readApplication(v *view, app object) status {
 	return s
 }
 
-func applicationActivity(app object) activity {
+func applicationActivity(v *view, app object) activity {
 	phase, message := app.text("status.operationState.phase"), app.text("status.operationState.message")
 	switch {
 	case app.terminating():
@@ -90,7 +93,7 @@ func applicationActivity(app object) activity {
 		return waiting
 	case app.has("operation"), phase == "Running", phase == "Terminating":
 		return busy
-	case app.flag("spec.syncPolicy.automated.selfHeal") && hasWorkToApply(app) && applicationFailure(app) == "":
+	case app.flag("spec.syncPolicy.automated.selfHeal") && (hasWorkToApply(app) || hasWorkToPrune(v, app)) && applicationFailure(app) == "":
 		return waiting // self-healing backs off
 	}
 	return idle
@@ -128,6 +131,15 @@ func hasWorkToApply(app object) bool {
 		}
 	}
 	return false
+}
+
+// hasWorkToPrune reports whether an Application prunes by itself, and still has an object to prune that nothing guards.
+func hasWorkToPrune(v *view, app object) bool {
+	return app.flag("spec.syncPolicy.automated.prune") && slices.ContainsFunc(app.list("status.resources"), func(resource object) bool {
+		live, found := v.get(resourceID(resource))
+		return found && resource.flag("requiresPruning") && !live.isHook() &&
+			!strings.Contains(live.GetAnnotations()["argocd.argoproj.io/sync-options"], "Prune=")
+	})
 }
 
 func resourceID(resource object) outcome.ID {

@@ -48,6 +48,8 @@ type status struct {
 	// progress is any text that changes while an owner gets on with its work, and not when it repeats itself.
 	progress  string
 	suspended bool
+	// differs is set for an owner that has an object to apply.
+	differs bool
 	// applies holds the objects that an owner applies, and generatedBy the owner whose template made this one.
 	applies     []outcome.ID
 	generatedBy outcome.ID
@@ -194,7 +196,7 @@ func (t *Trial) isComplete() bool {
 	for _, o := range t.view.list() {
 		s := t.read(o)
 		// A set lists its Applications only some time after it has created them.
-		if s.activity != idle || s.troubled() || o.GetKind() == applicationSet {
+		if s.activity != idle || s.troubled() || s.differs || o.GetKind() == applicationSet {
 			return false
 		}
 		for _, id := range s.applies {

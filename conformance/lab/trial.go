@@ -30,6 +30,8 @@ type Trial struct {
 	commits []string
 	// merged counts the steps that the controllers have been given.
 	merged int
+	// before is the cluster as the current step found it.
+	before snapshot
 	// handled holds what a controller's driver has done once for the current step, and should not do again.
 	handled map[string]bool
 }
@@ -97,17 +99,24 @@ func (t *Trial) Merge(ctx context.Context, order outcome.Order) (outcome.Outcome
 	defer cancel(nil)
 	defer context.AfterFunc(t.lab.life, func() { cancel(t.lab.Err()) })()
 
-	before := t.snapshot()
+	t.before = t.snapshot()
 	if err := t.merge(ctx, order); err != nil {
 		return outcome.Outcome{}, fmt.Errorf("step %d: %w", t.merged, cmp.Or(t.lab.Err(), err))
 	}
-	o := difference(before, t.snapshot())
+	o := difference(t.before, t.snapshot())
 	for _, trouble := range o.Troubles {
 		if labFailure.MatchString(trouble.Message) {
 			return outcome.Outcome{}, fmt.Errorf("step %d: the lab is at fault, and not the scenario: %s", t.merged, trouble)
 		}
 	}
 	return o, nil
+}
+
+func (t *Trial) isFirstStep() bool { return t.merged == 1 }
+
+// hasMade reports whether an object is new with the current step. Those of the first step are not.
+func (t *Trial) hasMade(o object) bool {
+	return !t.isFirstStep() && t.before[outcome.ID(t.dropSuffix(string(o.id())))].uid != string(o.GetUID())
 }
 
 // labFailure matches the messages of a controller that could not reach another of the lab's programs in time.
