@@ -33,6 +33,8 @@ type Change struct {
 	Stalled map[ID]Failure
 	// Waiting has the owners that wait for a suspended one.
 	Waiting []Remark
+	// Unconfirmed has the owners whose runs wait until a person agrees to a deletion, of an object that stays or is lost in another way.
+	Unconfirmed []Remark
 	// Lockouts has the roots that are sent to a URL or ref from which they may fetch nothing.
 	Lockouts []Lockout
 	// Ineffective are the edits that will not reach the cluster.
@@ -46,7 +48,7 @@ type Change struct {
 // Lag says why a step may not come with the merge.
 type Lag struct {
 	Why string
-	// Until is what it then waits for. It is empty if the next commit brings it.
+	// Until is the event that it then waits for. It is empty if it only takes another sync.
 	Until Assumption
 }
 
@@ -182,12 +184,16 @@ type Fate struct {
 	Refusal Evidence
 	// MayStay is set when it is Deleted only if the controllers run in one order.
 	MayStay bool
-	// FailsIfItStays is set for an owner that MayStay, and that can't build from the head files.
+	// MayKeepSpec is set when it moves, and a race can leave it as it is at base for good.
+	MayKeepSpec bool
+	// FailsIfItStays is set for an owner that MayStay or MayKeepSpec, and whose base spec can't build from the head files.
 	FailsIfItStays *Failure
 	// Contested is set when it moves, and its new owner refuses to take it over or its old one does not let go.
 	Contested bool
 	// MayEnd is set for a deletion that is Stuck only until a person agrees, or only if it loses a race.
 	MayEnd bool
+	// HoldsUp has, for a deletion that is Stuck, the owners that wait for its end.
+	HoldsUp []ID
 }
 
 // SetLost gives the outcome of an object that is deleted: in every order of the controllers, or only in some.

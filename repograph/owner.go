@@ -14,6 +14,8 @@ type Owner struct {
 	Assumed bool
 	// Prunes reports whether an object that leaves it is deleted without anyone asking.
 	Prunes bool
+	// NeverUpdates is set for an owner that leaves an object as it is, once it has it.
+	NeverUpdates bool
 	// Decrypts reports whether it is set up to decrypt SOPS documents.
 	Decrypts bool
 	// Guard keeps one of its objects from being pruned, and ReplaceJob lets one of its Jobs change.

@@ -56,7 +56,7 @@ func readApplication(v *view, app object) status {
 	s := status{
 		activity: applicationActivity(v, app), failure: applicationFailure(app), generatedBy: generatorOf(app), differs: hasWorkToApply(app),
 	}
-	phase, message := app.text("status.operationState.phase"), app.text("status.operationState.message")
+	phase, message := syncPhase(app), app.text("status.operationState.message")
 	if phase == "Running" && !awaitsRetry(app) {
 		s.hang = "syncing: " + message
 	}
@@ -80,8 +80,18 @@ func readApplication(v *view, app object) status {
 	return s
 }
 
+// syncPhase returns the phase of an Application's last sync. One that is created again during a sync can get the status
+// of that sync without its operation. Nothing runs then, and the next sync starts as usual.
+func syncPhase(app object) string {
+	phase := app.text("status.operationState.phase")
+	if phase == "Running" && !app.has("operation") {
+		return ""
+	}
+	return phase
+}
+
 func applicationActivity(v *view, app object) activity {
-	phase, message := app.text("status.operationState.phase"), app.text("status.operationState.message")
+	phase, message := syncPhase(app), app.text("status.operationState.message")
 	switch {
 	case app.terminating():
 		return waiting

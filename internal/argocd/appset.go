@@ -40,7 +40,7 @@ type setWithoutFiles struct {
 func (r *renderer) applicationSet() controller.Output {
 	spec := setOf(r.owner.Object.Manifest)
 	policy := r.policyOf(spec)
-	r.learned.Prunes = policy.deletes()
+	r.learned.Prunes, r.learned.NeverUpdates = policy.deletes(), !policy.updates()
 	r.learned.Assumptions = r.lackedLabels(spec)
 	build := r.applications(spec)
 	build.Manifests = slices.DeleteFunc(build.Manifests, r.isForAnotherInstance)

@@ -16,6 +16,15 @@ type clusterGenerator struct {
 	FlatList bool
 }
 
+const (
+	outsideClustersKey = "clusters "
+	clustersConfig     = "clusters: [{name: NAME, server: URL, labels: {KEY: VALUE}, annotations: {KEY: VALUE}}]"
+)
+
+func isForOutsideClusters(gap repograph.Gap) bool {
+	return strings.HasPrefix(gap.Key, outsideClustersKey)
+}
+
 // clusters returns a row for each cluster that git registers. Unless the config or an import lists the others,
 // there is a gap, and a stand-in where git has none that matches.
 func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) {
@@ -23,7 +32,7 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 	if !isComplete {
 		addGap(&g.found, repograph.Gap{
 			Kind: repograph.GapOutsideGit, Reason: "its clusters generator also finds the clusters that are registered outside git",
-			Key: "clusters " + spec.Selector.String(), Config: "clusters: [{name: NAME, server: URL, labels: {KEY: VALUE}, annotations: {KEY: VALUE}}]",
+			Key: outsideClustersKey + spec.Selector.String(), Config: clustersConfig,
 		})
 	}
 	var rows []row

@@ -11,6 +11,7 @@ import (
 func (argo) Decide(h controller.Handover) controller.Verdict {
 	d := decision{h, h.Object.Owner}
 	verdict := d.decide()
+	verdict.MayKeepSpec = d.healsOverSet()
 	failsForGood := d.OwnerFate == repograph.Orphaned && d.Successor != nil && d.Successor.Failure != nil
 	isLeft := verdict.Action == controller.Leave || verdict.Action == controller.Unknown && failsForGood
 	switch {
@@ -48,6 +49,12 @@ func (d decision) decide() controller.Verdict {
 	}
 	// An object keeps the name of its Application, so one that is created again under that name prunes it.
 	return controller.Worst(d.cascade(), d.underHeadSpec())
+}
+
+// healsOverSet is for an Application that moves from a parent with selfHeal to a set that updates nothing. If the set takes it first,
+// the parent puts the old spec back. It then has an owner reference, so the parent does not prune it.
+func (d decision) healsOverSet() bool {
+	return d.Next != nil && isSet(d.Next.Owner) && !isSet(d.owner) && d.Object.Handling.Restored && d.Next.Owner.NeverUpdates
 }
 
 // isRefusedByNextOwner reports whether the object moves to an Application that takes none which has another's name on it.
@@ -256,6 +263,13 @@ func (d decision) underHeadSpec() controller.Verdict {
 		return d.inPlace()
 	case d.changesCluster() || d.leavesProject():
 		return controller.Verdict{}
+	case d.leavesUnlessClusterIsOutsideGit():
+		verdict := d.pruned(d.Successor)
+		verdict.RestsOn = repograph.Assumption{
+			Kind: repograph.AssumedCluster, Subject: d.owner.ID.String(), Config: clustersConfig,
+			Message: "the clusters that " + d.owner.ID.Title() + " selects are all in git", Evidence: "git registers some of them",
+		}
+		return verdict
 	case d.Current == nil || !d.Current.Drops(d.Object.ID) || isSet(d.owner) && d.Object.Manifest.Inferred == repograph.ListedCluster:
 		if d.Next != nil && !d.prunes(d.Successor) {
 			return controller.Verdict{}
@@ -267,6 +281,17 @@ func (d decision) underHeadSpec() controller.Verdict {
 		return d.lastObjectsStay()
 	}
 	return d.pruned(d.Successor)
+}
+
+// leavesUnlessClusterIsOutsideGit is for a set that gets a clusters generator, for which git has clusters.
+// None of those gives the Application.
+func (d decision) leavesUnlessClusterIsOutsideGit() bool {
+	if d.Current == nil || !isSet(d.owner) || !d.Successor.Prunes || d.Current.Drops(d.Object.ID) {
+		return false
+	}
+	isInferred := func(app *repograph.Object) bool { return app.Manifest.Inferred != repograph.NotInferred }
+	hasClustersInGit := len(d.Successor.Objects) > 0 && !slices.ContainsFunc(d.Successor.Objects, isInferred)
+	return hasClustersInGit && !isInferred(d.Object) && d.Current.DropsApartFrom(d.Object.ID, isForOutsideClusters)
 }
 
 // lastObjectsStay is for an Application that has nothing left. It shows an error until a person syncs it, or another one takes the objects.
@@ -297,7 +322,7 @@ func (d decision) inPlace() controller.Verdict {
 
 // leftInPlace is for an object that leaves an Application which does not prune it.
 func (d decision) leftInPlace() controller.Verdict {
-	if !d.Successor.Prunes || (handler{spec: appOf(d.Successor.Object.Manifest)}).option(d.Object.Manifest, "Prune") != "confirm" {
+	if !d.Successor.Prunes || !needsConfirmation(d.Successor, d.Object) {
 		return controller.Verdict{}
 	}
 	guard, title := d.Object.Ref(annotationField(syncOptionsAnnotation)), d.owner.ID.Title()

@@ -10,6 +10,26 @@ import (
 )
 
 func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) *controller.Hang {
+	found := whyItHangs(change, owner, stale)
+	if found != nil {
+		found.HoldsUp = setsThatWait(change.Fates.Of(owner.ID))
+	}
+	return found
+}
+
+// setsThatWait returns the set that is deleted with an Application, and so goes after it, and the one that is to generate it next.
+func setsThatWait(app *repograph.Fate) []repograph.ID {
+	var sets []repograph.ID
+	if app.Cause != nil && isSet(app.Cause.Object.Owns) {
+		sets = append(sets, app.Cause.Object.ID)
+	}
+	if app.Next != nil && isSet(app.Next.Owner) {
+		sets = append(sets, app.Next.Owner.ID)
+	}
+	return slices.Compact(sets)
+}
+
+func whyItHangs(change *repograph.Change, owner *repograph.Owner, stale func() *controller.Rendering) *controller.Hang {
 	for _, f := range finalizersOf(owner.Object) {
 		if f.Right != "" {
 			return hang(mergeFirst("the finalizer's removal, or the spelling `"+f.Right+"`"),
@@ -19,7 +39,23 @@ func (argo) Hangs(change *repograph.Change, owner *repograph.Owner, stale func()
 	if isSet(owner) {
 		return nil
 	}
-	return cmp.Or(cannotLoad(change, owner, stale), hookLosesItsFooting(owner), awaitsConfirmation(owner))
+	if found := cmp.Or(cannotLoad(change, owner, stale), hangsOnItsObjects(owner, owner.Objects)); found != nil || owner.Manual {
+		return found
+	}
+	found := hangsOnItsObjects(owner, stale().Owner.Objects)
+	if found != nil {
+		found.MayEnd = true
+		found.Why = append(found.Why, evidence(owner.Ref(inputField(owner)), "it can sync the new files before it is deleted"))
+	}
+	return found
+}
+
+// hangsOnItsObjects finds what holds up the cascade of an Application, among the objects that it has by then.
+func hangsOnItsObjects(app *repograph.Owner, objects []*repograph.Object) *controller.Hang {
+	if _, isCascading := cascades(app.Object); !isCascading {
+		return nil
+	}
+	return cmp.Or(hookLosesItsFooting(objects), awaitsConfirmation(app, objects))
 }
 
 // cannotLoad finds a project or a source that the deletion needs, and that the change takes away.
@@ -72,12 +108,9 @@ func hang(remedy string, why ...repograph.Evidence) *controller.Hang {
 }
 
 // awaitsConfirmation finds an object with Delete=confirm or Prune=confirm, either of which holds up the whole cascade.
-func awaitsConfirmation(app *repograph.Owner) *controller.Hang {
-	if _, isCascading := cascades(app.Object); !isCascading {
-		return nil
-	}
+func awaitsConfirmation(app *repograph.Owner, objects []*repograph.Object) *controller.Hang {
 	h := handler{spec: appOf(app.Object.Manifest)}
-	for _, object := range app.Objects {
+	for _, object := range objects {
 		remove := h.option(object.Manifest, "Delete")
 		isDeleted := remove != "false" && !hasKeep(object.Manifest) && object.ID.GroupKind() != repograph.CRD
 		if isDeleted && (remove == "confirm" || h.option(object.Manifest, "Prune") == "confirm") {
@@ -131,17 +164,14 @@ func goesAfter(project *repograph.Object, app *repograph.Owner) bool {
 }
 
 // hookLosesItsFooting finds a PostDelete hook whose namespace or service account the cascade deletes first.
-func hookLosesItsFooting(app *repograph.Owner) *controller.Hang {
-	if _, isCascading := cascades(app.Object); !isCascading {
-		return nil
-	}
+func hookLosesItsFooting(objects []*repograph.Object) *controller.Hang {
 	deleted := map[repograph.ID]*repograph.Object{}
-	for _, object := range app.Objects {
+	for _, object := range objects {
 		if !object.Handling.OutlivesOwner && !isHook(object.Manifest) {
 			deleted[object.ID] = object
 		}
 	}
-	for _, hook := range app.Objects {
+	for _, hook := range objects {
 		if !phasesOf(hook.Manifest).has(postDelete) {
 			continue
 		}

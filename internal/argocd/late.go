@@ -11,13 +11,17 @@ import (
 func (argo) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	moving, adopts := map[repograph.ID]bool{}, map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
-		moving[fate.Object.ID] = fate.Moves()
+		moving[fate.Object.ID] = fate.Moves() || fate.MayEnd && fate.Next != nil
 		goesWithOwner := fate.Cause != nil && fate.Cause.Object.Owns != nil
 		if fate.Moves() && goesWithOwner && fate.Next != nil {
 			adopts[fate.Next.Owner] = true
 		}
 	}
 	late := map[repograph.ID]repograph.Lag{}
+	for _, fate := range change.Fates.Where(func(fate *repograph.Fate) bool { return fate.MayKeepSpec }) {
+		why := "maybe never: " + fate.Object.Owner.ID.Title() + " can put the old spec back, and " + fate.Next.Owner.ID.Title() + " updates nothing"
+		late[fate.Object.ID] = repograph.Lag{Why: why}
+	}
 	for _, app := range change.Head.Owners { // parents first
 		before := change.Base.Owner(app.ID)
 		if lag, isLate := late[app.ID]; isLate {

@@ -129,14 +129,15 @@ const (
 // Verdict is a controller's answer to a Handover.
 type Verdict struct {
 	Action Action
-	// Why, Guard and Remedy are copied to the fate.
-	Why    []repograph.Evidence
-	Guard  repograph.Annotation
-	Remedy string
+	// Why, Guard, Remedy and RestsOn are copied to the fate.
+	Why     []repograph.Evidence
+	Guard   repograph.Annotation
+	Remedy  string
+	RestsOn repograph.Assumption
 	// Discards is set when head still renders the object, but the owner never applies it again.
 	Discards bool
-	// ByOwnRun and Contested are copied to the fate.
-	ByOwnRun, Contested bool
+	// ByOwnRun, Contested and MayKeepSpec are copied to the fate.
+	ByOwnRun, Contested, MayKeepSpec bool
 }
 
 // Worst returns the verdict with the most harmful action. Of equals, it returns the first.
@@ -150,6 +151,8 @@ type Hang struct {
 	Remedy string
 	// MayEnd is set if it waits for a person, or hangs only after a race.
 	MayEnd bool
+	// HoldsUp is copied to the fate.
+	HoldsUp []repograph.ID
 }
 
 // EditReviewer is a Controller that can tell which edits it will not bring to the cluster.
@@ -162,6 +165,12 @@ type Hanger interface {
 	// Hangs says why the deletion of a base owner does not end, or returns nil.
 	// The fates are those of all objects, as if nothing hung. Stale is as in a Handover.
 	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) *Hang
+}
+
+// Confirmer is a Controller whose owners can wait for a person before they delete an object.
+type Confirmer interface {
+	// Unconfirmed finds the owners that wait, where no fate is Stuck or Contested to show it. The change has its fates.
+	Unconfirmed(*repograph.Change) []repograph.Remark
 }
 
 // Reinstaller is a Controller that makes some changes to an owner by uninstalling it.

@@ -55,10 +55,15 @@ func (r *Rendering) Added() []*repograph.Object {
 
 // Drops reports whether the render succeeds and certainly lacks an object.
 func (r *Rendering) Drops(id repograph.ID) bool {
+	return r.DropsApartFrom(id, func(repograph.Gap) bool { return false })
+}
+
+// DropsApartFrom is Drops if some of the gaps hold nothing.
+func (r *Rendering) DropsApartFrom(id repograph.ID, isEmpty func(repograph.Gap) bool) bool {
 	if r.isBlocked || r.Owner.Failure != nil || r.objects[id] != nil || r.mayBeRespelt(id) {
 		return false
 	}
-	return !slices.ContainsFunc(r.Owner.Gaps, func(gap repograph.Gap) bool { return r.mayTakeOver(gap, id) })
+	return !slices.ContainsFunc(r.Owner.Gaps, func(gap repograph.Gap) bool { return !isEmpty(gap) && r.mayTakeOver(gap, id) })
 }
 
 // wasCertain reports whether base had an object that git alone accounts for.

@@ -29,6 +29,16 @@ func (l *Loader) findWaiting(change *repograph.Change) []repograph.Remark {
 	return remarks
 }
 
+func (l *Loader) findUnconfirmed(change *repograph.Change) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, c := range l.Controllers {
+		if confirmer, ok := c.(controller.Confirmer); ok {
+			remarks = append(remarks, confirmer.Unconfirmed(change)...)
+		}
+	}
+	return remarks
+}
+
 func (l *Loader) findLate(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	late := map[repograph.ID]repograph.Lag{}
 	for _, c := range l.Controllers {

@@ -81,9 +81,9 @@ func (d *decider) record(fate *repograph.Fate, until repograph.Assumption) {
 	if until = cmp.Or(until, d.waiting[fate.Cause]); until.Message != "" {
 		d.waiting[fate] = until
 	}
-	fate.RestsOn = until
+	fate.RestsOn = cmp.Or(until, fate.RestsOn)
 	if fate.Cause != nil {
-		fate.RestsOn = cmp.Or(until, fate.Cause.RestsOn)
+		fate.RestsOn = cmp.Or(fate.RestsOn, fate.Cause.RestsOn)
 	}
 	if recalled := fate.Object.Recalled; recalled != nil && fate.Outcome.Lost() {
 		fate.Why = append(fate.Why, repograph.Evidence{Message: recalled.Why, At: fate.Object.Ref("metadata.name")})

@@ -146,7 +146,7 @@ func (d *decider) next(object *repograph.Object) *repograph.Object {
 func newFate(object, next *repograph.Object, verdict controller.Verdict) *repograph.Fate {
 	return &repograph.Fate{
 		Object: object, Next: next, Why: verdict.Why, Guard: verdict.Guard, Remedy: verdict.Remedy,
-		ByOwnRun: verdict.ByOwnRun, Contested: verdict.Contested,
+		RestsOn: verdict.RestsOn, MayKeepSpec: verdict.MayKeepSpec, ByOwnRun: verdict.ByOwnRun, Contested: verdict.Contested,
 	}
 }
 

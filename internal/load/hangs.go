@@ -21,15 +21,17 @@ func (d *decider) markStuck() {
 	for fate, hang := range hangs {
 		if hang != nil {
 			fate.Outcome, fate.Why, fate.Remedy, fate.MayEnd = repograph.Stuck, hang.Why, hang.Remedy, hang.MayEnd
+			fate.HoldsUp = hang.HoldsUp
 		}
 	}
 }
 
-// markFailingStays finds the owners that only a race deletes, and that fail for good if they win it.
+// markFailingStays finds the owners that a race can leave as they are, and that then fail for good.
 func (d *decider) markFailingStays() {
 	for _, fate := range d.change.Fates {
 		owner := d.change.Base.Owner(fate.Object.ID)
-		if owner != nil && fate.MayStay && fate.Cause == nil && !owner.Suspended && owner.Failure == nil {
+		mayStay := fate.MayStay && fate.Cause == nil || fate.MayKeepSpec
+		if owner != nil && mayStay && !owner.Suspended && owner.Failure == nil {
 			fate.FailsIfItStays = d.staleOf(owner)().Owner.Failure
 		}
 	}

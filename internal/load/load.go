@@ -80,7 +80,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	markLosses(change)
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
-	change.Lockouts, change.Late = l.findLockouts(change), l.findLate(change)
+	change.Lockouts, change.Late, change.Unconfirmed = l.findLockouts(change), l.findLate(change), l.findUnconfirmed(change)
 	unowned := l.judgeUnowned(ctx, change, base.rev, head.rev)
 	change.Alone = unowned.Change
 	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)

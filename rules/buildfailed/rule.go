@@ -30,16 +30,24 @@ func run(pass *lint.Pass) {
 	}
 }
 
-// reportFailingStays is for the owners that the change removes with their files, and that a race can leave in the cluster.
+// reportFailingStays is for the owners whose files go, and that a race can leave in the cluster with their old spec.
 func reportFailingStays(pass *lint.Pass) {
 	for _, fate := range pass.Change.Fates {
-		if id, failure := fate.Object.ID, fate.FailsIfItStays; failure != nil {
-			pass.Report(lint.Diagnostic{
-				At: fate.Object.Ref("metadata.name"), Subjects: []repograph.ID{id}, Cause: id.String(), Severity: lint.Warning,
-				Message: fmt.Sprintf("%s can stay in the cluster, and then fails: %s", id.Title(), failure.Message),
-				Related: fate.Why, Help: "remove it in one change, and alter what deletes it in the next",
-			})
+		id, failure := fate.Object.ID, fate.FailsIfItStays
+		if failure == nil {
+			continue
 		}
+		d := lint.Diagnostic{
+			At: fate.Object.Ref("metadata.name"), Subjects: []repograph.ID{id}, Cause: id.String(), Severity: lint.Warning,
+			Message: fmt.Sprintf("%s can stay in the cluster, and then fails: %s", id.Title(), failure.Message),
+			Related: fate.Why, Help: "remove it in one change, and alter what deletes it in the next",
+		}
+		if fate.MayKeepSpec {
+			d.Message = fmt.Sprintf("%s can keep its old spec, as %s never updates it, and then fails: %s",
+				id.Title(), fate.Next.Owner.ID.Title(), failure.Message)
+			d.Related, d.Help = nil, "move it to its new owner first, and let that update it before its files move"
+		}
+		pass.Report(d)
 	}
 }
 

@@ -1,0 +1,60 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/gitopsvet/gitopsvet/repograph"
+)
+
+// Unconfirmed goes by one fact: a sync asks for the confirmation of Prune=confirm before it looks at whether it may prune at all.
+func (argo) Unconfirmed(change *repograph.Change) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, fate := range change.Fates {
+		app := stillTracking(change, fate)
+		if app == nil || !needsConfirmation(app, fate.Object) {
+			continue
+		}
+		// A new owner takes the object at once, so only a sync that this change starts can meet it.
+		if fate.Next != nil && !fate.Next.Owner.Manual && !hasNewObjects(fate.Object.Owner, app) {
+			continue
+		}
+		remarks = append(remarks, repograph.Remark{
+			Subjects: []repograph.ID{fate.Object.ID, app.ID}, Cause: app.ID.String() + " confirm",
+			Mistake: repograph.Mistake{
+				At:      fate.Object.Ref(annotationField(syncOptionsAnnotation)),
+				Message: "a sync of " + app.ID.Title() + " can wait until a person confirms the pruning of " + fate.Object.ID.Title(),
+				Help:    "confirm it in Argo CD after the merge, or first merge `" + pruneGuard.Value + "` in its place",
+			},
+		})
+	}
+	return remarks
+}
+
+// stillTracking returns the Application that goes on syncing after an object has left it, unless the fate tells of a wait already.
+func stillTracking(change *repograph.Change, fate *repograph.Fate) *repograph.Owner {
+	before := fate.Object.Owner
+	if before == nil || before.ID.GroupKind() != Application || fate.Outcome == repograph.Stuck || fate.Contested {
+		return nil
+	}
+	app := change.Head.Owner(before.ID)
+	if app == nil || !app.Complete() || fate.Object.Recalled != nil {
+		return nil
+	}
+	if slices.ContainsFunc(change.Head.Copies(fate.Object.ID), func(next *repograph.Object) bool { return next.Owner == app }) {
+		return nil
+	}
+	return app
+}
+
+func needsConfirmation(app *repograph.Owner, object *repograph.Object) bool {
+	return !isHook(object.Manifest) && handler{spec: appOf(app.Object.Manifest)}.option(object.Manifest, "Prune") == "confirm"
+}
+
+// hasNewObjects reports whether an owner has anything to apply at head that it did not have at base.
+func hasNewObjects(before, after *repograph.Owner) bool {
+	return slices.ContainsFunc(after.Objects, func(object *repograph.Object) bool {
+		return !slices.ContainsFunc(before.Objects, func(old *repograph.Object) bool {
+			return old.ID == object.ID && old.Manifest.Equal(object.Manifest)
+		})
+	})
+}
