@@ -41,13 +41,3 @@ func (fs Fates) Losses() Fates {
 	})
 	return losses
 }
-
-// IsCertain reports whether the object is deleted in whatever order the controllers run.
-func (f *Fate) IsCertain() bool {
-	for cause := f; cause != nil; cause = cause.Cause {
-		if cause.Outcome != Deleted && cause.Outcome != Recreated || cause.MayStay {
-			return false
-		}
-	}
-	return true
-}

@@ -3,6 +3,7 @@ package argocd
 import (
 	"slices"
 
+	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -57,4 +58,18 @@ func hasNewObjects(before, after *repograph.Owner) bool {
 			return old.ID == object.ID && old.Manifest.Equal(object.Manifest)
 		})
 	})
+}
+
+// awaitsConfirmation finds an object with Delete=confirm or Prune=confirm, either of which holds up the whole cascade.
+func awaitsConfirmation(app *repograph.Owner, objects []*repograph.Object) *controller.Hang {
+	h := handler{spec: appOf(app.Object.Manifest)}
+	for _, object := range objects {
+		remove := h.option(object.Manifest, "Delete")
+		isDeleted := remove != "false" && !hasKeep(object.Manifest) && object.ID.GroupKind() != repograph.CRD
+		if isDeleted && (remove == "confirm" || h.option(object.Manifest, "Prune") == "confirm") {
+			why := evidence(object.Ref(annotationField(syncOptionsAnnotation)), "nothing is deleted until a person confirms this")
+			return &controller.Hang{Why: []repograph.Evidence{why}, Remedy: "confirm the deletion in Argo CD after the merge", MayEnd: true}
+		}
+	}
+	return nil
 }

@@ -107,20 +107,6 @@ func hang(remedy string, why ...repograph.Evidence) *controller.Hang {
 	return &controller.Hang{Why: why, Remedy: remedy}
 }
 
-// awaitsConfirmation finds an object with Delete=confirm or Prune=confirm, either of which holds up the whole cascade.
-func awaitsConfirmation(app *repograph.Owner, objects []*repograph.Object) *controller.Hang {
-	h := handler{spec: appOf(app.Object.Manifest)}
-	for _, object := range objects {
-		remove := h.option(object.Manifest, "Delete")
-		isDeleted := remove != "false" && !hasKeep(object.Manifest) && object.ID.GroupKind() != repograph.CRD
-		if isDeleted && (remove == "confirm" || h.option(object.Manifest, "Prune") == "confirm") {
-			why := evidence(object.Ref(annotationField(syncOptionsAnnotation)), "nothing is deleted until a person confirms this")
-			return &controller.Hang{Why: []repograph.Evidence{why}, Remedy: "confirm the deletion in Argo CD after the merge", MayEnd: true}
-		}
-	}
-	return nil
-}
-
 func deleteHook(app *repograph.Owner) *repograph.Object {
 	for _, object := range app.Objects {
 		if phases := phasesOf(object.Manifest); phases.has(preDelete) || phases.has(postDelete) {
