@@ -15,9 +15,8 @@ func (argo) Unconfirmed(change *repograph.Change) []repograph.Remark {
 		if app == nil || !needsConfirmation(app, fate.Object) {
 			continue
 		}
-		// A new owner takes the object at once, so only a sync that this change starts can meet it.
-		if fate.Next != nil && !fate.Next.Owner.Manual && !hasNewObjects(fate.Object.Owner, app) {
-			continue
+		if fate.Next != nil && !fate.Next.Owner.Manual {
+			continue // the wait ends when its new owner takes it
 		}
 		remarks = append(remarks, repograph.Remark{
 			Subjects: []repograph.ID{fate.Object.ID, app.ID}, Cause: app.ID.String() + " confirm",
@@ -49,15 +48,6 @@ func stillTracking(change *repograph.Change, fate *repograph.Fate) *repograph.Ow
 
 func needsConfirmation(app *repograph.Owner, object *repograph.Object) bool {
 	return !isHook(object.Manifest) && handler{spec: appOf(app.Object.Manifest)}.option(object.Manifest, "Prune") == "confirm"
-}
-
-// hasNewObjects reports whether an owner has anything to apply at head that it did not have at base.
-func hasNewObjects(before, after *repograph.Owner) bool {
-	return slices.ContainsFunc(after.Objects, func(object *repograph.Object) bool {
-		return !slices.ContainsFunc(before.Objects, func(old *repograph.Object) bool {
-			return old.ID == object.ID && old.Manifest.Equal(object.Manifest)
-		})
-	})
 }
 
 // awaitsConfirmation finds an object with Delete=confirm or Prune=confirm, either of which holds up the whole cascade.

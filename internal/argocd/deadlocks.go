@@ -1,19 +1,18 @@
 package argocd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Obstacle finds a sync whose first step waits for what only a later step does.
+// Obstacle finds an owner that what is live keeps from syncing.
 func (argo) Obstacle(change *repograph.Change, owner *repograph.Owner) *repograph.Failure {
 	if isSet(owner) {
 		return awaitsFormerSet(change, owner)
 	}
-	return cmp.Or(awaitsProject(change, owner), keepsOnlyGuarded(change, owner))
+	return keepsOnlyGuarded(change, owner)
 }
 
 // keepsOnlyGuarded is for an Application that loses its last objects, none of which it may prune. They keep its name,
@@ -52,30 +51,6 @@ func awaitsFormerSet(change *repograph.Change, set *repograph.Owner) *repograph.
 		return &repograph.Failure{
 			Message: fmt.Sprintf("%s belongs to %s, which %s prunes only once this one is healthy", app.ID.Title(), live.Owner.ID.Title(), set.Parent().ID.Title()),
 			Help:    "remove the old set in one change, and add the new one in the next",
-		}
-	}
-	return nil
-}
-
-// awaitsProject is for an Application that prunes a project whose finalizer waits for its Applications, and that
-// gives one of those another project only in a later wave.
-func awaitsProject(change *repograph.Change, parent *repograph.Owner) *repograph.Failure {
-	for _, app := range parent.Objects {
-		if app.ID.GroupKind() != Application || change.Base.Owner(app.ID) == nil {
-			continue
-		}
-		for _, reference := range change.Base.Owner(app.ID).References {
-			project := change.Base.Object(reference.Target)
-			if project == nil || project.Owner == nil || project.Owner.ID != parent.ID || !slices.Contains(project.Manifest.Finalizers, cascadeFinalizer) {
-				continue
-			}
-			if !isPruned(change, project) || !prunesBeforeApplying(project, app, change.Head) {
-				continue
-			}
-			return &repograph.Failure{
-				Message: fmt.Sprintf("it waits for %s to go, and that waits for %s, which leaves it only in a later wave", project.ID.Title(), app.ID.Title()),
-				Help:    "move the Applications to their new project first, and remove the old one in a later change",
-			}
 		}
 	}
 	return nil

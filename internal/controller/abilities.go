@@ -16,6 +16,12 @@ type Hanger interface {
 	Hangs(change *repograph.Change, owner *repograph.Owner, stale func() *Rendering) *Hang
 }
 
+// ObjectHanger is a Controller that puts finalizers on objects which are no owners.
+type ObjectHanger interface {
+	// ObjectHangs is Hangs for a base object of any such type.
+	ObjectHangs(*repograph.Change, *repograph.Object) *Hang
+}
+
 // Hang is why a deletion does not end.
 type Hang struct {
 	Why    []repograph.Evidence

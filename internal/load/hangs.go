@@ -1,6 +1,8 @@
 package load
 
 import (
+	"cmp"
+
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -10,12 +12,8 @@ import (
 func (d *decider) markStuck() {
 	hangs := map[*repograph.Fate]*controller.Hang{}
 	for _, fate := range d.change.Fates {
-		owner := d.change.Base.Owner(fate.Object.ID)
-		if owner == nil || !fate.Outcome.Lost() {
-			continue
-		}
-		if hanger, ok := d.Controllers.For(owner.ID.GroupKind()).(controller.Hanger); ok {
-			hangs[fate] = hanger.Hangs(d.change, owner, d.staleOf(owner))
+		if fate.Outcome.Lost() {
+			hangs[fate] = d.hangOf(fate.Object)
 		}
 	}
 	for fate, hang := range hangs {
@@ -24,6 +22,20 @@ func (d *decider) markStuck() {
 			fate.HoldsUp = hang.HoldsUp
 		}
 	}
+}
+
+func (d *decider) hangOf(object *repograph.Object) *controller.Hang {
+	owner := d.change.Base.Owner(object.ID)
+	if hanger, ok := d.Controllers.For(object.ID.GroupKind()).(controller.Hanger); ok && owner != nil {
+		return hanger.Hangs(d.change, owner, d.staleOf(owner))
+	}
+	var hang *controller.Hang
+	for _, c := range d.Controllers {
+		if hanger, ok := c.(controller.ObjectHanger); ok {
+			hang = cmp.Or(hang, hanger.ObjectHangs(d.change, object))
+		}
+	}
+	return hang
 }
 
 // markFailingStays finds the owners that a race can leave as they are, and that then fail for good.

@@ -16,7 +16,7 @@ var doc string
 // Analyzer is the rule.
 var Analyzer = &lint.Analyzer{
 	Name: "stuck-deletion", Doc: doc, Severity: lint.Error, Compares: true,
-	FollowsFrom: []string{"unsafe-move", "destructive-prune"}, Run: run,
+	FollowsFrom: []string{"unsafe-move", "destructive-prune", "dangling-reference"}, Run: run,
 }
 
 func run(pass *lint.Pass) {
