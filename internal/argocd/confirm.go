@@ -15,8 +15,10 @@ func (argo) Unconfirmed(change *repograph.Change) []repograph.Remark {
 		if app == nil || !needsConfirmation(app, fate.Object) {
 			continue
 		}
-		if fate.Next != nil && !fate.Next.Owner.Manual {
-			continue // the wait ends when its new owner takes it
+		if fate.Next != nil {
+			if _, isHeld := staysWithOldOwner(fate.Object, fate.Next); !isHeld {
+				continue
+			}
 		}
 		remarks = append(remarks, repograph.Remark{
 			Subjects: []repograph.ID{fate.Object.ID, app.ID}, Cause: app.ID.String() + " confirm",
@@ -44,6 +46,15 @@ func stillTracking(change *repograph.Change, fate *repograph.Fate) *repograph.Ow
 		return nil
 	}
 	return app
+}
+
+// staysWithOldOwner reports whether the merge can leave an object that moves with its old Application.
+// Otherwise the new one takes it, and that ends any wait for a confirmation.
+func staysWithOldOwner(object, next *repograph.Object) (repograph.Evidence, bool) {
+	if why, cannot := cannotAdopt(next.Owner); cannot {
+		return why, true
+	}
+	return healsBack(object, next)
 }
 
 func needsConfirmation(app *repograph.Owner, object *repograph.Object) bool {

@@ -76,8 +76,17 @@ func (d decision) lastObjectsStay() controller.Verdict {
 	verdict := controller.Verdict{Why: []repograph.Evidence{why}}
 	if d.Next == nil {
 		verdict.Action, verdict.Remedy = controller.Wait, "remove the Application too, or sync it by hand after the merge"
+	} else if healing, takesBack := healsBack(d.Object, d.Next); takesBack {
+		verdict.Contested, verdict.Why, verdict.Remedy = true, append(verdict.Why, healing), "sync "+d.Next.Owner.ID.Title()+" once more after the merge"
 	}
 	return verdict
+}
+
+// healsBack reports whether an object that moves can end up with the name of its old Application on it.
+func healsBack(object, next *repograph.Object) (repograph.Evidence, bool) {
+	why := evidence(object.Owner.Ref("spec.syncPolicy.automated.selfHeal"),
+		"until it sees the commit, it takes the object back, and %s has no selfHeal", next.Owner.ID.Title())
+	return why, object.Handling.Restored && syncsEachCommitOnce(next.Owner)
 }
 
 // inPlace is for an object that the Application still renders. A sync deletes it all the same if it is a hook or
@@ -108,9 +117,13 @@ func (d decision) leftInPlace() controller.Verdict {
 			Why: []repograph.Evidence{evidence(guard, "the whole sync of %s waits until a person confirms this", title)},
 		}
 	}
+	why, isHeld := staysWithOldOwner(d.Object, d.Next)
+	if !isHeld {
+		return controller.Verdict{}
+	}
 	return controller.Verdict{
-		Contested: true, Remedy: "first merge `" + pruneGuard.Value + "` in its place, or terminate that sync after the merge",
-		Why: []repograph.Evidence{evidence(guard, "if %s syncs first, it waits for a person to confirm the pruning, even once the object has moved", title)},
+		Contested: true, Remedy: "first merge `" + pruneGuard.Value + "` in its place, or sync " + d.Next.Owner.ID.Title() + " after the merge",
+		Why: []repograph.Evidence{evidence(guard, "while %s has it, its sync waits for a person to confirm the pruning", title), why},
 	}
 }
 
