@@ -20,6 +20,8 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
+	// Idle has the owners that do not run at all after the merge, and what each waits for. None of them can fail until then.
+	Idle map[ID]Assumption
 	// Late has the objects whose edit, creation or deletion does not come with the merge if a race goes that way.
 	Late map[ID]Lag
 	// Woken has the owners that get to run what was held back at base, by a suspension or for want of a new chart version.

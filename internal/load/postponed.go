@@ -19,12 +19,15 @@ type delay struct {
 // is not packaged again. It notes in the change which objects wait for them.
 func (d *decider) findDelays() {
 	d.delays, d.change.Postponed = map[repograph.ID]delay{}, map[repograph.ID]repograph.Assumption{}
-	d.change.Woken = map[repograph.ID]bool{}
+	d.change.Woken, d.change.Idle = map[repograph.ID]bool{}, map[repograph.ID]repograph.Assumption{}
 	for _, after := range d.change.Head.Owners { // parents first, since they hold back their children's specs
 		before := d.change.Base.Owner(after.ID)
 		if found, isDelayed := d.delayOf(before, after); isDelayed {
 			d.delays[after.ID] = found
 			d.postpone(before, after, found)
+			if found.running == before {
+				d.change.Idle[after.ID] = found.until
+			}
 		} else if before != nil && d.wakes(before, after) {
 			d.change.Woken[after.ID] = true
 		}

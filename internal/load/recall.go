@@ -31,23 +31,37 @@ func (h *history) recall(change *repograph.Change, controllers controller.All) m
 	recollections := map[repograph.ID]*walk.Recollection{}
 	for _, before := range change.Base.Owners {
 		after, fate := change.Head.Owner(before.ID), cmp.Or(fates[before.ID], &repograph.Fate{})
+		losesNamespace := slices.ContainsFunc(namespacesOf(before), func(id repograph.ID) bool {
+			return fates[id] != nil && fates[id].Outcome.Lost()
+		})
 		var found *walk.Recollection
 		switch holder := holderOf(controllers, change.Base, before); {
-		case holder != nil && (fate.Outcome.Lost() || after != nil && holderOf(controllers, change.Head, after) == nil):
+		case holder != nil && (fate.Outcome.Lost() || losesNamespace || after != nil && holderOf(controllers, change.Head, after) == nil):
 			found = h.lastRun(change, controllers, before, holder)
-		case before.WaitsForVersion && (sparesData[before] || after != nil && after.ChartVersion != before.ChartVersion):
+		case before.WaitsForVersion && (sparesData[before] || losesNamespace || after != nil && after.ChartVersion != before.ChartVersion):
 			found = h.lastPackaged(change, before)
 		case !before.TracksOrphans || before.Prunes || before.Failure != nil:
 		case fate.Outcome.Lost() && !fate.SparesObjects:
 			found = h.withOrphans(change, before, "nothing was pruned", true)
 		case after != nil && after.Prunes:
 			found = h.withOrphans(change, before, "nothing was pruned", false)
+		case losesNamespace:
+			found = h.withOrphans(change, before, "nothing was pruned", true)
 		}
 		if found != nil {
 			recollections[before.ID] = found
 		}
 	}
 	return recollections
+}
+
+// namespacesOf returns the Namespaces that an owner applies objects in.
+func namespacesOf(owner *repograph.Owner) []repograph.ID {
+	ids := []repograph.ID{repograph.Namespace.Named(owner.Destination.Cluster, "", owner.Destination.Namespace)}
+	for _, object := range owner.Objects {
+		ids = append(ids, repograph.Namespace.Named(object.ID.Cluster, "", object.ID.Namespace))
+	}
+	return slices.Compact(ids)
 }
 
 // lastRun returns what an owner applied at the last commit before the suspension of its holder, which may be itself.

@@ -24,7 +24,7 @@ func run(pass *lint.Pass) {
 	for _, owner := range pass.Graph.Owners {
 		if failure := pass.Change.FailureOf(owner); failure != nil {
 			d := diagnose(pass, owner, failure)
-			d.RestsOn = premiseOf(pass.Change, owner, failure)
+			d.RestsOn = cmp.Or(pass.Change.Idle[owner.ID], premiseOf(pass.Change, owner, failure))
 			pass.Report(d)
 		}
 	}

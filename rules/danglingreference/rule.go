@@ -2,6 +2,7 @@
 package danglingreference
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 
@@ -40,6 +41,7 @@ func run(pass *lint.Pass) {
 			if d, ok := diagnose(world, ref); ok {
 				d.At, d.Subjects, d.Cause = owner.Ref(ref.Field), []repograph.ID{owner.ID, ref.Target}, ref.Target.Qualified()
 				d.Message = fmt.Sprintf("%s %s %s, %s", owner.ID.Title(), verbs[ref.Role], ref.Target.Title(), d.Message)
+				d.RestsOn = cmp.Or(pass.Change.Idle[owner.ID], d.RestsOn)
 				if set := owner.Author(); set != owner { // it checks each Application that it generates, and fails too
 					d.Subjects = append(d.Subjects, set.ID)
 				}

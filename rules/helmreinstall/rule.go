@@ -4,6 +4,7 @@ package helmreinstall
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/gitopsvet/gitopsvet/lint"
 	"github.com/gitopsvet/gitopsvet/repograph"
@@ -40,6 +41,9 @@ func run(pass *lint.Pass) {
 		if !change.Certain {
 			d.Severity, verb = lint.Warning, "can"
 		}
+		if len(lost) == 0 && adoptsAll(pass.Change.Base.Owner(release.ID), release) {
+			d.Severity = lint.Warning
+		}
 		d.Message = fmt.Sprintf("%s %s be uninstalled and installed anew: its %s changes from %s to %s", release.ID.Title(), verb, change.What, change.From, change.To)
 		if losses := lost.Losses(); len(losses) > 0 {
 			d.Message += "; that deletes the data of " + loss.List(loss.Titles(losses))
@@ -51,4 +55,11 @@ func run(pass *lint.Pass) {
 			return d, len(rest) == len(lost) || len(rest.Losses()) > 0
 		})
 	}
+}
+
+// adoptsAll reports whether a new release has every object of the old one, so that none is left behind.
+func adoptsAll(before, after *repograph.Owner) bool {
+	return before.Complete() && !slices.ContainsFunc(before.Objects, func(old *repograph.Object) bool {
+		return !slices.ContainsFunc(after.Objects, func(object *repograph.Object) bool { return object.ID == old.ID })
+	})
 }

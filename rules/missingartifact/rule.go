@@ -22,7 +22,7 @@ func run(pass *lint.Pass) {
 			consequence = "will not start"
 		}
 		d := lint.Diagnostic{
-			At: missing.At, Subjects: []repograph.ID{missing.User.ID}, Cause: missing.Title,
+			At: missing.At, Subjects: []repograph.ID{missing.User.ID}, Cause: missing.Title, RestsOn: pass.Change.Idle[missing.User.ID],
 			Message: fmt.Sprintf("%s %s, because %s does not exist (%s)", missing.User.ID.Title(), consequence, missing.Title, missing.Proof),
 			Help:    "name one that exists, or run `gitopsvet fetch` again once it is published",
 		}
