@@ -20,7 +20,7 @@ type Change struct {
 	Unlisted []UnlistedFile
 	// Postponed has the objects whose edit, creation or deletion does not come with the merge, and what each waits for.
 	Postponed map[ID]Assumption
-	// Idle has the owners that do not run at all after the merge, and what each waits for. None of them can fail until then.
+	// Idle has the owners that are suspended at head or wait for one that is. A failure of theirs counts only once that is resumed.
 	Idle map[ID]Assumption
 	// Late has the objects whose edit, creation or deletion does not come with the merge if a race goes that way.
 	Late map[ID]Lag

@@ -208,13 +208,26 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 	if h.Next == nil || h.Stays() {
 		return verdict
 	}
-	adopter := h.Next.Owner
 	if skip := skipMarker(h.Next.Manifest); skip != "" {
 		explain(h.Next.Ref(skip), "with this marker the new Kustomization never takes it over")
-	} else if h.Base.Owner(adopter.ID) != nil && !waitsFor(h.Head, adopter.ID, h.owner.ID, true) {
+	} else if slices.ContainsFunc(h.Head.Copies(h.Object.ID), h.mayBeAppliedFirst) {
 		verdict.Action = controller.Race
 	}
 	return verdict
+}
+
+// mayBeAppliedFirst reports whether another owner can apply its copy of the object before the Kustomization collects it.
+// A new owner is in time only if it comes through another source than the one whose commit starts the collection.
+func (h handover) mayBeAppliedFirst(next *repograph.Object) bool {
+	adopter := next.Owner
+	if adopter.ID == h.owner.ID || waitsFor(h.Head, adopter.ID, h.owner.ID, true) {
+		return false
+	}
+	if h.Base.Owner(adopter.ID) != nil {
+		return true
+	}
+	parent := adopter.Parent()
+	return !h.OwnerFate.Lost() && parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(h.owner, parent)
 }
 
 const keepGuard = "keep the guard in this change, and remove it in a later one"

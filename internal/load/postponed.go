@@ -22,12 +22,12 @@ func (d *decider) findDelays() {
 	d.change.Woken, d.change.Idle = map[repograph.ID]bool{}, map[repograph.ID]repograph.Assumption{}
 	for _, after := range d.change.Head.Owners { // parents first, since they hold back their children's specs
 		before := d.change.Base.Owner(after.ID)
+		if holder := holderOf(d.Controllers, d.change.Head, after); holder != nil {
+			d.change.Idle[after.ID] = awaitingResume(holder)
+		}
 		if found, isDelayed := d.delayOf(before, after); isDelayed {
 			d.delays[after.ID] = found
 			d.postpone(before, after, found)
-			if found.running == before {
-				d.change.Idle[after.ID] = found.until
-			}
 		} else if before != nil && d.wakes(before, after) {
 			d.change.Woken[after.ID] = true
 		}
@@ -52,7 +52,7 @@ func (d *decider) delayOf(before, after *repograph.Owner) (delay, bool) {
 	case lacksNewSpec:
 		return delay{d.staleOf(before)().Owner, until}, true
 	case holder != nil && (before == nil || holderOf(d.Controllers, d.change.Base, before) != nil) && d.staysSuspended(holder):
-		return delay{before, awaiting(holder, "is resumed", "it is suspended")}, true
+		return delay{before, awaitingResume(holder)}, true
 	case before != nil && d.change.KeepsOldChart(before, after):
 		until = awaiting(after, "gets a new version of its chart", "the version in Chart.yaml stays the same")
 		return delay{d.renderAtBase(after), until}, true
@@ -75,6 +75,10 @@ func holderOf(controllers controller.All, g *repograph.Graph, owner *repograph.O
 func (d *decider) staysSuspended(owner *repograph.Owner) bool {
 	before := d.change.Base.Owner(owner.ID)
 	return before == nil || before.Suspended
+}
+
+func awaitingResume(owner *repograph.Owner) repograph.Assumption {
+	return awaiting(owner, "is resumed", "it is suspended")
 }
 
 func awaiting(owner *repograph.Owner, event, evidence string) repograph.Assumption {
