@@ -63,7 +63,7 @@ type Fate struct {
 	MayStay bool
 	// MayKeepSpec is set when it moves, and a race can leave it as it is at base for good.
 	MayKeepSpec bool
-	// FailsIfItStays is set for an owner that MayStay or MayKeepSpec, and whose base spec can't build from the head files.
+	// FailsIfItStays is set for an owner that can run on with its base spec, which can't build from the head files.
 	FailsIfItStays *Failure
 	// Contested is set when it moves, and its new owner refuses to take it over or its old one does not let go.
 	Contested bool

@@ -38,11 +38,12 @@ func (d *decider) hangOf(object *repograph.Object) *controller.Hang {
 	return hang
 }
 
-// markFailingStays finds the owners that a race can leave as they are, and that then fail for good.
+// markFailingStays finds the owners that a race or a postponed deletion leaves as they are, and that then fail.
 func (d *decider) markFailingStays() {
 	for _, fate := range d.change.Fates {
 		owner := d.change.Base.Owner(fate.Object.ID)
-		mayStay := fate.MayStay && fate.Cause == nil || fate.MayKeepSpec
+		_, isPostponed := d.waiting[fate]
+		mayStay := fate.MayStay && fate.Cause == nil || fate.MayKeepSpec || isPostponed && fate.Outcome == repograph.Deleted
 		if owner != nil && mayStay && !owner.Suspended && owner.Failure == nil {
 			fate.FailsIfItStays = d.staleOf(owner)().Owner.Failure
 		}

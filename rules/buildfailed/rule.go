@@ -30,7 +30,7 @@ func run(pass *lint.Pass) {
 	}
 }
 
-// reportFailingStays is for the owners whose files go, and that a race can leave in the cluster with their old spec.
+// reportFailingStays is for the owners whose files go, and that can run on with their old spec.
 func reportFailingStays(pass *lint.Pass) {
 	for _, fate := range pass.Change.Fates {
 		id, failure := fate.Object.ID, fate.FailsIfItStays
@@ -42,7 +42,10 @@ func reportFailingStays(pass *lint.Pass) {
 			Message: fmt.Sprintf("%s can stay in the cluster, and then fails: %s", id.Title(), failure.Message),
 			Related: fate.Why, Help: "remove it in one change, and alter what deletes it in the next",
 		}
-		if fate.MayKeepSpec {
+		if until, isPostponed := pass.Change.Postponed[id]; isPostponed {
+			d.Message = fmt.Sprintf("%s is not deleted until %s, and fails until then: %s", id.Title(), until.Message, failure.Message)
+			d.Help = "keep its files until it has been deleted"
+		} else if fate.MayKeepSpec {
 			d.Message = fmt.Sprintf("%s can keep its old spec, as %s never updates it, and then fails: %s",
 				id.Title(), fate.Next.Owner.ID.Title(), failure.Message)
 			d.Related, d.Help = nil, "move it to its new owner first, and let that update it before its files move"
