@@ -91,7 +91,10 @@ func TestNothingHarmlessHidesAnError(t *testing.T) {
 		var added []string
 		for _, name := range c.base.with(c.head).names() {
 			kind := kinds[random.IntN(len(kinds))]
-			if kind == "a chart that is away" && slices.ContainsFunc(added, func(a string) bool { return strings.HasPrefix(a, kind) }) {
+			// A chart in a file that only one revision has would come or go with the change, and could make that file a root.
+			isInBoth := c.base[name] != "" && c.head[name] != ""
+			hasOne := slices.ContainsFunc(added, func(a string) bool { return strings.HasPrefix(a, kind) })
+			if kind == "a chart that is away" && (hasOne || !isInBoth) {
 				continue
 			}
 			base, fitsBase := c.base.edited(name, harmless[kind])
