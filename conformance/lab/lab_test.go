@@ -25,6 +25,7 @@ func parse(t *testing.T, text string) object {
 func TestStatusOfArgoCD(t *testing.T) {
 	const app, synced = "kind: Application, ", "sync: {status: Synced}"
 	const behind = "sync: {status: OutOfSync}, resources: [{status: OutOfSync}]"
+	const running = "operationState: {phase: Running, message: Waiting for x}"
 	const failed = "operationState: {phase: Failed, message: refused, operation: {initiatedBy: {automated: true}}}"
 	for _, test := range []struct {
 		object        string
@@ -36,7 +37,8 @@ func TestStatusOfArgoCD(t *testing.T) {
 		{app + "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}, status: {" + synced + "}", busy, "", ""},
 		{app + "operation: {}, status: {" + behind + "}", busy, "", ""},
 		{app + "operation: {}, status: {" + behind + ", operationState: {phase: Running, finishedAt: now}}", waiting, "", ""},
-		{app + "status: {" + behind + ", operationState: {phase: Running, message: Waiting for x}}", waiting, "", "syncing: Waiting for x"},
+		{app + "operation: {}, status: {" + behind + ", " + running + "}", waiting, "", "syncing: Waiting for x"},
+		{app + "status: {" + synced + ", " + running + "}", idle, "", ""},
 		{app + "spec: {syncPolicy: {automated: {selfHeal: true}}}, status: {" + behind + "}", waiting, "", ""},
 		{app + "status: {" + behind + ", " + failed + "}", idle, "refused", ""},
 		{app + "status: {" + synced + ", " + failed + "}", idle, "", ""},
