@@ -7,7 +7,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// Unconfirmed goes by one fact: a sync asks for the confirmation of Prune=confirm before it looks at whether it may prune at all.
+// Unconfirmed finds the syncs that Prune=confirm holds up. Argo CD asks for the confirmation even with pruning off.
 func (argo) Unconfirmed(change *repograph.Change) []repograph.Remark {
 	var remarks []repograph.Remark
 	for _, fate := range change.Fates {

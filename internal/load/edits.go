@@ -7,44 +7,24 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
+// remarksOf puts one question about a change to each controller that can answer it.
+func remarksOf[Ability any](l *Loader, ask func(Ability, *repograph.Change) []repograph.Remark, change *repograph.Change) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, c := range thoseWith[Ability](l.Controllers) {
+		remarks = append(remarks, ask(c, change)...)
+	}
+	return remarks
+}
+
 // findIneffective returns the edits that will not reach the cluster.
 func (l *Loader) findIneffective(change *repograph.Change, base, head *controller.Revision) []repograph.Remark {
-	remarks := overriddenEdits(change, base, head)
-	for _, c := range l.Controllers {
-		if reviewer, ok := c.(controller.EditReviewer); ok {
-			remarks = append(remarks, reviewer.IneffectiveEdits(change)...)
-		}
-	}
-	return remarks
-}
-
-// findWaiting returns the owners that wait for a suspended one.
-func (l *Loader) findWaiting(change *repograph.Change) []repograph.Remark {
-	var remarks []repograph.Remark
-	for _, c := range l.Controllers {
-		if sequencer, ok := c.(controller.Sequencer); ok {
-			remarks = append(remarks, sequencer.Stalls(change)...)
-		}
-	}
-	return remarks
-}
-
-func (l *Loader) findUnconfirmed(change *repograph.Change) []repograph.Remark {
-	var remarks []repograph.Remark
-	for _, c := range l.Controllers {
-		if confirmer, ok := c.(controller.Confirmer); ok {
-			remarks = append(remarks, confirmer.Unconfirmed(change)...)
-		}
-	}
-	return remarks
+	return append(overriddenEdits(change, base, head), remarksOf(l, controller.EditReviewer.IneffectiveEdits, change)...)
 }
 
 func (l *Loader) findLate(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	late := map[repograph.ID]repograph.Lag{}
-	for _, c := range l.Controllers {
-		if laggard, ok := c.(controller.Laggard); ok {
-			maps.Copy(late, laggard.Late(change))
-		}
+	for _, laggard := range thoseWith[controller.Laggard](l.Controllers) {
+		maps.Copy(late, laggard.Late(change))
 	}
 	return late
 }

@@ -30,10 +30,8 @@ func (d *decider) hangOf(object *repograph.Object) *controller.Hang {
 		return hanger.Hangs(d.change, owner, d.staleOf(owner))
 	}
 	var hang *controller.Hang
-	for _, c := range d.Controllers {
-		if hanger, ok := c.(controller.ObjectHanger); ok {
-			hang = cmp.Or(hang, hanger.ObjectHangs(d.change, object))
-		}
+	for _, hanger := range thoseWith[controller.ObjectHanger](d.Controllers) {
+		hang = cmp.Or(hang, hanger.ObjectHangs(d.change, object))
 	}
 	return hang
 }
@@ -51,11 +49,7 @@ func (d *decider) markFailingStays() {
 }
 
 func (d *decider) markControllers() {
-	for _, c := range d.Controllers {
-		self, ok := c.(controller.SelfManaged)
-		if !ok {
-			continue
-		}
+	for _, self := range thoseWith[controller.SelfManaged](d.Controllers) {
 		for _, fate := range d.change.Fates {
 			if fate.Outcome.Lost() && self.IsController(fate.Object) {
 				fate.Controller = fate.Next != nil || !d.installedAnew(self, fate.Object.ID.Cluster)

@@ -80,12 +80,13 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	markLosses(change)
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
 	change.Reinstalls = l.findReinstalls(change)
-	change.Lockouts, change.Late, change.Unconfirmed = l.findLockouts(change), l.findLate(change), l.findUnconfirmed(change)
+	change.Lockouts, change.Late = l.findLockouts(change), l.findLate(change)
+	change.Unconfirmed = remarksOf(l, controller.Confirmer.Unconfirmed, change)
 	unowned := l.judgeUnowned(ctx, change, base.rev, head.rev)
 	change.Alone = unowned.Change
 	change.Unlisted = findUnlisted(change.InGit(), baseFiles, head.rev)
 	change.Coverage = findCoverage(change, base.rev, head.rev, unowned)
-	change.Ineffective, change.Waiting = l.findIneffective(change, base.rev, head.rev), l.findWaiting(change)
+	change.Ineffective, change.Waiting = l.findIneffective(change, base.rev, head.rev), remarksOf(l, controller.Sequencer.Stalls, change)
 	l.findUnusedValues(change, base, head)
 	change.Mentions = mention.Find(mention.Input{
 		Change: change.InGit(), Base: baseFiles, Head: headFiles, All: l.All, Excluded: l.Repo.Excluded,

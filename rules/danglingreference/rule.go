@@ -42,7 +42,7 @@ func run(pass *lint.Pass) {
 				d.At, d.Subjects, d.Cause = owner.Ref(ref.Field), []repograph.ID{owner.ID, ref.Target}, ref.Target.Qualified()
 				d.Message = fmt.Sprintf("%s %s %s, %s", owner.ID.Title(), verbs[ref.Role], ref.Target.Title(), d.Message)
 				d.RestsOn = cmp.Or(pass.Change.Idle[owner.ID], d.RestsOn)
-				if set := owner.Author(); set != owner { // it checks each Application that it generates, and fails too
+				if set := owner.Author(); set != owner { // the reference is written in its template
 					d.Subjects = append(d.Subjects, set.ID)
 				}
 				pass.Report(d)

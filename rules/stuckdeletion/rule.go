@@ -23,6 +23,7 @@ func run(pass *lint.Pass) {
 	for _, fate := range pass.Change.Fates.With(repograph.Stuck) {
 		d := diagnose(fate)
 		pass.Report(d)
+		// These merge into the same finding. The object that hangs comes last, as FollowsFrom goes by the last subject.
 		for _, owner := range fate.HoldsUp {
 			d.Subjects = []repograph.ID{owner, fate.Object.ID}
 			pass.Report(d)

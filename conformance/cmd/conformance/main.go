@@ -30,6 +30,21 @@ func main() {
 // isolate is the first step of each command that starts a lab.
 func isolate(cmd *cobra.Command, _ []string) error { return lab.Isolate(cmd.Context()) }
 
+// pairing is a gitopsvet binary, and the controller that it is held against.
+type pairing struct {
+	binary     string
+	controller scenario.Controller
+}
+
+// parse reads the arguments GITOPSVET CONTROLLER SEEDS.
+func (p *pairing) parse(args []string) (seeds []int, err error) {
+	if p.controller, seeds, err = parseSeeds(args[1], args[2]); err != nil {
+		return nil, err
+	}
+	p.binary, err = findProgram(args[0])
+	return seeds, err
+}
+
 // parseSeeds reads a controller's name and a list such as 1-100,205.
 func parseSeeds(name, list string) (scenario.Controller, []int, error) {
 	controller := scenario.Controller(name)

@@ -23,10 +23,9 @@ import (
 
 // shrinker writes small cases on which a binary and a lab disagree.
 type shrinker struct {
-	controller scenario.Controller
-	binary     string
-	lab        *lab.Lab
-	out        string
+	pairing
+	lab *lab.Lab
+	out string
 }
 
 func shrinkCommand() *cobra.Command {
@@ -38,15 +37,11 @@ func shrinkCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(3),
 		PreRunE: isolate,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			controller, seeds, err := parseSeeds(args[1], args[2])
+			seeds, err := s.parse(args)
 			if err != nil {
 				return err
 			}
-			s.controller = controller
-			if s.binary, err = findProgram(args[0]); err != nil {
-				return err
-			}
-			if s.lab, err = lab.Start(cmd.Context(), controller); err != nil {
+			if s.lab, err = lab.Start(cmd.Context(), s.controller); err != nil {
 				return err
 			}
 			defer s.lab.Close()

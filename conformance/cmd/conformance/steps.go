@@ -21,10 +21,9 @@ import (
 
 // stepper splits the changes of some seeds, and merges the steps in a lab.
 type stepper struct {
-	binary     string
-	controller scenario.Controller
-	jobs       int
-	dryRun     bool
+	pairing
+	jobs   int
+	dryRun bool
 
 	mu sync.Mutex
 	// lostWhole counts the changes that lose a claim when merged whole, and kept those of them whose steps lose none.
@@ -47,12 +46,8 @@ func stepsCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(3),
 		PreRunE: isolate,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			controller, seeds, err := parseSeeds(args[1], args[2])
+			seeds, err := s.parse(args)
 			if err != nil {
-				return err
-			}
-			s.controller = controller
-			if s.binary, err = findProgram(args[0]); err != nil {
 				return err
 			}
 			return s.run(cmd.Context(), seeds)
