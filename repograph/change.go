@@ -37,6 +37,8 @@ type Change struct {
 	Waiting []Remark
 	// Unconfirmed has the owners whose runs wait until a person agrees to a deletion, of an object that stays or is lost in another way.
 	Unconfirmed []Remark
+	// Endangered has the data that an earlier commit left in the cluster, and that this change deletes if it is still there.
+	Endangered []Endangered
 	// Lockouts has the roots that are sent to a URL or ref from which they may fetch nothing.
 	Lockouts []Lockout
 	// Ineffective are the edits that will not reach the cluster.

@@ -47,6 +47,18 @@ func (c *Change) InGit() *Change {
 	return &rebuilt
 }
 
+// Endangered is an object with data that left git before base and stayed in the cluster. A change deletes it,
+// unless a person has done so since.
+type Endangered struct {
+	Object ID
+	// LeftBy is the commit that took it, or its owner, out of git.
+	LeftBy Commit
+	// Why points at the part of the change that deletes it.
+	Why Evidence
+	// MayStay is as in a Fate.
+	MayStay bool
+}
+
 // Recalled says why a base object is taken from an earlier commit: the files of base never reached the cluster.
 type Recalled struct {
 	Why string

@@ -24,6 +24,8 @@ type Owner struct {
 	GuardsAll bool
 	// Pin is the other ref or repository that it follows. A change to this branch leaves its files alone.
 	Pin string
+	// ReleaseName is set for an owner that gives its Helm release a name other than its own.
+	ReleaseName string
 	// Chart is the name in the Chart.yaml that it rendered, if it rendered one.
 	Chart string
 	// ChartVersion is the version in that file. WaitsForVersion means that an edit of the chart arrives only with a new one.
@@ -35,6 +37,8 @@ type Owner struct {
 	Manual bool
 	// Suspended is set for an owner that does not even read its source. It is Manual too.
 	Suspended bool
+	// SuspendedSource names its source if that fetches no new commit. The owner goes on running, with the files that it has.
+	SuspendedSource ID
 	// TracksOrphans is set for an owner that can still delete an object which left it long ago.
 	TracksOrphans bool
 	// HowToStop says how a person ends its work and keeps its objects.
@@ -54,6 +58,8 @@ type Owner struct {
 	RefusesOCILinks bool
 	// PatchFiles are those of its inputs that hold patches, not whole objects.
 	PatchFiles []string
+	// PassedOver are those of its inputs that look like a manifest, and that it ignores since they have no kind.
+	PassedOver []string
 	// ChartValues has an entry for each chart among its gaps that takes values from files.
 	ChartValues []ChartValues
 	References  []Reference

@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -16,9 +17,10 @@ import (
 func (r *renderer) application() controller.Output {
 	spec := appOf(r.owner.Object.Manifest)
 	r.learned.Prunes, r.learned.Guard, r.learned.ReplaceJob = spec.prunes(), pruneGuard, replaceJob
-	r.learned.Manual = !spec.syncsItself()
+	r.learned.Suspended = skipsReconcile(r.owner.Object.Manifest)
+	r.learned.Manual = r.learned.Suspended || !spec.syncsItself()
 	r.learned.References = r.projectReference(spec.Project)
-	r.checkDestination(spec.Destination)
+	r.checkDestination(spec)
 	r.checkManagedNamespace(spec)
 	r.checkLentRevisions(spec.sources())
 	objects := r.handler(spec)
@@ -30,6 +32,14 @@ func (r *renderer) application() controller.Output {
 		ReachesAnyCluster: unknown.Has(spec.Destination.Name + spec.Destination.Server),
 		Handle:            objects.handle,
 	}
+}
+
+const skipReconcileAnnotation = "argocd.argoproj.io/skip-reconcile"
+
+// skipsReconcile reports whether the controller is told to ignore an Application, even while that is deleted.
+func skipsReconcile(app *repograph.Manifest) bool {
+	skips, _ := strconv.ParseBool(app.Annotations[skipReconcileAnnotation]) // Argo CD takes any other text for false
+	return skips
 }
 
 func (r *renderer) sources(spec *appSpec) memo.Build {
@@ -83,6 +93,7 @@ func add(all *memo.Build, part memo.Build) {
 	all.Inputs = append(all.Inputs, part.Inputs...)
 	all.Downloads = append(all.Downloads, part.Downloads...)
 	all.PatchFiles = append(all.PatchFiles, part.PatchFiles...)
+	all.PassedOver = append(all.PassedOver, part.PassedOver...)
 	all.Patches = append(all.Patches, part.Patches...)
 	all.Repeated = append(all.Repeated, part.Repeated...)
 	all.ChartValues = append(all.ChartValues, part.ChartValues...)

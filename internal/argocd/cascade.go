@@ -96,7 +96,7 @@ func (d decision) isPrunedBefore(old *repograph.Owner, object *repograph.Object)
 
 // prunedFirst is for an Application that is being deleted, and can see the new commit before its parent does.
 func (d decision) prunedFirst() controller.Verdict {
-	if !d.prunes(d.owner) {
+	if !d.prunesWithLiveSpec() {
 		return controller.Verdict{}
 	}
 	if stale := d.Stale(); !stale.Drops(d.Object.ID) || refusesToSync(stale.Owner) {

@@ -49,7 +49,7 @@ func (g *generation) clusters(spec clusterGenerator, outer *row) ([]row, error) 
 		}
 	}
 	if spec.Selector.isEmpty() && !slices.ContainsFunc(registered, func(c cluster) bool { return c.server == localServer }) {
-		rows = append(rows, g.clusterRow(cluster{name: localName, server: localServer}, repograph.StandIn))
+		rows = append(rows, g.clusterRow(localCluster, repograph.StandIn))
 	}
 	if len(rows) == 0 && !isComplete {
 		r := g.clusterRow(spec.standIn(unknown.New("cluster")), repograph.StandIn)

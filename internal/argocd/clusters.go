@@ -27,7 +27,12 @@ type cluster struct {
 	project             string
 	// describedBy names the config or an import, for a cluster whose Secret is not in git.
 	describedBy string
+	// secret is set for one whose Secret is in git.
+	secret *repograph.Manifest
 }
+
+// localCluster is the one that Argo CD runs in. It needs no Secret.
+var localCluster = cluster{name: localName, server: localServer}
 
 func isClusterSecret(m *repograph.Manifest) bool {
 	return m.Kind == "Secret" && m.Labels[secretTypeLabel] == "cluster" && !m.Encrypted
@@ -53,7 +58,8 @@ func clustersIn(secrets []*repograph.Manifest) []cluster {
 		data := manifest.Decoded[secretData](m)
 		if server := strings.TrimSuffix(data.value("server"), "/"); server != "" {
 			clusters = append(clusters, cluster{
-				name: cmp.Or(data.value("name"), server), server: server, project: data.value("project"), labels: m.Labels, annotations: m.Annotations,
+				name: cmp.Or(data.value("name"), server), server: server, project: data.value("project"),
+				labels: m.Labels, annotations: m.Annotations, secret: m,
 			})
 		}
 	}
@@ -80,7 +86,7 @@ func (r *renderer) registered() []cluster {
 // resolve fills in whichever of the name and the server is missing, if the cluster is known.
 func (d destination) resolve(clusters []cluster) destination {
 	d.Server = strings.TrimSuffix(d.Server, "/")
-	for _, c := range slices.Concat(clusters, []cluster{{name: localName, server: localServer}}) {
+	for _, c := range slices.Concat(clusters, []cluster{localCluster}) {
 		if d.Server == c.server || d.Server == "" && d.Name == c.name {
 			d.Name, d.Server = c.name, c.server
 			break

@@ -37,17 +37,26 @@ func (argo) DecideTaken(h controller.Handover) controller.Verdict {
 	return d.underHeadSpec()
 }
 
+func (argo) DecideLeft(h controller.Handover) controller.Verdict {
+	return decision{h, h.Object.Owner}.prunedByNamesake()
+}
+
 func (d decision) decide() controller.Verdict {
 	switch {
 	case !d.OwnerFate.Lost():
 		return d.survives()
 	case isSet(d.owner):
 		return d.setDeleted()
-	case d.Successor == nil:
-		return d.cascade()
 	}
-	// An object keeps the name of its Application, so one that is created again under that name prunes it.
-	return controller.Worst(d.cascade(), d.underHeadSpec())
+	return controller.Worst(d.cascade(), d.prunedByNamesake())
+}
+
+// prunedByNamesake is for an object whose Application is deleted. It keeps that name, so a new Application of the same name prunes it.
+func (d decision) prunedByNamesake() controller.Verdict {
+	if isSet(d.owner) || d.Successor == nil {
+		return controller.Verdict{}
+	}
+	return d.underHeadSpec()
 }
 
 // healsOverSet is for an Application that moves from a parent with selfHeal to a set that updates nothing. If the set takes it first,

@@ -14,7 +14,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// IneffectiveEdits finds the edits of fields that an Application or its set is told to ignore.
+// IneffectiveEdits finds the edits of fields that an Application or its set is told to ignore, and of files that it passes over.
 func (argo) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 	const help = "take the field out of `ignoreDifferences` first, or change the live object by hand"
 	var remarks []repograph.Remark
@@ -25,6 +25,7 @@ func (argo) IneffectiveEdits(change *repograph.Change) []repograph.Remark {
 		if app.ID.GroupKind() != Application {
 			continue
 		}
+		remarks = append(remarks, passedOver(change, app)...)
 		spec := appOf(app.Object.Manifest)
 		options := spec.SyncPolicy.SyncOptions
 		for _, edit := range controller.IgnoredEdits(change, app, ownIgnoredParts) {

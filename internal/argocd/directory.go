@@ -101,6 +101,8 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 		failure := unparsable(view, name, err)
 		failure.Help = "Argo CD takes every JSON file here for a manifest; if this is none, move it or name it in directory.exclude"
 		return memo.Failed(*failure)
+	case has("apiVersion:") && has("metadata:"):
+		return memo.Build{PassedOver: []string{view.Source(name)}}
 	}
 	var build memo.Build
 	for _, m := range manifests {
@@ -119,6 +121,21 @@ func readManifests(view *tree.View, name string, data []byte) memo.Build {
 		build.Manifests = append(build.Manifests, m)
 	}
 	return build
+}
+
+// passedOver reports the files that a change touches, and that an Application ignores although they look like manifests.
+func passedOver(change *repograph.Change, app *repograph.Owner) []repograph.Remark {
+	var remarks []repograph.Remark
+	for _, file := range app.PassedOver {
+		if change.Touches(file) && slices.Contains(app.Inputs, file) {
+			remarks = append(remarks, repograph.Remark{Cause: file, Subjects: []repograph.ID{app.ID}, Mistake: repograph.Mistake{
+				At:      repograph.Ref{Revision: repograph.Head, Path: file, Line: 1},
+				Message: file + " has no `kind:`, so " + app.ID.Title() + " passes over it, and shows no error",
+				Help:    "add the kind or correct its spelling; if this is no manifest, name it in directory.exclude",
+			}})
+		}
+	}
+	return remarks
 }
 
 // annotationOfOtherType returns an annotation whose value is a number or a boolean, beside which Argo CD can't set its own.

@@ -39,6 +39,10 @@ func whyItHangs(change *repograph.Change, owner *repograph.Owner, stale func() *
 	if isSet(owner) {
 		return nil
 	}
+	if why, isCascading := cascades(owner.Object); isCascading && owner.Suspended {
+		return hang("first take the annotation `"+skipReconcileAnnotation+"` off, and let it sync", why,
+			evidence(owner.Ref(annotationField(skipReconcileAnnotation)), "the controller ignores the live Application, so it never removes that finalizer"))
+	}
 	if found := cmp.Or(cannotLoad(change, owner, stale), hangsOnItsObjects(owner, owner.Objects)); found != nil || owner.Manual {
 		return found
 	}

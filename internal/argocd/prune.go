@@ -14,7 +14,7 @@ import (
 func (d decision) survives() controller.Verdict {
 	verdict := d.underHeadSpec()
 	if verdict.Action == controller.Delete || verdict.Action == controller.Race || d.owner.Object.Manifest.Equal(d.Successor.Object.Manifest) ||
-		!d.prunes(d.owner) || d.Successor.Failure != nil {
+		!d.prunesWithLiveSpec() || d.Successor.Failure != nil {
 		return verdict
 	}
 	stale, inputs := d.Stale(), "files"
@@ -150,6 +150,8 @@ func (d decision) changesCluster() bool {
 	}
 	return len(d.Successor.Objects) == 0 || d.Successor.Objects[0].ID.Cluster != d.Object.ID.Cluster
 }
+
+func (d decision) prunesWithLiveSpec() bool { return !d.owner.Suspended && d.prunes(d.owner) }
 
 // prunes reports whether an owner, as one revision has it, would prune the live object.
 func (d decision) prunes(owner *repograph.Owner) bool {

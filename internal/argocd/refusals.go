@@ -10,7 +10,6 @@ import (
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/internal/schema"
-	"github.com/gitopsvet/gitopsvet/internal/suggest"
 	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -91,24 +90,6 @@ func matchesNamespace(patterns []string, namespace string) bool {
 	})
 }
 
-// unfilled matches what a template leaves for a parameter that it does not have.
-var unfilled = regexp.MustCompile(`\{\{.*?\}\}|<no value>`)
-
-// fault says why no cluster can match a destination, and in which of its fields. The message is empty if one may.
-func (d destination) fault() (message, field string) {
-	switch {
-	case unknown.Has(d.Name + d.Server):
-		return "", ""
-	case d.Name != "" && d.Server != "":
-		return "its destination has both a name and a server", "name"
-	case unfilled.MatchString(d.Name):
-		return "no cluster is named " + d.Name, "name"
-	case unfilled.MatchString(d.Server):
-		return "no cluster has the server " + d.Server, "server"
-	}
-	return "", ""
-}
-
 // checkManagedNamespace refuses an Application whose Namespace, which each sync applies first, the API server does not take.
 func (r *renderer) checkManagedNamespace(spec *appSpec) {
 	metadata := spec.SyncPolicy.ManagedNamespaceMetadata
@@ -124,75 +105,6 @@ func (r *renderer) checkManagedNamespace(spec *appSpec) {
 			}, repograph.Assumption{})
 		}
 	}
-}
-
-// checkDestination refuses an Application whose destination is no cluster of its Argo CD.
-func (r *renderer) checkDestination(d destination) {
-	if r.live == nil || r.owner.Object.Manifest.Inferred != repograph.NotInferred {
-		return
-	}
-	if message, field := d.fault(); message != "" {
-		r.refuse(repograph.Failure{Message: message, Field: "spec.destination." + field, Help: destinationHelp}, repograph.Assumption{})
-		return
-	}
-	createsNamespace := appOf(r.owner.Object.Manifest).SyncPolicy.SyncOptions.has("CreateNamespace=true")
-	if isSet(r.owner.Parent()) && createsNamespace && unfilled.MatchString(d.Namespace) {
-		r.refuse(repograph.Failure{
-			Message: "no namespace can be named " + d.Namespace, Field: "spec.destination.namespace", Help: "correct the parameter",
-		}, repograph.Assumption{})
-	}
-	field, written := "server", strings.TrimSuffix(d.Server, "/")
-	if written == "" {
-		field, written = "name", d.Name
-	}
-	if written == "" || written == localName || written == localServer || unknown.Has(written) {
-		return
-	}
-	known := []string{localName, localServer}
-	for _, c := range r.registered() {
-		known = append(known, c.name, c.server)
-	}
-	if slices.Contains(known, written) || field == "server" && slices.ContainsFunc(known, unknown.Has) {
-		return
-	}
-	meant := misspeltCluster(written, known)
-	if meant == "" && !r.knowsAllClusters() {
-		return
-	}
-	help := "correct it, or register the cluster"
-	if meant != "" {
-		help = "did you mean " + meant + "? Otherwise register the cluster"
-	}
-	r.refuse(repograph.Failure{
-		Message: fmt.Sprintf("no cluster has the %s %s", field, written), Field: "spec.destination." + field, Help: help,
-	}, repograph.Assumption{
-		Kind: repograph.AssumedCluster, Subject: written, Message: "no such cluster is registered outside git",
-		Evidence: "neither git, the config nor an import has it", Config: "clusters: [{name: NAME, server: URL}]",
-	})
-}
-
-const destinationHelp = "give the name or the server of a cluster that Argo CD knows, and check the spelling of each parameter"
-
-var digits = regexp.MustCompile(`\d+`)
-
-// misspeltCluster returns the known name or server that another one is a slip for, or "". Clusters are often numbered
-// or lettered, so only Argo CD's own may differ in more than one letter that is left out, added or swapped.
-func misspeltCluster(written string, known []string) string {
-	if "https://"+written == localServer || written == strings.Replace(localServer, "https", "http", 1) {
-		return localServer
-	}
-	if own := suggest.Nearest(written, []string{localName, localServer}); own != "" {
-		return own
-	}
-	meant := suggest.Nearest(written, known)
-	if meant == "" || digits.ReplaceAllString(written, "") == digits.ReplaceAllString(meant, "") || suggest.Distance(written, meant) > 1 {
-		return ""
-	}
-	isSwap := slices.Equal(slices.Sorted(slices.Values([]rune(written))), slices.Sorted(slices.Values([]rune(meant))))
-	if len(written) == len(meant) && !isSwap {
-		return ""
-	}
-	return meant
 }
 
 // checkLentRevisions refuses a chart that borrows files from two revisions of one repository, or from

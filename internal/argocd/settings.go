@@ -20,6 +20,7 @@ const (
 // The keys of the settings that decide what Argo CD does. Those that end in a dot are followed by a kind.
 const (
 	buildOptionsSetting   = "kustomize.buildOptions"
+	inClusterSetting      = "cluster.inClusterEnabled"
 	customizationsSetting = "resource.customizations"
 	ignoreSetting         = customizationsSetting + ".ignoreDifferences."
 	healthSetting         = customizationsSetting + ".health."

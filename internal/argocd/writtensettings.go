@@ -33,12 +33,12 @@ var flagSettings = map[string]string{
 
 // settingWords has a part of everything that settingSearch looks for.
 var settingWords = []string{
-	buildOptionsSetting, customizationsSetting, appNamespacesSetting, "applicationsetcontroller.", "argocd-cm", "ArgoCD",
+	buildOptionsSetting, inClusterSetting, customizationsSetting, appNamespacesSetting, "applicationsetcontroller.", "argocd-cm", "ArgoCD",
 	"ARGOCD_APPLICATION", "--application", "--enable-new-git", `"configs":`, "configs:",
 }
 
 func isSettingKey(key string) bool {
-	plain := []string{appNamespacesSetting, setNamespacesSetting, newGlobbingSetting, policySetting, policyOverrideSetting}
+	plain := []string{inClusterSetting, appNamespacesSetting, setNamespacesSetting, newGlobbingSetting, policySetting, policyOverrideSetting}
 	return slices.Contains(plain, key) || strings.HasPrefix(key, buildOptionsSetting) || strings.HasPrefix(key, customizationsSetting)
 }
 

@@ -139,7 +139,7 @@ func addFindings(parts []NotChecked, findings []Finding) []NotChecked {
 		case f.Hedged:
 			parts = append(parts, part)
 		case !f.Unchecked && f.Question.Message != "":
-			part.Obstacle = OpenQuestion
+			part.Obstacle, part.Remedy = OpenQuestion, ""
 			part.Reason = fmt.Sprintf("%s is an error if %s", f.Rule, f.Question.Message)
 			if f.Question.Config != "" {
 				part.Remedy = "if so, add `" + f.Question.Config + "` to .gitopsvet.yaml"

@@ -23,6 +23,9 @@ type Controller interface {
 	Render(ctx context.Context, rev *Revision, live Live, owner *repograph.Owner) Output
 	// Decide says what an owner does to one of its base objects.
 	Decide(Handover) Verdict
+	// DecideLeft is Decide for an object that an owner left in the cluster when it was deleted, before head was written.
+	// Only an owner of head can delete it now.
+	DecideLeft(Handover) Verdict
 	// Review adds what it has to say about a finished graph. Deletion tells what deleting an object would take.
 	Review(g *repograph.Graph, review *repograph.Review, deletion func(*repograph.Object) repograph.Fates)
 }

@@ -62,6 +62,14 @@ func (*Flux) Decide(h controller.Handover) controller.Verdict {
 	return decideKustomization(h)
 }
 
+// DecideLeft is for a Helm release. A Kustomization or ResourceSet starts with an empty inventory, whatever its name.
+func (*Flux) DecideLeft(h controller.Handover) controller.Verdict {
+	if h.Object.Owner.ID.GroupKind() != repograph.HelmRelease {
+		return controller.Verdict{}
+	}
+	return upgradeByHeir(h)
+}
+
 // Reinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
 func (*Flux) Reinstall(base, head *repograph.Graph, id repograph.ID) (repograph.Reinstall, bool) {
 	if id.GroupKind() != repograph.HelmRelease {

@@ -87,7 +87,7 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 	out := controller.Output{Cluster: spec.KubeConfig.cluster(owner.ID), Namespace: spec.target(owner.ID).namespace, Handle: spec.handle}
 	out.Owner = repograph.Owner{
 		Prunes: true, Guard: helmKeepMarker, ReplaceJob: upgradeHook, References: spec.references(live, owner.ID),
-		Manual: spec.Suspend, Suspended: spec.Suspend, HowToStop: suspendFirst,
+		Manual: spec.Suspend, Suspended: spec.Suspend, HowToStop: suspendFirst, ReleaseName: spec.ReleaseName,
 		RefusesOCILinks: true, // source-controller downloads from an HTTP repository with its HTTP client alone
 	}
 	r, source, unusable := spec.recipe(rev, live, owner)

@@ -167,8 +167,7 @@ func dropped(h controller.Handover, by *repograph.Owner, format string) controll
 	if verdict.Action != controller.Delete || h.Next == nil || h.Next.Owner.ID == by.ID {
 		return verdict
 	}
-	// A Kustomization applies its other objects before its HelmReleases. A new chart does not wait for it.
-	isAppliedFirst := by.Parent() != nil && by.Parent().ID == h.Next.Owner.ID && !h.Stale().Drops(h.Object.ID)
+	isAppliedFirst := isAppliedBeforeUpgrade(h, by)
 	switch getsKeep := hasKeep(h.Next) && skipMarker(h.Next.Manifest) == ""; {
 	case getsKeep && isAppliedFirst:
 		return controller.Verdict{}
@@ -178,6 +177,28 @@ func dropped(h controller.Handover, by *repograph.Owner, format string) controll
 		verdict.Remedy = fmt.Sprintf("give its new manifest `%s`, which Flux applies before the upgrade starts", helm.Keep)
 	}
 	return verdict
+}
+
+// isAppliedBeforeUpgrade reports whether the new owner of an object applies it before a release can upgrade. Whatever starts
+// the upgrade must come from that owner, which applies its HelmReleases last, or from one that waits for it. A new chart waits for nothing.
+func isAppliedBeforeUpgrade(h controller.Handover, release *repograph.Owner) bool {
+	if h.Stale().Drops(h.Object.ID) {
+		return false
+	}
+	inputs, adopter := []repograph.ID{release.ID}, h.Next.Owner.ID
+	for _, reference := range release.References {
+		if reference.Role != repograph.DependsOn {
+			inputs = append(inputs, reference.Target)
+		}
+	}
+	return !slices.ContainsFunc(inputs, func(id repograph.ID) bool {
+		was, is := h.Base.Object(id), h.Head.Object(id)
+		if was == is || was != nil && is != nil && was.Manifest.Equal(is.Manifest) {
+			return false
+		}
+		bringer := cmp.Or(is, was).Owner
+		return bringer == nil || bringer.ID != adopter && !waitsInEach(bringer.ID, adopter, h.Base, h.Head)
+	})
 }
 
 func removed(h controller.Handover, why repograph.Evidence, isKept bool) controller.Verdict {

@@ -248,9 +248,12 @@ func (h handover) adoptedBefore(pruner *repograph.Owner, graphs ...*repograph.Gr
 	if adopter.GroupKind() == kustomizationKind && specOf(h.Next.Owner.Object.Manifest).Suspend {
 		return false
 	}
-	return adopter == pruner.ID || !slices.ContainsFunc(graphs, func(g *repograph.Graph) bool {
-		return !waitsFor(g, pruner.ID, adopter, true)
-	})
+	return adopter == pruner.ID || waitsInEach(pruner.ID, adopter, graphs...)
+}
+
+// waitsInEach reports whether one Kustomization applies a commit only after another has, in each of the graphs.
+func waitsInEach(waiter, target repograph.ID, graphs ...*repograph.Graph) bool {
+	return !slices.ContainsFunc(graphs, func(g *repograph.Graph) bool { return !waitsFor(g, waiter, target, true) })
 }
 
 // waitsFor reports whether one Kustomization depends on another, directly or not. With sameRevision

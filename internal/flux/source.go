@@ -22,6 +22,7 @@ type sourceSpec struct {
 	Ignore         string     `json:"ignore"`
 	SparseCheckout []string   `json:"sparseCheckout"`
 	Include        []struct{} `json:"include"`
+	Suspend        bool       `json:"suspend"`
 }
 
 type gitRef struct {
@@ -60,6 +61,8 @@ type artifact struct {
 	location controller.Location
 	// pin is the other ref or repository that the files come from.
 	pin string
+	// suspended names the source if it fetches no new commit of this branch.
+	suspended repograph.ID
 	// lacks says what is missing from the files, if they are not the whole artifact.
 	lacks string
 	// downloads holds the other repository, if the files come from one.
@@ -113,6 +116,7 @@ func (a artifact) explain(failure *repograph.Failure) *repograph.Failure {
 // describe records where an owner's files come from. Dir is the directory that it reads in the artifact.
 func (a artifact) describe(owner *repograph.Owner, dir string) {
 	owner.Pin, owner.Assumptions, owner.Downloads = a.pin, a.location.Assumptions, a.downloads
+	owner.SuspendedSource = a.suspended
 	if a.location.Revision != nil {
 		owner.Paths = []string{a.location.Path(controller.LiteralDir(dir))}
 	}
@@ -204,6 +208,9 @@ func localArtifact(rev *controller.Revision, id repograph.ID, top string, spec s
 		if pinned {
 			a.pin = cmp.Or(spec.Ref.String(), rev.DefaultBranch)
 		}
+	}
+	if spec.Suspend && a.pin == "" {
+		a.suspended = id
 	}
 	if len(spec.Include) > 0 {
 		a.lacks = "the repositories that its source includes"

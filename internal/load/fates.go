@@ -32,9 +32,11 @@ type decider struct {
 	// delays has the owners that do not run head yet, and waiting the losses that come only once they do.
 	delays  map[repograph.ID]delay
 	waiting map[*repograph.Fate]repograph.Assumption
+	// gone has the owners of base that were deleted before head was written. It is empty unless base is an earlier commit.
+	gone map[repograph.ID]bool
 }
 
-func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base, head *side) {
+func (l *Loader) newDecider(ctx context.Context, change *repograph.Change, base, head *side) *decider {
 	d := &decider{
 		Loader: l, change: change, pending: slices.Clone(change.Base.Owners),
 		fates: map[repograph.ID]*repograph.Fate{}, stale: map[*repograph.Owner]func() *controller.Rendering{},
@@ -54,6 +56,11 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 	for _, root := range head.layout.Roots {
 		d.headClusters[root.Cluster] = true
 	}
+	return d
+}
+
+func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base, head *side) {
+	d := l.newDecider(ctx, change, base, head)
 	d.findDelays()
 	d.decidePending()
 	d.decideTakenObjects()

@@ -129,6 +129,9 @@ func (d *decider) ask(question controller.Handover) controller.Verdict {
 	if !d.headClusters[owner.Root().ID.Cluster] {
 		return controller.Verdict{} // a cluster that leaves git is taken to be retired with it
 	}
+	if d.gone[owner.ID] {
+		return d.Controllers.For(owner.ID.GroupKind()).DecideLeft(question)
+	}
 	return d.Controllers.For(owner.ID.GroupKind()).Decide(question)
 }
 
@@ -202,12 +205,18 @@ func (d *decider) staleOf(owner *repograph.Owner) func() *controller.Rendering {
 
 func (d *decider) rendering(base, later *repograph.Owner) *controller.Rendering {
 	r := controller.NewRendering(base, later)
-	if d.cannotApply(later) && !d.cannotApply(base) {
+	if cannotApply(d.change.Head, later) && !cannotApply(d.change.Head, base) {
 		r.Block()
 	}
 	return r
 }
 
-func (d *decider) cannotApply(owner *repograph.Owner) bool {
-	return slices.ContainsFunc(owner.Undefined, failsBuild) || slices.ContainsFunc(owner.Objects, d.change.Head.LacksNamespace)
+// cannotApply reports whether an owner renders, and its controller applies none of it.
+func cannotApply(g *repograph.Graph, owner *repograph.Owner) bool {
+	return slices.ContainsFunc(owner.Undefined, failsBuild) || slices.ContainsFunc(owner.Objects, g.LacksNamespace)
+}
+
+// fails reports whether an owner applies and prunes nothing, for a fault in what it renders.
+func fails(g *repograph.Graph, owner *repograph.Owner) bool {
+	return owner.Failure != nil || cannotApply(g, owner)
 }

@@ -31,6 +31,7 @@ type history struct {
 type earlier struct {
 	Graph  *repograph.Graph
 	Commit repograph.Commit
+	side   *side
 	// render renders an owner of another graph on its files.
 	render func(owner *repograph.Owner, in *repograph.Graph) *repograph.Owner
 }
@@ -68,9 +69,10 @@ func (l *Loader) renderBefore(ctx context.Context, commit string) *earlier {
 }
 
 func (l *Loader) renderEarlier(ctx context.Context, files *tree.Tree) *earlier {
-	walker := l.walk(ctx, l.revision(files))
-	return &earlier{Graph: walker.Graph(), render: func(owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
-		return walker.RenderStale(ctx, owner, in)
+	then := &side{rev: l.revision(files)}
+	then.Walker = l.walk(ctx, then.rev)
+	return &earlier{Graph: then.Graph(), side: then, render: func(owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
+		return then.RenderStale(ctx, owner, in)
 	}}
 }
 
@@ -93,7 +95,7 @@ func (h *history) earlier(commits []repograph.Commit) iter.Seq[earlier] {
 	return func(yield func(earlier) bool) {
 		for _, commit := range commits {
 			revision := h.before(commit.ID)
-			if revision == nil || !yield(earlier{revision.Graph, commit, revision.render}) {
+			if revision == nil || !yield(earlier{revision.Graph, commit, revision.side, revision.render}) {
 				return
 			}
 		}

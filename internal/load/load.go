@@ -79,6 +79,7 @@ func (l *Loader) Compare(ctx context.Context, baseFiles, headFiles *tree.Tree) *
 	downloads.FindMissing(change, baseFiles, headFiles, l.Downloads)
 	markLosses(change)
 	change.Reverts = l.findReverts(past, change, baseFiles, headFiles)
+	change.Endangered = l.findEndangered(ctx, past, change, base, head)
 	change.Reinstalls = l.findReinstalls(change)
 	change.Lockouts, change.Late = l.findLockouts(change), l.findLate(change)
 	change.Unconfirmed = remarksOf(l, controller.Confirmer.Unconfirmed, change)

@@ -15,15 +15,15 @@ type delay struct {
 	until   repograph.Assumption
 }
 
-// findDelays finds the owners that are suspended or wait for one that is, that do not get their new spec, or whose chart
-// is not packaged again. It notes in the change which objects wait for them.
+// findDelays finds the owners that are suspended or wait for one that is, or that do not get their new spec, files or
+// chart. It notes in the change which objects wait for them.
 func (d *decider) findDelays() {
 	d.delays, d.change.Postponed = map[repograph.ID]delay{}, map[repograph.ID]repograph.Assumption{}
 	d.change.Woken, d.change.Idle = map[repograph.ID]bool{}, map[repograph.ID]repograph.Assumption{}
 	for _, after := range d.change.Head.Owners { // parents first, since they hold back their children's specs
 		before := d.change.Base.Owner(after.ID)
 		if holder := holderOf(d.Controllers, d.change.Head, after); holder != nil {
-			d.change.Idle[after.ID] = awaitingResume(holder)
+			d.change.Idle[after.ID] = awaitingResume(holder.ID)
 		}
 		if found, isDelayed := d.delayOf(before, after); isDelayed {
 			d.delays[after.ID] = found
@@ -37,6 +37,9 @@ func (d *decider) findDelays() {
 func (d *decider) wakes(before, after *repograph.Owner) bool {
 	if holderOf(d.Controllers, d.change.Base, before) != nil {
 		return holderOf(d.Controllers, d.change.Head, after) == nil
+	}
+	if hasSuspendedSource(before) {
+		return !keepsOldFiles(before, after)
 	}
 	return before.WaitsForVersion && before.Failure != nil && before.ChartVersion != after.ChartVersion
 }
@@ -52,9 +55,11 @@ func (d *decider) delayOf(before, after *repograph.Owner) (delay, bool) {
 	case lacksNewSpec:
 		return delay{d.staleOf(before)().Owner, until}, true
 	case holder != nil && (before == nil || holderOf(d.Controllers, d.change.Base, before) != nil) && d.staysSuspended(holder):
-		return delay{before, awaitingResume(holder)}, true
+		return delay{before, awaitingResume(holder.ID)}, true
+	case keepsOldFiles(before, after):
+		return delay{d.renderAtBase(after), awaitingResume(after.SuspendedSource)}, true
 	case before != nil && d.change.KeepsOldChart(before, after):
-		until = awaiting(after, "gets a new version of its chart", "the version in Chart.yaml stays the same")
+		until = awaiting(after.ID, "gets a new version of its chart", "the version in Chart.yaml stays the same")
 		return delay{d.renderAtBase(after), until}, true
 	}
 	return delay{}, false
@@ -77,14 +82,22 @@ func (d *decider) staysSuspended(owner *repograph.Owner) bool {
 	return before == nil || before.Suspended
 }
 
-func awaitingResume(owner *repograph.Owner) repograph.Assumption {
-	return awaiting(owner, "is resumed", "it is suspended")
+// hasSuspendedSource reports whether an owner's source fetches no new commit. The owner may be nil.
+func hasSuspendedSource(owner *repograph.Owner) bool {
+	return owner != nil && owner.SuspendedSource != repograph.ID{}
 }
 
-func awaiting(owner *repograph.Owner, event, evidence string) repograph.Assumption {
-	return repograph.Assumption{
-		Kind: repograph.AssumedSetting, Subject: owner.ID.String(), Message: owner.ID.Title() + " " + event, Evidence: evidence,
-	}
+// keepsOldFiles reports whether an owner reads the same suspended source in both revisions.
+func keepsOldFiles(before, after *repograph.Owner) bool {
+	return hasSuspendedSource(before) && after != nil && after.SuspendedSource == before.SuspendedSource
+}
+
+func awaitingResume(suspended repograph.ID) repograph.Assumption {
+	return awaiting(suspended, "is resumed", "it is suspended")
+}
+
+func awaiting(id repograph.ID, event, evidence string) repograph.Assumption {
+	return repograph.Assumption{Kind: repograph.AssumedSetting, Subject: id.String(), Message: id.Title() + " " + event, Evidence: evidence}
 }
 
 // postpone notes the objects of an owner that head changes, and that stay as they are for now.

@@ -35,7 +35,7 @@ func (w *Walker) render(ctx context.Context, object *repograph.Object, root cont
 	owner.Undefined, owner.Gaps, owner.Failure = out.Undefined, out.Gaps, out.Failure
 	owner.ChartVersion, owner.InstallFailure, owner.UpgradeFailure = out.ChartVersion, out.InstallFailure, out.UpgradeFailure
 	owner.ChartValues = w.withText(out.ChartValues, out.Inputs)
-	owner.PossibleFailure, owner.UnknownValues = out.PossibleFailure, out.UnknownValues
+	owner.PossibleFailure, owner.UnknownValues, owner.PassedOver = out.PossibleFailure, out.UnknownValues, out.PassedOver
 	owner.Assumptions = slices.Concat(root.Assumptions, out.Owner.Assumptions, out.Assumptions)
 	if out.Cluster == "" {
 		out.Cluster = owner.ID.Cluster

@@ -2,6 +2,7 @@
 package dependencycycle
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func run(pass *lint.Pass) {
 		}
 		for _, member := range members {
 			d.Subjects = append(d.Subjects, member.ID)
+			d.RestsOn = cmp.Or(d.RestsOn, pass.Change.Idle[member.ID])
 		}
 		names := []string{loop[0].from.ID.Short()}
 		for i, step := range loop[:min(len(loop), maxShown)] {

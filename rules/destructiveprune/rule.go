@@ -28,6 +28,9 @@ type deletions struct {
 }
 
 func run(pass *lint.Pass) {
+	for _, endangered := range pass.Change.Endangered {
+		pass.Report(wordEndangered(endangered))
+	}
 	r := &deletions{Pass: pass, head: refs.NewIndex(pass.Graph)}
 	_, gone := loss.Split(pass.Change.Fates)
 	for _, set := range emptiedSets(pass.Change) {

@@ -48,6 +48,22 @@ func (r *deletions) message(fates repograph.Fates) string {
 	return fmt.Sprintf("%s %s be deleted%s; %s", worst.Object.ID.Title(), verb, loss.Others(fates), effect)
 }
 
+func wordEndangered(e repograph.Endangered) lint.Diagnostic {
+	verb := "will"
+	if e.MayStay {
+		verb = "can"
+	}
+	return lint.Diagnostic{
+		At: e.Why.At, Subjects: []repograph.ID{e.Object}, SayMeant: []repograph.ID{e.Object}, Cause: e.LeftBy.ID + " " + e.Why.Message,
+		Message: fmt.Sprintf("%s, which %s left in the cluster, %s be deleted: %s", e.Object.Title(), e.LeftBy, verb, e.Why.Message),
+		Help:    "if not, first put it back in git",
+		RestsOn: repograph.Assumption{
+			Kind: repograph.AssumedObject, Subject: e.Object.String(), Message: e.Object.Title() + " is still in the cluster",
+			Evidence: fmt.Sprintf("it left git in %s, and nothing deleted it", e.LeftBy),
+		},
+	}
+}
+
 // causesOf returns the objects whose deletion starts the cascades.
 func causesOf(fates repograph.Fates) []repograph.ID {
 	var causes []repograph.ID

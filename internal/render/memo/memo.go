@@ -50,6 +50,8 @@ type Build struct {
 	MadeUnknown bool
 	// Repeated names the objects that it gave more than once, without their cluster.
 	Repeated []repograph.ID
+	// PassedOver is as in repograph.Owner.
+	PassedOver []string
 	// NeededFlags are the flags without which the real program would fail.
 	NeededFlags []NeededFlag
 }
