@@ -238,7 +238,7 @@ func manualSync(app object) fields {
 // That is so if its sync options are untried, or if it has something to apply and is not automated.
 // The first step must be deployed whole, so there an automated one that has lost a race gets that sync too.
 func awaitsPerson(t *Trial, app object) bool {
-	if app.terminating() || app.has("operation") {
+	if app.terminating() || app.has("operation") || isSkipped(app) {
 		return false
 	}
 	isBehind := hasWorkToApply(app) && (!isAutomated(app) || t.isFirstStep())

@@ -53,6 +53,9 @@ func readProject(v *view, project object) status {
 }
 
 func readApplication(v *view, app object) status {
+	if isSkipped(app) {
+		return status{suspended: true}
+	}
 	s := status{
 		activity: applicationActivity(v, app), failure: applicationFailure(app), generatedBy: generatorOf(app), differs: hasWorkToApply(app),
 	}
@@ -127,6 +130,10 @@ func applicationFailure(app object) string {
 
 func awaitsRetry(app object) bool {
 	return app.text("status.operationState.phase") == "Running" && app.has("status.operationState.finishedAt")
+}
+
+func isSkipped(app object) bool {
+	return app.GetAnnotations()["argocd.argoproj.io/skip-reconcile"] == "true"
 }
 
 func isAutomated(app object) bool {

@@ -35,6 +35,7 @@ func TestStatusOfArgoCD(t *testing.T) {
 		{app + "status: {" + synced + "}", idle, "", ""},
 		{app + "status: {}", busy, "", ""},
 		{app + "metadata: {annotations: {argocd.argoproj.io/refresh: normal}}, status: {" + synced + "}", busy, "", ""},
+		{app + `metadata: {annotations: {argocd.argoproj.io/skip-reconcile: "true"}}, status: {}`, idle, "", ""},
 		{app + "operation: {}, status: {" + behind + "}", busy, "", ""},
 		{app + "operation: {}, status: {" + behind + ", operationState: {phase: Running, finishedAt: now}}", waiting, "", ""},
 		{app + "operation: {}, status: {" + behind + ", " + running + "}", waiting, "", "syncing: Waiting for x"},
