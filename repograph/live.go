@@ -59,6 +59,11 @@ type Endangered struct {
 	MayStay bool
 }
 
+// StillInCluster returns the guess that nobody has deleted an object which left git.
+func StillInCluster(id ID, evidence string) Assumption {
+	return Assumption{Kind: AssumedObject, Subject: id.String(), Message: id.Title() + " is still in the cluster", Evidence: evidence}
+}
+
 // Recalled says why a base object is taken from an earlier commit: the files of base never reached the cluster.
 type Recalled struct {
 	Why string

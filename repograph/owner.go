@@ -14,6 +14,8 @@ type Owner struct {
 	Assumed bool
 	// Prunes reports whether an object that leaves it is deleted without anyone asking.
 	Prunes bool
+	// PausesPruning is set for an owner that prunes, and that leaves every object alone as long as its spec or its files are as they are.
+	PausesPruning bool
 	// NeverUpdates is set for an owner that leaves an object as it is, once it has it.
 	NeverUpdates bool
 	// Decrypts reports whether it is set up to decrypt SOPS documents.

@@ -25,8 +25,12 @@ func (r *renderer) application() controller.Output {
 	r.checkLentRevisions(spec.sources())
 	objects := r.handler(spec)
 	r.learned.GuardsAll = objects.option(&repograph.Manifest{}, "Delete") == "false"
+	build := r.sources(spec)
+	guardsByDefault := slices.Contains([]string{"false", "confirm"}, objects.option(&repograph.Manifest{}, "Prune"))
+	isEmpty := len(build.Manifests) == 0 && len(build.Gaps) == 0 && build.Failure == nil
+	r.learned.PausesPruning = spec.prunes() && (guardsByDefault || isEmpty && !spec.SyncPolicy.Automated.AllowEmpty)
 	return controller.Output{
-		Build:             r.sources(spec),
+		Build:             build,
 		Cluster:           r.clusterOf(spec.Destination),
 		Namespace:         spec.Destination.Namespace,
 		ReachesAnyCluster: unknown.Has(spec.Destination.Name + spec.Destination.Server),

@@ -36,13 +36,11 @@ func (h *history) recall(change *repograph.Change, controllers controller.All) m
 			found = h.lastBuilt(before)
 		case before.WaitsForVersion && (sparesData[before] || losesNamespace || after != nil && after.ChartVersion != before.ChartVersion):
 			found = h.lastPackaged(change, before)
-		case !before.TracksOrphans || before.Prunes || before.Failure != nil:
-		case fate.Outcome.Lost() && !fate.SparesObjects:
-			found = h.withOrphans(change, before, "nothing was pruned", true)
-		case after != nil && after.Prunes:
-			found = h.withOrphans(change, before, "nothing was pruned", false)
-		case losesNamespace:
-			found = h.withOrphans(change, before, "nothing was pruned", true)
+		case !before.TracksOrphans || before.Failure != nil:
+		case after != nil && isPruning(after) && !isPruning(before):
+			found = h.withOrphans(change, before, "it was not pruned", false)
+		case fate.Outcome.Lost() && !fate.SparesObjects, losesNamespace:
+			found = h.withOrphans(change, before, "it was not pruned", true)
 		}
 		if found != nil {
 			recollections[before.ID] = found

@@ -57,10 +57,7 @@ func wordEndangered(e repograph.Endangered) lint.Diagnostic {
 		At: e.Why.At, Subjects: []repograph.ID{e.Object}, SayMeant: []repograph.ID{e.Object}, Cause: e.LeftBy.ID + " " + e.Why.Message,
 		Message: fmt.Sprintf("%s, which %s left in the cluster, %s be deleted: %s", e.Object.Title(), e.LeftBy, verb, e.Why.Message),
 		Help:    "if not, first put it back in git",
-		RestsOn: repograph.Assumption{
-			Kind: repograph.AssumedObject, Subject: e.Object.String(), Message: e.Object.Title() + " is still in the cluster",
-			Evidence: fmt.Sprintf("it left git in %s, and nothing deleted it", e.LeftBy),
-		},
+		RestsOn: repograph.StillInCluster(e.Object, fmt.Sprintf("it left git in %s, and nothing deleted it", e.LeftBy)),
 	}
 }
 
