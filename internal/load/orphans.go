@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
 	"github.com/gitopsvet/gitopsvet/internal/input/tree"
@@ -21,8 +22,10 @@ func isPruning(owner *repograph.Owner) bool {
 // withOrphans returns an owner's objects, and those that left it in recent commits without being pruned.
 // It returns nil if there are none of those.
 func (h *history) withOrphans(change *repograph.Change, owner *repograph.Owner, because string, isDoubtful bool) *walk.Recollection {
+	// Once the owner has pruned, only what had a guard can be left.
 	hasPruned := owner.TracksOrphans && isPruning(owner)
-	if hasPruned && !h.mayHaveGuarded(owner) {
+	mayHaveGuarded := sync.OnceValue(func() bool { return owner.TracksOrphans && h.mayHaveGuarded(owner) })
+	if hasPruned && !mayHaveGuarded() {
 		return nil
 	}
 	var orphans []*repograph.Object
@@ -34,7 +37,8 @@ func (h *history) withOrphans(change *repograph.Change, owner *repograph.Owner, 
 		}
 		// A commit that turns pruning off can still be pruned by the old spec. One that pauses it can't.
 		wasPruned := hasPruned || isPruning(then) && !owner.PausesPruning
-		if hasPruned = hasPruned || isPruning(then); wasPruned && !owner.TracksOrphans {
+		hasPruned = hasPruned || isPruning(then)
+		if wasPruned && !mayHaveGuarded() {
 			break
 		}
 		for _, object := range then.Objects {

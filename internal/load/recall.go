@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -9,8 +8,7 @@ import (
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
-// recall finds the base owners whose live objects are not those that the files of base give. It looks only
-// where the change brings that to bear, since each look costs some renders.
+// recall finds the base owners whose live objects are not those that the files of base give.
 func (h *history) recall(change *repograph.Change, controllers controller.All) map[repograph.ID]*walk.Recollection {
 	fates := map[repograph.ID]*repograph.Fate{}
 	sparesData := map[*repograph.Owner]bool{}
@@ -20,33 +18,56 @@ func (h *history) recall(change *repograph.Change, controllers controller.All) m
 			sparesData[fate.Object.Owner] = true
 		}
 	}
+	isLost := func(id repograph.ID) bool { return fates[id] != nil && fates[id].Outcome.Lost() }
 	recollections := map[repograph.ID]*walk.Recollection{}
 	for _, before := range change.Base.Owners {
-		after, fate := change.Head.Owner(before.ID), cmp.Or(fates[before.ID], &repograph.Fate{})
-		losesNamespace := slices.ContainsFunc(namespacesOf(before), func(id repograph.ID) bool {
-			return fates[id] != nil && fates[id].Outcome.Lost()
-		})
-		var found *walk.Recollection
-		switch holder := holderOf(controllers, change.Base, before); {
-		case holder != nil && (fate.Outcome.Lost() || losesNamespace || after != nil && holderOf(controllers, change.Head, after) == nil):
-			found = h.lastRun(change, controllers, before, holder)
-		case hasSuspendedSource(before) && (fate.Outcome.Lost() || losesNamespace || after != nil && !keepsOldFiles(before, after)):
-			found = h.lastFetched(change, before)
-		case fails(change.Base, before) && (fate.Outcome.Lost() || after != nil && !fails(change.Head, after)):
-			found = h.lastBuilt(before)
-		case before.WaitsForVersion && (sparesData[before] || losesNamespace || after != nil && after.ChartVersion != before.ChartVersion):
-			found = h.lastPackaged(change, before)
-		case !before.TracksOrphans || before.Failure != nil:
-		case after != nil && isPruning(after) && !isPruning(before):
-			found = h.withOrphans(change, before, "it was not pruned", false)
-		case fate.Outcome.Lost() && !fate.SparesObjects, losesNamespace:
-			found = h.withOrphans(change, before, "it was not pruned", true)
+		e := effect{
+			before: before, after: change.Head.Owner(before.ID),
+			isDeleted: isLost(before.ID), cascades: isLost(before.ID) && !fates[before.ID].SparesObjects,
+			losesNamespace: slices.ContainsFunc(namespacesOf(before), isLost), sparesData: sparesData[before],
 		}
-		if found != nil {
+		if found := h.recallOwner(change, controllers, e); found != nil {
 			recollections[before.ID] = found
 		}
 	}
 	return recollections
+}
+
+// effect is what a change does to one base owner, going by the files of base.
+type effect struct {
+	// after is nil if head lacks the owner.
+	before, after       *repograph.Owner
+	isDeleted, cascades bool
+	// losesNamespace is set if a Namespace goes in which it has objects, and sparesData if it leaves data behind.
+	losesNamespace, sparesData bool
+}
+
+// recallOwner returns what an owner has in the cluster, or nil if that is what base gives. It looks only where the change
+// brings the difference to bear, since each look costs some renders.
+func (h *history) recallOwner(change *repograph.Change, controllers controller.All, e effect) *walk.Recollection {
+	before, after, stays := e.before, e.after, e.after != nil
+	holder := holderOf(controllers, change.Base, before)
+	isResumed := stays && holderOf(controllers, change.Head, after) == nil
+	getsNewFiles := stays && !keepsOldFiles(before, after)
+	isRepaired := func() bool { return stays && !fails(change.Head, after) }
+	getsNewVersion := stays && after.ChartVersion != before.ChartVersion
+	switch {
+	case holder != nil && (isResumed || e.isDeleted || e.losesNamespace):
+		return h.lastRun(change, controllers, before, holder)
+	case hasSuspendedSource(before) && (getsNewFiles || e.isDeleted || e.losesNamespace):
+		return h.lastFetched(change, before)
+	case fails(change.Base, before) && (isRepaired() || e.isDeleted):
+		return h.lastBuilt(before)
+	case before.WaitsForVersion && (getsNewVersion || e.sparesData || e.losesNamespace):
+		return h.lastPackaged(change, before)
+	case !before.TracksOrphans || before.Failure != nil:
+		return nil
+	case stays && isPruning(after) && !isPruning(before):
+		return h.withOrphans(change, before, "it was not pruned", false)
+	case e.cascades || e.losesNamespace:
+		return h.withOrphans(change, before, "it was not pruned", true)
+	}
+	return nil
 }
 
 // namespacesOf returns the Namespaces that an owner applies objects in.
