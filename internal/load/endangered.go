@@ -8,7 +8,7 @@ import (
 )
 
 // This file finds what a change does to the objects that left git before base, and stayed in the cluster. Their owner may
-// still run, a new one may inherit them, and their Namespace may go. A person may also have cleared them away since,
+// still run, a new one may inherit them, and their Namespace or CRD may go. A person may also have cleared them away since,
 // so none of this is a fate.
 
 // findEndangered returns the data that the change deletes if it is still in the cluster.
@@ -19,7 +19,8 @@ func (l *Loader) findEndangered(ctx context.Context, past *history, change *repo
 		untilBase := &repograph.Change{Base: then.Graph, Head: change.Base}
 		l.decideFates(ctx, untilBase, then.side, base)
 		untilHead := &repograph.Change{Base: then.Graph, Head: change.Head}
-		l.newDecider(ctx, untilHead, then.side, head).decideRetired(retiredOwners(untilBase), lostNamespaces(change))
+		d := l.newDecider(ctx, untilHead, then.side, head)
+		d.decideRetired(retiredOwners(untilBase), lostOfKind(change, repograph.Namespace, repograph.CRD))
 		markLosses(untilHead)
 		for _, loss := range untilHead.Fates.Losses() {
 			id := loss.Object.ID
@@ -32,9 +33,10 @@ func (l *Loader) findEndangered(ctx context.Context, past *history, change *repo
 	return found
 }
 
-func lostNamespaces(change *repograph.Change) repograph.Fates {
+// lostOfKind returns the fates of the objects of some kinds that a change deletes.
+func lostOfKind(change *repograph.Change, kinds ...repograph.GroupKind) repograph.Fates {
 	return change.Fates.Where(func(fate *repograph.Fate) bool {
-		return fate.Outcome.Lost() && fate.Object.ID.GroupKind() == repograph.Namespace
+		return fate.Outcome.Lost() && slices.Contains(kinds, fate.Object.ID.GroupKind())
 	})
 }
 
@@ -59,16 +61,16 @@ func retiredOwners(change *repograph.Change) repograph.Fates {
 }
 
 // decideRetired decides the fates of the objects of some owners, given what has become of those owners before head,
-// and which Namespaces go with head.
-func (d *decider) decideRetired(owners, namespaces repograph.Fates) {
+// and which Namespaces and CRDs go with head.
+func (d *decider) decideRetired(owners, cascading repograph.Fates) {
 	d.pending, d.gone = nil, map[repograph.ID]bool{}
 	for _, fate := range owners {
 		id := fate.Object.ID
 		d.fates[id], d.gone[id] = &repograph.Fate{Object: fate.Object, Outcome: fate.Outcome}, fate.Outcome.Lost()
 		d.pending = append(d.pending, d.change.Base.Owner(id))
 	}
-	for _, namespace := range namespaces {
-		d.cascade(namespace)
+	for _, cause := range cascading {
+		d.cascade(cause)
 	}
 	d.decidePending()
 }

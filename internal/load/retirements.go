@@ -12,12 +12,15 @@ import (
 )
 
 // mayHaveRetired picks the commits that are worth a render, as they may have left something behind on which a change bears.
-// Each takes a name out of a file: that of a new owner, of a folder that nothing reads any more, or of a Namespace that goes.
+// Each takes a name out of a file: that of a new owner, of a folder that nothing reads any more, or of a Namespace or kind that goes.
 func (h *history) mayHaveRetired(change *repograph.Change) []repograph.Commit {
 	owners := namesOfNewOwners(change)
 	names := slices.Concat(owners, namesOfUnreadFolders(change))
-	for _, namespace := range lostNamespaces(change) {
+	for _, namespace := range lostOfKind(change, repograph.Namespace) {
 		names = append(names, namespace.Object.ID.Name, repograph.Claim.Kind) // a claim's file may not name its namespace
+	}
+	for _, crd := range lostOfKind(change, repograph.CRD) {
+		names = append(names, manifest.DefinitionOf(crd.Object.Manifest).Kind.Kind)
 	}
 	if len(names) == 0 {
 		return nil
