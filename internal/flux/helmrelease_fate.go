@@ -112,11 +112,36 @@ func staleUpgrade(h controller.Handover) controller.Verdict {
 
 // getsNewChartFirst reports whether a HelmRelease can upgrade to head's chart in git before its parent updates or deletes it.
 func getsNewChartFirst(h controller.Handover) bool {
+	return !h.Object.Owner.Suspended && hasNewChart(h)
+}
+
+// hasNewChart reports whether Flux packages head's files for a HelmRelease's chart in git.
+func hasNewChart(h controller.Handover) bool {
 	owner := h.Object.Owner
-	if owner.Suspended || len(owner.Paths) == 0 {
-		return false
+	return len(owner.Paths) > 0 && (!owner.WaitsForVersion || h.Stale().Owner.ChartVersion != owner.ChartVersion)
+}
+
+// upgradesBeforeUninstall returns what a release can be upgraded to before it is uninstalled. The new chart can reach
+// it first, and so can its new spec, if its parent applies that before it is deleted itself.
+func upgradesBeforeUninstall(h controller.Handover) []*controller.Rendering {
+	var upgrades []*controller.Rendering
+	if getsNewChartFirst(h) {
+		upgrades = append(upgrades, h.Stale())
 	}
-	return !owner.WaitsForVersion || h.Stale().Owner.ChartVersion != owner.ChartVersion
+	if !h.OwnerFate.Lost() {
+		return upgrades
+	}
+	interim := interimOf(h)
+	if interim == nil || manifest.Spec[releaseSpec](interim.Manifest).Suspend {
+		return upgrades
+	}
+	if hasNewChart(h) {
+		return append(upgrades, controller.NewRendering(h.Object.Owner, h.Namesake))
+	}
+	if !interim.Manifest.Equal(h.Object.Owner.Object.Manifest) {
+		return append(upgrades, h.Early())
+	}
+	return upgrades
 }
 
 // upgradeByHeir is for a Helm release that nothing uninstalls. A HelmRelease that comes to name it upgrades it.
@@ -141,9 +166,9 @@ func upgradeByHeir(h controller.Handover) controller.Verdict {
 // uninstalled is what an uninstall does to an object. It reads the keep policy from the stored release.
 func uninstalled(h controller.Handover, why repograph.Evidence) controller.Verdict {
 	isKept, isKeptLater := h.Object.Handling.OutlivesOwner, h.Object.Handling.OutlivesOwner
-	if getsNewChartFirst(h) {
-		if upgraded := h.Stale().Object(h.Object.ID); upgraded != nil {
-			isKeptLater = upgraded.Handling.OutlivesOwner
+	for _, upgrade := range upgradesBeforeUninstall(h) {
+		if upgraded := upgrade.Object(h.Object.ID); upgraded != nil && upgraded.Handling.OutlivesOwner != isKept {
+			isKeptLater = !isKept
 		}
 	}
 	if !isKept || isKeptLater {
@@ -153,7 +178,7 @@ func uninstalled(h controller.Handover, why repograph.Evidence) controller.Verdi
 		}
 		return verdict
 	}
-	early := repograph.Evidence{Message: "the new chart can be installed first, and it takes this guard off", At: h.Object.At(repograph.AnnotationPath(helm.Keep.Key))}
+	early := repograph.Evidence{Message: "the release can be upgraded first, and that takes this guard off", At: h.Object.At(repograph.AnnotationPath(helm.Keep.Key))}
 	return controller.Verdict{
 		Action: controller.Race, Why: []repograph.Evidence{why, early},
 		Remedy: fmt.Sprintf("leave `%s` on %s, and take it off in a later change", helm.Keep, h.Object.ID.Title()),

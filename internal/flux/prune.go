@@ -20,7 +20,7 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 	if h.Next == nil && h.isTakenOverByOperator() {
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun(), h.staleRun()))
+	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun(), h.staleRun(), h.earlyRun()))
 }
 
 // DecideTaken is for a Kustomization, which puts its own labels on whatever it applies.
@@ -158,6 +158,17 @@ func (h handover) staleRun() controller.Verdict {
 		verdict.Guard = guardMarker
 		verdict.Remedy = "keep the old spec working on the new files, or remove its old directory entirely; or " + guardFirst(guardMarker, h.Object)
 	}
+	return verdict
+}
+
+// earlyRun is the run of the head spec on the base files, before the Kustomization's own source has the commit.
+func (h handover) earlyRun() controller.Verdict {
+	if !h.Stays() || h.OwnerFate.Lost() || !h.runsEarly() || !h.Namesake.Prunes || !h.Early().Drops(h.Object.ID) {
+		return controller.Verdict{}
+	}
+	verdict := h.collect(h.Namesake.Ref("spec.sourceRef"), "%s can get its new spec before this source has the new files, and prune what the old ones do not give")
+	verdict.Action = min(verdict.Action, controller.Race)
+	verdict.Guard, verdict.Remedy = guardMarker, "merge the new files first, and change the spec in the next commit"
 	return verdict
 }
 

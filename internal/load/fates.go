@@ -27,6 +27,8 @@ type decider struct {
 	headClusters map[string]bool
 	// renderAtHead renders a base owner on the head files, and renderAtBase a head owner on the base files.
 	renderAtHead, renderAtBase func(*repograph.Owner) *repograph.Owner
+	// renderEarly is renderAtBase, also where what is live is older than the base files.
+	renderEarly func(*repograph.Owner) *repograph.Owner
 	// renderInHead is renderAtHead in the cluster as head has it.
 	renderInHead func(*repograph.Owner) *repograph.Owner
 	// delays has the owners that do not run head yet, and waiting the losses that come only once they do.
@@ -50,6 +52,9 @@ func (l *Loader) newDecider(ctx context.Context, change *repograph.Change, base,
 		},
 		renderAtBase: func(owner *repograph.Owner) *repograph.Owner {
 			return base.RenderStale(ctx, owner, change.Head)
+		},
+		renderEarly: func(owner *repograph.Owner) *repograph.Owner {
+			return base.RenderFiles(ctx, owner, change.Head)
 		},
 		waiting: map[*repograph.Fate]repograph.Assumption{},
 	}

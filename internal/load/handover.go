@@ -17,7 +17,7 @@ func (d *decider) questionFor(owner *repograph.Owner) (controller.Handover, *rep
 	}
 	question.Namesake, question.Interim = question.Successor, d.interimOf(owner)
 	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
-	question.Early = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderAtBase(question.Namesake)) })
+	question.Early = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderEarly(question.Namesake)) })
 	cause := d.fates[owner.ID]
 	switch {
 	case cause != nil && cause.Outcome == repograph.Stuck: // it runs on until a person agrees to its deletion
@@ -105,10 +105,12 @@ func (d *decider) decideObjects(owner *repograph.Owner, question controller.Hand
 
 // takesObjects reports whether the deletion of an owner takes an unguarded object along.
 func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome) bool {
-	unknown := controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
+	unknown := func() *controller.Rendering {
+		return controller.NewRendering(&repograph.Owner{}, &repograph.Owner{Failure: &repograph.Failure{}})
+	}
 	return d.ask(controller.Handover{
 		Base: d.change.Base, Head: &repograph.Graph{}, Namesake: d.change.Head.Owner(owner.ID),
-		OwnerFate: outcome, Stale: func() *controller.Rendering { return unknown }, Interim: d.interimOf(owner),
+		OwnerFate: outcome, Stale: unknown, Early: unknown, Interim: d.interimOf(owner),
 		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
 	}).Action >= controller.Race
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // recall finds the base owners whose live objects are not those that the files of base give.
-func (h *history) recall(change *repograph.Change, controllers controller.All) map[repograph.ID]*walk.Recollection {
+// It passes over those that are recalled already, and adds the ones that it finds.
+func (h *history) recall(change *repograph.Change, controllers controller.All, isRecalled map[repograph.ID]bool) map[repograph.ID]*walk.Recollection {
 	fates := map[repograph.ID]*repograph.Fate{}
 	sparesData := map[*repograph.Owner]bool{}
 	for _, fate := range change.Fates {
@@ -21,13 +22,16 @@ func (h *history) recall(change *repograph.Change, controllers controller.All) m
 	isLost := func(id repograph.ID) bool { return fates[id] != nil && fates[id].Outcome.Lost() }
 	recollections := map[repograph.ID]*walk.Recollection{}
 	for _, before := range change.Base.Owners {
+		if isRecalled[before.ID] {
+			continue
+		}
 		e := effect{
 			before: before, after: change.Head.Owner(before.ID),
 			isDeleted: isLost(before.ID), cascades: isLost(before.ID) && !fates[before.ID].SparesObjects,
 			losesNamespace: slices.ContainsFunc(namespacesOf(before), isLost), sparesData: sparesData[before],
 		}
 		if found := h.recallOwner(change, controllers, e); found != nil {
-			recollections[before.ID] = found
+			recollections[before.ID], isRecalled[before.ID] = found, true
 		}
 	}
 	return recollections

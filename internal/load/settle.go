@@ -14,7 +14,13 @@ const maxRounds = 16
 // left there, and head gains what this change leaves there. Each of these can alter the fates.
 func (l *Loader) settle(ctx context.Context, change *repograph.Change, base, head *side, past *history) {
 	l.decide(ctx, change, base, head)
-	if recollections := past.recall(change, l.Controllers); len(recollections) > 0 {
+	// An owner that is recalled can have live children which base lacks, and those have a past too.
+	isRecalled := map[repograph.ID]bool{}
+	for range maxRounds {
+		recollections := past.recall(change, l.Controllers, isRecalled)
+		if len(recollections) == 0 {
+			break
+		}
 		base.Recall(ctx, recollections)
 		head.BuildOn(ctx, base.Walker)
 		l.decide(ctx, change, base, head)

@@ -60,14 +60,18 @@ type Recollection struct {
 	Gaps []repograph.Gap
 }
 
-// Recall puts the live objects of some owners into the walk of base, and renders the owners among those objects.
+// Recall puts the live objects of some more owners into the walk of base, and renders the owners among those objects.
 func (w *Walker) Recall(ctx context.Context, recollections map[repograph.ID]*Recollection) {
-	w.recollections = recollections
+	maps.Copy(w.recollections, recollections)
 	maps.DeleteFunc(w.renders, func(object *repograph.Object, _ *render) bool { return recollections[object.ID] != nil })
 	w.settle(ctx)
 }
 
+// applyTo does nothing for a nil recollection.
 func (r *Recollection) applyTo(owner *repograph.Owner) {
+	if r == nil {
+		return
+	}
 	owner.Chart, owner.ChartVersion, owner.LastRun = r.Ran.Chart, r.Ran.ChartVersion, r.LastRun
 	owner.Failure, owner.Gaps, owner.Downloads = r.Ran.Failure, slices.Concat(r.Ran.Gaps, r.Gaps), r.Ran.Downloads
 	owner.Objects, owner.Undefined = nil, nil

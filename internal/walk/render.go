@@ -65,9 +65,6 @@ func (w *Walker) render(ctx context.Context, object *repograph.Object, root cont
 	if left := w.leftovers[owner.ID]; left != nil && left.object == object {
 		owner.Leftover = &left.Leftover
 	}
-	if recollection := w.recollections[owner.ID]; recollection != nil {
-		recollection.applyTo(owner)
-	}
 	return &render{owner, asked, out.UnusedValues}
 }
 

@@ -90,6 +90,7 @@ func Run(ctx context.Context, settings Settings, rev *controller.Revision, name 
 	w := &Walker{
 		settings: settings, rev: rev, revision: name, layout: layout, scopes: importedScopes(layout),
 		rootObjects: map[rootKey]*repograph.Object{}, renders: map[*repograph.Object]*render{},
+		recollections: map[repograph.ID]*Recollection{},
 	}
 	w.settle(ctx)
 	return w
@@ -148,9 +149,16 @@ func (w *Walker) BuildOn(ctx context.Context, base *Walker) {
 	}
 }
 
-// RenderStale renders an owner of another graph on this revision's files, in the cluster as that graph has it.
-func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
+// RenderFiles renders an owner of another graph on this revision's files, in the cluster as that graph has it.
+func (w *Walker) RenderFiles(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
 	return w.render(ctx, owner.Object, controller.Root{Assumed: owner.Assumed}, w.cluster(in, nil), nil).owner
+}
+
+// RenderStale is RenderFiles, except that an owner which was recalled has its live objects.
+func (w *Walker) RenderStale(ctx context.Context, owner *repograph.Owner, in *repograph.Graph) *repograph.Owner {
+	rendered := w.RenderFiles(ctx, owner, in)
+	w.recollections[owner.ID].applyTo(rendered)
+	return rendered
 }
 
 // UnusedValues finds, for each of some owners, the Helm values that have no effect. It costs further renders.
@@ -189,6 +197,7 @@ func (w *Walker) walk(ctx context.Context, previous *repograph.Graph) *repograph
 				renders[i] = w.refuse(object)
 			} else if renders[i] = w.renders[object]; renders[i] == nil || !renders[i].lookups.hold(live) {
 				renders[i] = w.render(ctx, object, roots[object], live, renders[i])
+				w.recollections[object.ID].applyTo(renders[i].owner)
 			}
 		})
 		// What is left behind comes last, so that an owner in git is the first to have each object.

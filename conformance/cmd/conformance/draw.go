@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,9 @@ func drawCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			controller, seeds, err := parseSeeds(args[0], args[1])
 			if err != nil {
+				return err
+			}
+			if err := os.MkdirAll(cmp.Or(out, "."), 0o750); err != nil {
 				return err
 			}
 			for _, seed := range seeds {
