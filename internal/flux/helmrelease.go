@@ -161,11 +161,19 @@ func (r *releaseRecipe) preserveValues(live controller.Live, owner *repograph.Ow
 	r.Release.Values, r.Release.Defaults = helm.Merge(old.Release.Values, r.Release.Values), helm.Merge(helm.Values{}, release.Defaults)
 }
 
+// source names what the chart comes from.
+func (s releaseSpec) source(holder repograph.ID) repograph.ID {
+	if s.ChartRef.Name != "" {
+		return s.ChartRef.from(holder, sourceGroup)
+	}
+	return s.Chart.Spec.SourceRef.from(holder, sourceGroup)
+}
+
 func (s releaseSpec) references(live controller.Live, holder repograph.ID) []repograph.Reference {
 	var references []repograph.Reference
-	source, field := s.Chart.Spec.SourceRef.from(holder, sourceGroup), "spec.chart.spec.sourceRef.name"
+	source, field := s.source(holder), "spec.chart.spec.sourceRef.name"
 	if s.ChartRef.Name != "" {
-		source, field = s.ChartRef.from(holder, sourceGroup), "spec.chartRef.name"
+		field = "spec.chartRef.name"
 	}
 	if _, generated := findGenerated(live, source); source.Name != "" && !generated {
 		references = append(references, repograph.Reference{Target: source, Role: repograph.Source, Field: field})

@@ -1,17 +1,13 @@
 package flux
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
 	"github.com/gitopsvet/gitopsvet/internal/render/helm"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
-	"github.com/gitopsvet/gitopsvet/internal/unknown"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
 
@@ -51,7 +47,7 @@ func (s releaseSpec) handle(object *repograph.Object) repograph.Handling {
 }
 
 func decideRelease(h controller.Handover) controller.Verdict {
-	return controller.Worst(ownRun(h), staleUpgrade(h), upgradeByHeir(h))
+	return controller.Worst(ownRun(h), staleUpgrade(h), earlyUpgrade(h), upgradeByHeir(h))
 }
 
 // ownRun is what a HelmRelease does with its head spec, or as it is deleted.
@@ -93,55 +89,6 @@ func onReleaseDeletion(h controller.Handover) controller.Verdict {
 		verdict.Action = min(verdict.Action, controller.Race)
 	}
 	return verdict
-}
-
-// staleUpgrade is the upgrade with the base spec, when a chart in git arrives before the parent has applied the new one.
-func staleUpgrade(h controller.Handover) controller.Verdict {
-	owner := h.Object.Owner
-	keepsItsSpec := h.Successor != nil && h.Successor.Object.Manifest.Equal(owner.Object.Manifest)
-	if keepsItsSpec || !getsNewChartFirst(h) || !h.Stale().Drops(h.Object.ID) {
-		return controller.Verdict{}
-	}
-	verdict := dropped(h, owner, "%s can get the new chart before its new spec, and that upgrade deletes what the chart then lacks")
-	verdict.Action = min(verdict.Action, controller.Race)
-	if h.Stays() && verdict.Action == controller.Race {
-		verdict.Remedy = "first merge the new values alone, and change the chart in the next commit; or " + verdict.Remedy
-	}
-	return verdict
-}
-
-// getsNewChartFirst reports whether a HelmRelease can upgrade to head's chart in git before its parent updates or deletes it.
-func getsNewChartFirst(h controller.Handover) bool {
-	return !h.Object.Owner.Suspended && hasNewChart(h)
-}
-
-// hasNewChart reports whether Flux packages head's files for a HelmRelease's chart in git.
-func hasNewChart(h controller.Handover) bool {
-	owner := h.Object.Owner
-	return len(owner.Paths) > 0 && (!owner.WaitsForVersion || h.Stale().Owner.ChartVersion != owner.ChartVersion)
-}
-
-// upgradesBeforeUninstall returns what a release can be upgraded to before it is uninstalled. The new chart can reach
-// it first, and so can its new spec, if its parent applies that before it is deleted itself.
-func upgradesBeforeUninstall(h controller.Handover) []*controller.Rendering {
-	var upgrades []*controller.Rendering
-	if getsNewChartFirst(h) {
-		upgrades = append(upgrades, h.Stale())
-	}
-	if !h.OwnerFate.Lost() {
-		return upgrades
-	}
-	interim := interimOf(h)
-	if interim == nil || manifest.Spec[releaseSpec](interim.Manifest).Suspend {
-		return upgrades
-	}
-	if hasNewChart(h) {
-		return append(upgrades, controller.NewRendering(h.Object.Owner, h.Namesake))
-	}
-	if !interim.Manifest.Equal(h.Object.Owner.Object.Manifest) {
-		return append(upgrades, h.Early())
-	}
-	return upgrades
 }
 
 // upgradeByHeir is for a Helm release that nothing uninstalls. A HelmRelease that comes to name it upgrades it.
@@ -204,28 +151,6 @@ func dropped(h controller.Handover, by *repograph.Owner, format string) controll
 	return verdict
 }
 
-// isAppliedBeforeUpgrade reports whether the new owner of an object applies it before a release can upgrade. Whatever starts
-// the upgrade must come from that owner, which applies its HelmReleases last, or from one that waits for it. A new chart waits for nothing.
-func isAppliedBeforeUpgrade(h controller.Handover, release *repograph.Owner) bool {
-	if h.Stale().Drops(h.Object.ID) {
-		return false
-	}
-	inputs, adopter := []repograph.ID{release.ID}, h.Next.Owner.ID
-	for _, reference := range release.References {
-		if reference.Role != repograph.DependsOn {
-			inputs = append(inputs, reference.Target)
-		}
-	}
-	return !slices.ContainsFunc(inputs, func(id repograph.ID) bool {
-		was, is := h.Base.Object(id), h.Head.Object(id)
-		if was == is || was != nil && is != nil && was.Manifest.Equal(is.Manifest) {
-			return false
-		}
-		bringer := cmp.Or(is, was).Owner
-		return bringer == nil || bringer.ID != adopter && !waitsInEach(bringer.ID, adopter, h.Base, h.Head)
-	})
-}
-
 func removed(h controller.Handover, why repograph.Evidence, isKept bool) controller.Verdict {
 	switch was := h.Object.Handling; {
 	case was.RemovedAfterRun && was.OutsideRelease && h.Next == nil:
@@ -269,102 +194,4 @@ func keepRemedy(h controller.Handover) string {
 		return fmt.Sprintf("first merge a post-renderer on %s that annotates %s with `%s`, and let it reconcile", owner.ID.Title(), title, helm.Keep)
 	}
 	return fmt.Sprintf("first merge a new version of the chart that only annotates %s with `%s`, and let it reconcile", title, helm.Keep)
-}
-
-// releaseTarget is what Helm knows a release by.
-type releaseTarget struct{ name, namespace, storage string }
-
-func (s releaseSpec) target(id repograph.ID) releaseTarget {
-	const longest, hashed = 53, 12
-	name := id.Name
-	if s.TargetNamespace != "" {
-		name = s.TargetNamespace + "-" + name
-	}
-	if name = cmp.Or(s.ReleaseName, name); len(name) > longest && !unknown.Has(name) {
-		name = fmt.Sprintf("%s-%x", name[:longest-hashed-1], sha256.Sum256([]byte(name)))[:longest]
-	}
-	return releaseTarget{name, cmp.Or(s.TargetNamespace, id.Namespace), cmp.Or(s.StorageNamespace, id.Namespace)}
-}
-
-// storedAs names the Helm release of a HelmRelease with this spec.
-func (s releaseSpec) storedAs(owner *repograph.Owner) repograph.ID {
-	target := s.target(owner.ID)
-	return repograph.HelmRelease.Named(owner.Destination.Cluster, target.storage, target.name)
-}
-
-// installedSpec returns the spec with which a base release was last installed or upgraded.
-func installedSpec(owner *repograph.Owner) releaseSpec {
-	return *manifest.Spec[releaseSpec](cmp.Or(owner.LastRun, owner.Object.Manifest))
-}
-
-// findReinstall reports whether a HelmRelease that is in both revisions is uninstalled on the way.
-func findReinstall(base, head *repograph.Graph, before, after *repograph.Owner) (repograph.Reinstall, bool) {
-	if before == nil || after == nil || sameRelease(base, head, before, after) {
-		return repograph.Reinstall{}, false
-	}
-	was, is := installedSpec(before), releaseSpecOf(after)
-	from, to := was.target(before.ID), is.target(after.ID)
-	nameField := "spec.releaseName"
-	if is.ReleaseName == "" && was.TargetNamespace != is.TargetNamespace {
-		nameField = "spec.targetNamespace"
-	}
-	changeOf := func(what, from, to, field, remedy string) repograph.Reinstall {
-		return repograph.Reinstall{What: what, From: from, To: to, At: after.Ref(field), Remedy: remedy, Certain: true}
-	}
-	changes := []repograph.Reinstall{
-		changeOf("storage namespace", from.storage, to.storage, "spec.storageNamespace", "keep `storageNamespace: "+from.storage+"`"),
-		changeOf("target namespace", from.namespace, to.namespace, "spec.targetNamespace", "keep the release in "+from.namespace+", or move its data first"),
-		changeOf("release name", from.name, to.name, nameField, "set `releaseName: "+from.name+"`"),
-	}
-	if is.Upgrade.ChartNameChangeStrategy != "InPlaceUpdate" {
-		old, current := was.chartName(base, before), is.chartName(head, after)
-		// An address that stays the same holds the same chart, whichever side was downloaded.
-		if old.guess != current.guess || old.known != "" && current.known != "" {
-			changes = append(changes, repograph.Reinstall{
-				What: "chart name", From: cmp.Or(old.known, old.guess), To: cmp.Or(current.known, current.guess), At: current.at,
-				Remedy:  "set `upgrade.chartNameChangeStrategy: InPlaceUpdate` (helm-controller 1.6 or later)",
-				Certain: old.known != "" && current.known != "",
-			})
-		}
-	}
-	for _, change := range changes {
-		if change.From != change.To && change.From != "" && change.To != "" && !unknown.Has(change.From+change.To) {
-			change.Certain = change.Certain && !is.Suspend
-			return change, true
-		}
-	}
-	return repograph.Reinstall{}, false
-}
-
-// sameRelease reports whether nothing that names a release or its chart has changed.
-func sameRelease(base, head *repograph.Graph, before, after *repograph.Owner) bool {
-	return before.Chart == after.Chart && before.Object.Manifest.Equal(after.Object.Manifest) &&
-		!slices.ContainsFunc(after.References, func(reference repograph.Reference) bool {
-			was, is := base.Object(reference.Target), head.Object(reference.Target)
-			return reference.Role == repograph.Source && was != nil && is != nil && !was.Manifest.Equal(is.Manifest)
-		})
-}
-
-// chartName is the name in Chart.yaml, which the address of an OCIRepository only hints at.
-type chartName struct {
-	known, guess string
-	at           repograph.Ref
-}
-
-func (s releaseSpec) chartName(g *repograph.Graph, owner *repograph.Owner) chartName {
-	chart := s.chart(owner.ID, func(id repograph.ID) *repograph.Manifest {
-		return cmp.Or(g.Object(id), &repograph.Object{}).Manifest
-	})
-	name := chartName{known: owner.Chart, at: owner.Ref("spec.chart.spec.chart")}
-	if s.ChartRef.Name != "" {
-		name.at = owner.Ref("spec.chartRef.name")
-	}
-	switch source := g.Object(chart.SourceRef.from(owner.ID, sourceGroup)); {
-	case chart.SourceRef.Kind == helmRepository && chart.Chart != "":
-		name.guess = path.Base(chart.Chart)
-		name.known = cmp.Or(name.known, name.guess)
-	case chart.SourceRef.Kind == ociRepository && source != nil:
-		name.guess, name.at = path.Base(manifest.Spec[chartSource](source.Manifest).URL), source.Ref("spec.url")
-	}
-	return name
 }

@@ -68,7 +68,15 @@ func healthChecksOf(g *repograph.Graph, owner *repograph.Owner) []wait {
 }
 
 func sharesSource(a, b *repograph.Owner) bool {
-	return specOf(a.Object.Manifest).SourceRef.from(a.ID, sourceGroup) == specOf(b.Object.Manifest).SourceRef.from(b.ID, sourceGroup)
+	return sourceOf(a) == sourceOf(b)
+}
+
+// sourceOf names the source of a Kustomization, or that of a HelmRelease's chart.
+func sourceOf(owner *repograph.Owner) repograph.ID {
+	if owner.ID.GroupKind() == repograph.HelmRelease {
+		return releaseSpecOf(owner).source(owner.ID)
+	}
+	return specOf(owner.Object.Manifest).SourceRef.from(owner.ID, sourceGroup)
 }
 
 // Late is for a Kustomization that the change suspends, and whose source is not its parent's. One that shares
@@ -77,7 +85,8 @@ func (*Flux) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	late := map[repograph.ID]repograph.Lag{}
 	for _, owner := range change.Head.Owners {
 		before := change.Base.Owner(owner.ID)
-		if !owner.Suspended || before == nil || before.Suspended || !hasOwnSource(owner) {
+		isNewlySuspended := owner.Suspended && before != nil && !before.Suspended
+		if !isNewlySuspended || owner.ID.GroupKind() != kustomizationKind || !hasOwnSource(owner) {
 			continue
 		}
 		const why = "it can be suspended before its source has the commit"
@@ -91,10 +100,10 @@ func (*Flux) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 	return late
 }
 
-// hasOwnSource reports whether a Kustomization reads another source than the Kustomization that applies it.
+// hasOwnSource reports whether an owner reads another source than the Kustomization that applies it.
 func hasOwnSource(owner *repograph.Owner) bool {
 	parent := owner.Parent()
-	return owner.ID.GroupKind() == kustomizationKind && parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(owner, parent)
+	return parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(owner, parent)
 }
 
 // Stalls finds the owners that, after a change, wait for a suspended one.
