@@ -65,6 +65,8 @@ type Owner struct {
 	// ChartValues has an entry for each chart among its gaps that takes values from files.
 	ChartValues []ChartValues
 	References  []Reference
+	// Settings names the ConfigMaps and Secrets that give it variables or values, even if they are optional.
+	Settings []ID
 	// Patches are the patches of its render whose target has a name.
 	Patches []Patch
 	// Undefined lists the variables that have no value although all their sources are in git.

@@ -18,6 +18,9 @@ func (d decision) cascade() controller.Verdict {
 			Remedy: "move the Application without the finalizer, and add that in a later change",
 		}
 	}
+	if lost, isLost := d.guardLostBeforeCascade(); isCascading && isLost {
+		return controller.Verdict{Action: controller.Race, Why: []repograph.Evidence{why, lost}, Guard: cascadeGuard, Remedy: controller.KeepGuard}
+	}
 	if !isCascading || isSpared {
 		verdict := d.prunedFirst()
 		if verdict.Action == controller.Leave && !isCascading {
@@ -37,6 +40,22 @@ func (d decision) cascade() controller.Verdict {
 	}
 	verdict.Remedy = guardFirst(cascadeGuard, d.Object) + "; or first merge " + withoutCascade(d.owner)
 	return verdict
+}
+
+// guardLostBeforeCascade reports whether what spares an object at base can be gone by the time that its Application is deleted.
+// A last sync can take it off the object, and the old parent can take it out of the Application's sync options.
+func (d decision) guardLostBeforeCascade() (repograph.Evidence, bool) {
+	if !d.Object.Handling.OutlivesOwner {
+		return repograph.Evidence{}, false
+	}
+	if synced := d.syncedWithLiveSpec(); synced != nil && !synced.Handling.OutlivesOwner {
+		return evidence(d.Object.Ref("metadata.annotations"), "it can sync the new files first, and so take this guard off itself"), true
+	}
+	if !d.owner.GuardsAll || d.Interim() == nil {
+		return repograph.Evidence{}, false
+	}
+	why := evidence(d.owner.Ref("spec.syncPolicy.syncOptions"), "its old parent can take this option out before it deletes the Application")
+	return why, !(handler{spec: appOf(d.Interim().Manifest)}).handle(d.Object).OutlivesOwner
 }
 
 // forbiddenAtHead reports whether the change makes the project forbid the object, and returns that project.

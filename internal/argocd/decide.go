@@ -26,15 +26,15 @@ func (argo) Decide(h controller.Handover) controller.Verdict {
 }
 
 // DecideTaken is for an Application that syncs by itself, which puts its own name on whatever it applies.
-func (argo) DecideTaken(h controller.Handover) controller.Verdict {
+func (argo) DecideTaken(h controller.Handover) (controller.Verdict, bool) {
 	d := decision{h, h.Object.Owner}
 	if isSet(d.owner) || d.owner.Manual || d.owner.Assumed || isExclusive(d.owner) || isHook(d.Object.Manifest) {
-		return controller.Verdict{}
+		return controller.Verdict{}, false
 	}
 	if d.OwnerFate.Lost() {
-		return d.cascade()
+		return d.cascade(), true
 	}
-	return d.underHeadSpec()
+	return d.underHeadSpec(), true
 }
 
 func (argo) DecideLeft(h controller.Handover) controller.Verdict {

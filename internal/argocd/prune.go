@@ -12,7 +12,7 @@ import (
 
 // survives is for an owner that head has too. It may see the new commit before its own new spec.
 func (d decision) survives() controller.Verdict {
-	verdict := d.underHeadSpec()
+	verdict := controller.Worst(d.underHeadSpec(), d.prunedOnceGuardIsOff())
 	if verdict.Action == controller.Delete || verdict.Action == controller.Race || d.owner.Object.Manifest.Equal(d.Successor.Object.Manifest) ||
 		!d.prunesWithLiveSpec() || d.Successor.Failure != nil {
 		return verdict
@@ -31,6 +31,28 @@ func (d decision) survives() controller.Verdict {
 		verdict.Remedy = fmt.Sprintf("add the new %s and change the spec in one commit, and remove the old %[1]s in the next", inputs)
 	}
 	return verdict
+}
+
+// prunedOnceGuardIsOff is for a guarded object that only the head spec drops. A last sync with the old one can take the guard off.
+func (d decision) prunedOnceGuardIsOff() controller.Verdict {
+	if !d.Object.Handling.Guarded || d.Stays() || !d.Successor.Prunes || d.Successor.PausesPruning || d.changesCluster() {
+		return controller.Verdict{}
+	}
+	if synced := d.syncedWithLiveSpec(); synced == nil || synced.Handling.Guarded || !d.Current.Drops(d.Object.ID) {
+		return controller.Verdict{}
+	}
+	verdict := d.pruned(d.Successor)
+	verdict.Action, verdict.Remedy = controller.Race, controller.KeepGuard
+	verdict.Why = append(verdict.Why, evidence(d.Object.Ref("metadata.annotations"), "it can sync the new files with its old spec first, and so take this guard off itself"))
+	return verdict
+}
+
+// syncedWithLiveSpec returns the object as an Application applies it from the head files with its base spec, or nil.
+func (d decision) syncedWithLiveSpec() *repograph.Object {
+	if d.owner.Manual || d.owner.Assumed || isSet(d.owner) {
+		return nil
+	}
+	return d.Stale().Object(d.Object.ID)
 }
 
 func (d decision) underHeadSpec() controller.Verdict {

@@ -83,7 +83,8 @@ type Laggard interface {
 // Taker is a Controller whose owners take over any live object that they render.
 type Taker interface {
 	// DecideTaken is Decide for an object of another owner that only the Stale render gives. The question has it as that render does.
-	DecideTaken(Handover) Verdict
+	// It reports false if the owner does not take the object.
+	DecideTaken(Handover) (Verdict, bool)
 }
 
 // Follower is a Controller that can tell which git repositories an owner fetches.

@@ -33,6 +33,11 @@ type Handover struct {
 	// Interim returns the owner's own object as its parent gives it with the base spec on the head files, or nil.
 	// That can be live by the time that the owner is deleted.
 	Interim func() *repograph.Object
+	// InterimRun renders that object on the head files. It must not be called if Interim gives nil.
+	InterimRun func() *Rendering
+	// EditedSettings has the ConfigMaps and Secrets that give the owner its variables or values, and that change together with its files.
+	// Each is as head has it, or else as base does.
+	EditedSettings []*repograph.Object
 	// Current is the Successor's rendering, or nil.
 	Current *Rendering
 	// Runs is set when the change makes the owner sync or upgrade.
@@ -41,6 +46,15 @@ type Handover struct {
 
 // Stays reports whether the same owner renders the object at head.
 func (h Handover) Stays() bool { return h.Next != nil && h.Next.Owner == h.Successor }
+
+// Edited returns an object that differs between two graphs, as head has it or else as base does. Otherwise it returns nil.
+func Edited(base, head *repograph.Graph, id repograph.ID) *repograph.Object {
+	was, is := base.Object(id), head.Object(id)
+	if was != nil && is != nil && was.Manifest.Equal(is.Manifest) {
+		return nil
+	}
+	return cmp.Or(is, was)
+}
 
 // Action is what an owner does to a live object.
 type Action int
@@ -72,6 +86,9 @@ type Verdict struct {
 	// ByOwnRun, Contested and MayKeepSpec are copied to the fate.
 	ByOwnRun, Contested, MayKeepSpec bool
 }
+
+// KeepGuard is the remedy where a change takes a guard off, and can do so before the deletion that it should stop.
+const KeepGuard = "keep the guard in this change, and remove it in a later one"
 
 // Worst returns the verdict with the most harmful action. Of equals, it returns the first.
 func Worst(verdicts ...Verdict) Verdict {

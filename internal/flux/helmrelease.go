@@ -90,6 +90,9 @@ func (*Flux) renderRelease(rev *controller.Revision, live controller.Live, owner
 		Manual: spec.Suspend, Suspended: spec.Suspend, HowToStop: suspendFirst, ReleaseName: spec.ReleaseName,
 		RefusesOCILinks: true, // source-controller downloads from an HTTP repository with its HTTP client alone
 	}
+	for _, from := range spec.ValuesFrom {
+		out.Owner.Settings = append(out.Owner.Settings, from.id(owner.ID))
+	}
 	r, source, unusable := spec.recipe(rev, live, owner)
 	source.describe(&out.Owner, r.Chart.Path)
 	if r.Chart.Remote != nil {

@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gitopsvet/gitopsvet/internal/controller"
@@ -15,10 +14,10 @@ import (
 func staleUpgrade(h controller.Handover) controller.Verdict {
 	owner := h.Object.Owner
 	keepsItsSpec := h.Successor != nil && h.Successor.Object.Manifest.Equal(owner.Object.Manifest)
-	if keepsItsSpec || !getsNewChartFirst(h) || !h.Stale().Drops(h.Object.ID) {
+	if keepsItsSpec && len(h.EditedSettings) == 0 || !getsNewChartFirst(h) || !h.Stale().Drops(h.Object.ID) {
 		return controller.Verdict{}
 	}
-	verdict := dropped(h, owner, "%s can get the new chart before its new spec, and that upgrade deletes what the chart then lacks")
+	verdict := dropped(h, owner, "%s can get the new chart before its new spec or values, and that upgrade deletes what the chart then lacks")
 	verdict.Action = min(verdict.Action, controller.Race)
 	if h.Stays() && verdict.Action == controller.Race {
 		verdict.Remedy = "first merge the new values alone, and change the chart in the next commit; or " + verdict.Remedy
@@ -68,7 +67,7 @@ func upgradesBeforeUninstall(h controller.Handover) []*controller.Rendering {
 		return upgrades
 	}
 	if hasNewChart(h) {
-		return append(upgrades, controller.NewRendering(h.Object.Owner, h.Namesake))
+		return append(upgrades, h.InterimRun())
 	}
 	if !interim.Manifest.Equal(h.Object.Owner.Object.Manifest) {
 		return append(upgrades, h.Early())
@@ -82,17 +81,12 @@ func isAppliedBeforeUpgrade(h controller.Handover, release *repograph.Owner) boo
 	if h.Stale().Drops(h.Object.ID) {
 		return false
 	}
-	spec, adopter := releaseSpecOf(release), h.Next.Owner.ID
-	inputs := []repograph.ID{release.ID, spec.source(release.ID)}
-	for i, from := range spec.ValuesFrom {
-		inputs = append(inputs, from.reference(release.ID, i).Target)
-	}
-	return !slices.ContainsFunc(inputs, func(id repograph.ID) bool {
-		was, is := h.Base.Object(id), h.Head.Object(id)
-		if was == is || was != nil && is != nil && was.Manifest.Equal(is.Manifest) {
+	adopter := h.Next.Owner.ID
+	return !slices.ContainsFunc(append([]repograph.ID{release.ID, sourceOf(release)}, release.Settings...), func(id repograph.ID) bool {
+		edited := controller.Edited(h.Base, h.Head, id)
+		if edited == nil {
 			return false
 		}
-		bringer := cmp.Or(is, was).Owner
-		return bringer == nil || bringer.ID != adopter && !waitsInEach(bringer.ID, adopter, h.Base, h.Head)
+		return edited.Owner == nil || edited.Owner.ID != adopter && !waitsInEach(edited.Owner.ID, adopter, h.Base, h.Head)
 	})
 }

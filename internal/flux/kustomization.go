@@ -109,6 +109,9 @@ func renderKustomization(rev *controller.Revision, live controller.Live, owner *
 		References: spec.references(live, owner, out.Cluster),
 		GuardsAll:  marked(&repograph.Manifest{Labels: spec.CommonMetadata.Labels, Annotations: spec.CommonMetadata.Annotations}, guardMarker) != "",
 	}
+	for _, from := range spec.PostBuild.SubstituteFrom {
+		out.Owner.Settings = append(out.Owner.Settings, from.id(owner.ID))
+	}
 	if spec.TargetNamespace != "" {
 		out.Owner.Scope.Namespaces = []string{spec.TargetNamespace}
 	}

@@ -20,20 +20,20 @@ func decideKustomization(question controller.Handover) controller.Verdict {
 	if h.Next == nil && h.isTakenOverByOperator() {
 		return controller.Verdict{Action: controller.Unknown}
 	}
-	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun(), h.staleRun(), h.earlyRun()))
+	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun(), h.staleRun(), h.earlyRun(), h.interimRun()))
 }
 
 // DecideTaken is for a Kustomization, which puts its own labels on whatever it applies.
-func (*Flux) DecideTaken(question controller.Handover) controller.Verdict {
+func (*Flux) DecideTaken(question controller.Handover) (controller.Verdict, bool) {
 	owner := question.Object.Owner
 	if owner.ID.GroupKind() != kustomizationKind {
-		return controller.Verdict{}
+		return controller.Verdict{}, false
 	}
 	h := handover{question, owner, specOf(owner.Object.Manifest)}
 	if !h.runsStale() || skipMarker(h.Object.Manifest) != "" {
-		return controller.Verdict{}
+		return controller.Verdict{}, false
 	}
-	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun()))
+	return h.withRemedy(controller.Worst(h.finalizer(), h.headRun())), true
 }
 
 func (h handover) withRemedy(verdict controller.Verdict) controller.Verdict {
@@ -152,18 +152,21 @@ func (h handover) staleRun() controller.Verdict {
 	if !h.spec.Prune || !h.runsStale() || !h.Stale().Drops(h.Object.ID) || h.adoptedBefore(h.owner, h.Base) {
 		return controller.Verdict{}
 	}
-	verdict := h.collect(h.owner.Ref("spec.path"), "%s can run the new files with its old spec first, and prune what they no longer give")
+	field, old, remedy := "spec.path", "spec", "keep the old spec working on the new files, or remove its old directory entirely"
+	if h.keepsItsSpec() {
+		field, old, remedy = "spec.postBuild", "variables", "merge the new variables first, and their use in the next commit"
+	}
+	verdict := h.collect(h.owner.Ref(field), "%s can run the new files with its old "+old+" first, and prune what they no longer give")
 	verdict.Action = min(verdict.Action, controller.Race)
 	if h.Stays() {
-		verdict.Guard = guardMarker
-		verdict.Remedy = "keep the old spec working on the new files, or remove its old directory entirely; or " + guardFirst(guardMarker, h.Object)
+		verdict.Guard, verdict.Remedy = guardMarker, remedy+"; or "+guardFirst(guardMarker, h.Object)
 	}
 	return verdict
 }
 
 // earlyRun is the run of the head spec on the base files, before the Kustomization's own source has the commit.
 func (h handover) earlyRun() controller.Verdict {
-	if !h.Stays() || h.OwnerFate.Lost() || !h.runsEarly() || !h.Namesake.Prunes || !h.Early().Drops(h.Object.ID) {
+	if h.OwnerFate.Lost() || !h.runsEarly() || !h.Namesake.Prunes || !h.Early().Drops(h.Object.ID) {
 		return controller.Verdict{}
 	}
 	verdict := h.collect(h.Namesake.Ref("spec.sourceRef"), "%s can get its new spec before this source has the new files, and prune what the old ones do not give")
@@ -172,10 +175,46 @@ func (h handover) earlyRun() controller.Verdict {
 	return verdict
 }
 
-// runsStale reports whether the base spec can meet the head files before it is replaced or deleted.
+// interimRun is the run of a Kustomization that gets its new spec from its old parent, before that deletes it.
+func (h handover) interimRun() controller.Verdict {
+	if !h.runsInterim() || !h.InterimRun().Owner.Prunes || !h.InterimRun().Drops(h.Object.ID) {
+		return controller.Verdict{}
+	}
+	verdict := h.collect(h.Namesake.Ref("spec.prune"), "%s can get this spec before it is deleted, and prune what that no longer gives")
+	verdict.Action = min(verdict.Action, controller.Race)
+	if h.Next != nil {
+		verdict.Remedy = keepSpec(h.owner)
+	}
+	return verdict
+}
+
+func (h handover) runsInterim() bool {
+	if !h.OwnerFate.Lost() {
+		return false
+	}
+	interim := interimOf(h.Handover)
+	return interim != nil && !interim.Manifest.Equal(h.owner.Object.Manifest) && !specOf(interim.Manifest).Suspend
+}
+
+// runsStale reports whether the head files can meet the base spec before that is replaced or deleted, or else the base variables.
 func (h handover) runsStale() bool {
-	isSteady := !h.OwnerFate.Lost() && h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest)
-	return !isSteady && !h.owner.Assumed && runsBeforeParent(h.Base, h.Head, h.owner)
+	if h.owner.Assumed {
+		return false
+	}
+	if !h.keepsItsSpec() {
+		return runsBeforeParent(h.Base, h.Head, h.owner)
+	}
+	mayComeLate := func(settings *repograph.Object) bool {
+		return settings.Owner != nil && !waitsFor(h.Base, h.owner.ID, settings.Owner.ID, true)
+	}
+	if !slices.ContainsFunc(h.EditedSettings, mayComeLate) || h.owner.Suspended || heldBy(h.Base, h.owner) != nil {
+		return false
+	}
+	return len(h.Stale().Owner.Undefined) == 0 // without a variable, the run fails or gives names that are refused
+}
+
+func (h handover) keepsItsSpec() bool {
+	return !h.OwnerFate.Lost() && h.Successor != nil && h.Successor.Object.Manifest.Equal(h.owner.Object.Manifest)
 }
 
 // runsBeforeParent reports whether a base Kustomization can run a new commit before its parent has.
@@ -209,10 +248,13 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 		explain(h.owner.Ref("spec.suspend"), "it is suspended, so the guard may never have been applied")
 	case h.runsStale() && h.stripsGuard(h.Stale()):
 		explain(h.Object.Ref(guard), "it can run the new files first, and so take this guard off itself")
-		verdict.Action, verdict.Remedy = controller.Race, keepGuard
+		verdict.Action, verdict.Remedy = controller.Race, controller.KeepGuard
+	case h.runsInterim() && h.stripsGuard(h.InterimRun()):
+		explain(h.Object.Ref(guard), "it can get its new spec before it is deleted, and so take this guard off itself")
+		verdict.Action, verdict.Remedy = controller.Race, controller.KeepGuard
 	case h.runsEarly() && h.stripsGuard(h.Early()):
 		explain(h.Object.Ref(guard), "it can get its new spec before its source has the new files, and so take this guard off itself")
-		verdict.Action, verdict.Remedy = controller.Race, keepGuard
+		verdict.Action, verdict.Remedy = controller.Race, controller.KeepGuard
 	default:
 		return controller.Verdict{}
 	}
@@ -240,8 +282,6 @@ func (h handover) mayBeAppliedFirst(next *repograph.Object) bool {
 	parent := adopter.Parent()
 	return !h.OwnerFate.Lost() && parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(h.owner, parent)
 }
-
-const keepGuard = "keep the guard in this change, and remove it in a later one"
 
 // stripsGuard reports whether a run applies the object without its guard.
 func (h handover) stripsGuard(run *controller.Rendering) bool {

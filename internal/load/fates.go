@@ -69,6 +69,7 @@ func (l *Loader) decideFates(ctx context.Context, change *repograph.Change, base
 	d.findDelays()
 	d.decidePending()
 	d.decideTakenObjects()
+	d.spareTakenByLeftovers()
 	d.decideRefusals()
 	d.decidePending()
 	d.markStuck()

@@ -18,6 +18,10 @@ func (d *decider) questionFor(owner *repograph.Owner) (controller.Handover, *rep
 	question.Namesake, question.Interim = question.Successor, d.interimOf(owner)
 	question.StaleInHead = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderInHead(owner)) })
 	question.Early = sync.OnceValue(func() *controller.Rendering { return d.rendering(owner, d.renderEarly(question.Namesake)) })
+	question.InterimRun = sync.OnceValue(func() *controller.Rendering {
+		return d.rendering(owner, d.renderAtHead(&repograph.Owner{ID: owner.ID, Object: question.Interim()}))
+	})
+	question.EditedSettings = d.editedSettings(owner, question.Namesake)
 	cause := d.fates[owner.ID]
 	switch {
 	case cause != nil && cause.Outcome == repograph.Stuck: // it runs on until a person agrees to its deletion
@@ -37,6 +41,20 @@ func (d *decider) questionFor(owner *repograph.Owner) (controller.Handover, *rep
 		question.Successor = question.Stale().Owner
 	}
 	return question, cause
+}
+
+// editedSettings returns the settings of a base owner that change, if its files do too. Head may lack the owner.
+func (d *decider) editedSettings(before, after *repograph.Owner) []*repograph.Object {
+	if after == nil || len(before.Settings) == 0 || !slices.ContainsFunc(slices.Concat(before.Inputs, after.Inputs), d.change.Touches) {
+		return nil
+	}
+	var edited []*repograph.Object
+	for _, id := range before.Settings {
+		if object := controller.Edited(d.change.Base, d.change.Head, id); object != nil {
+			edited = append(edited, object)
+		}
+	}
+	return edited
 }
 
 // interimOf returns an owner's own object as its parent applies it with the base spec, if head still has that owner.
@@ -73,7 +91,8 @@ func (d *decider) decideOwner(owner *repograph.Owner) {
 // that, and only its losses count.
 func (d *decider) decideObjects(owner *repograph.Owner, question controller.Handover, cause *repograph.Fate, until repograph.Assumption) {
 	successor := question.Successor
-	steady := cause == nil && successor != nil && successor.Object.Manifest.Equal(owner.Object.Manifest) && successor.Chart == owner.Chart
+	keepsItsSpec := successor != nil && successor.Object.Manifest.Equal(owner.Object.Manifest)
+	steady := cause == nil && keepsItsSpec && successor.Chart == owner.Chart && len(question.EditedSettings) == 0
 	question.Runs = successor != nil && (!steady || !repograph.SameObjects(owner, successor))
 	if steady && !question.Runs && successor.InGit() && successor == d.change.Head.Owner(owner.ID) {
 		return
@@ -110,7 +129,7 @@ func (d *decider) takesObjects(owner *repograph.Owner, outcome repograph.Outcome
 	}
 	return d.ask(controller.Handover{
 		Base: d.change.Base, Head: &repograph.Graph{}, Namesake: d.change.Head.Owner(owner.ID),
-		OwnerFate: outcome, Stale: unknown, Early: unknown, Interim: d.interimOf(owner),
+		OwnerFate: outcome, Stale: unknown, Early: unknown, InterimRun: unknown, Interim: d.interimOf(owner),
 		Object: &repograph.Object{Manifest: &repograph.Manifest{}, Owner: owner, Revision: repograph.Base},
 	}).Action >= controller.Race
 }

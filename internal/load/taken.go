@@ -8,7 +8,7 @@ import (
 )
 
 // decideTakenObjects finds the live objects that an owner takes from another only with its base spec on the head files.
-// It deletes them with itself, or once it has its head spec.
+// It may delete them with itself, or once it has its head spec.
 func (d *decider) decideTakenObjects() {
 	for _, owner := range d.change.Base.Owners {
 		taker, ok := d.Controllers.For(owner.ID.GroupKind()).(controller.Taker)
@@ -18,6 +18,17 @@ func (d *decider) decideTakenObjects() {
 		for _, applied := range d.staleOf(owner)().Added() {
 			if copies := d.change.Base.Copies(applied.ID); len(copies) > 0 {
 				d.decideTaken(taker, owner, applied, copies[0])
+			}
+		}
+	}
+}
+
+// spareTakenByLeftovers is for the objects that leave their owner, and that one which is left behind then gives.
+func (d *decider) spareTakenByLeftovers() {
+	for _, fate := range d.change.Fates {
+		for _, applied := range d.change.Head.Copies(fate.Object.ID) {
+			if taker := applied.Owner; !taker.InGit() && !taker.Manual && taker.ID != fate.Object.Owner.ID {
+				d.spareTaken(fate.Object, taker)
 			}
 		}
 	}
@@ -43,8 +54,12 @@ func (d *decider) decideTaken(taker controller.Taker, owner *repograph.Owner, ap
 	if question.Successor != nil {
 		question.Current = d.rendering(owner, question.Successor)
 	}
-	verdict := taker.DecideTaken(question)
+	verdict, takes := taker.DecideTaken(question)
+	if !takes {
+		return
+	}
 	if verdict.Action < controller.Race {
+		d.spareTaken(live, owner)
 		return
 	}
 	message := fmt.Sprintf("%s can run the new files with its old spec first, and they give this object", owner.ID.Title())
@@ -53,4 +68,18 @@ func (d *decider) decideTaken(taker controller.Taker, owner *repograph.Owner, ap
 	fate.TakenBy, fate.Cause = owner, cause
 	fate.SetLost(false)
 	d.record(fate, repograph.Assumption{})
+}
+
+// spareTaken is for an object that an owner can take over and then keep. Another owner of that kind no longer sees it as its own.
+func (d *decider) spareTaken(live *repograph.Object, taker *repograph.Owner) {
+	fate := d.fates[live.ID]
+	if fate == nil || fate.Outcome != repograph.Deleted {
+		return
+	}
+	if kind := taker.ID.GroupKind(); kind != live.Owner.ID.GroupKind() || kind == repograph.HelmRelease { // Helm deletes by name
+		return
+	}
+	if isOwnersDoing := fate.Cause == nil || fate.Cause.Object.ID == live.Owner.ID; isOwnersDoing {
+		fate.MayStay = true
+	}
 }
