@@ -19,6 +19,14 @@ func isPruning(owner *repograph.Owner) bool {
 	return owner.Prunes && !owner.PausesPruning && !owner.Suspended
 }
 
+// startsPruning reports whether a change turns an owner's pruning on, or ends a pause in it.
+func startsPruning(before, after *repograph.Owner) bool {
+	if !before.Prunes {
+		return after.Prunes
+	}
+	return !isPruning(before) && isPruning(after)
+}
+
 // withOrphans returns an owner's objects, and those that left it in recent commits without being pruned.
 // It returns nil if there are none of those.
 func (h *history) withOrphans(change *repograph.Change, owner *repograph.Owner, because string, isDoubtful bool) *walk.Recollection {

@@ -66,7 +66,7 @@ func (h *history) recallOwner(change *repograph.Change, controllers controller.A
 		return h.lastPackaged(change, before)
 	case !before.TracksOrphans || before.Failure != nil:
 		return nil
-	case stays && isPruning(after) && !isPruning(before):
+	case stays && startsPruning(before, after) && !e.cascades:
 		return h.withOrphans(change, before, "it was not pruned", false)
 	case e.cascades || e.losesNamespace:
 		return h.withOrphans(change, before, "it was not pruned", true)
