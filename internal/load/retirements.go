@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/gitopsvet/gitopsvet/internal/input/git"
+	"github.com/gitopsvet/gitopsvet/internal/input/source"
 	"github.com/gitopsvet/gitopsvet/internal/render/manifest"
 	"github.com/gitopsvet/gitopsvet/repograph"
 )
@@ -15,7 +16,7 @@ import (
 // Each takes a name out of a file: that of a new owner, of a folder that nothing reads any more, or of a Namespace or kind that goes.
 func (h *history) mayHaveRetired(change *repograph.Change) []repograph.Commit {
 	owners := namesOfNewOwners(change)
-	names := slices.Concat(owners, namesOfUnreadFolders(change))
+	names := slices.Concat(owners, namesOfUnreadFolders(change, h.base.rev.Index()))
 	for _, namespace := range lostOfKind(change, repograph.Namespace) {
 		names = append(names, namespace.Object.ID.Name, repograph.Claim.Kind) // a claim's file may not name its namespace
 	}
@@ -26,7 +27,7 @@ func (h *history) mayHaveRetired(change *repograph.Change) []repograph.Commit {
 		return nil
 	}
 	return h.commits(maxEdits, func(version git.Revised) bool {
-		if !manifest.HasExtension(version.Path) {
+		if !manifest.HasExtension(version.Path) || source.IsHidden(version.Path) {
 			return false
 		}
 		if version.Deleted && slices.ContainsFunc(owners, func(name string) bool { return hasWord([]byte(version.Path), name) }) {
@@ -62,8 +63,8 @@ func namesOfNewOwners(change *repograph.Change) []string {
 	return slices.Compact(names)
 }
 
-// namesOfUnreadFolders names, for each YAML file that a change edits or deletes, the highest folder above it in which base reads nothing.
-func namesOfUnreadFolders(change *repograph.Change) []string {
+// namesOfUnreadFolders names, for each file of a build that a change edits or deletes, the highest folder above it in which base reads nothing.
+func namesOfUnreadFolders(change *repograph.Change, base *source.Index) []string {
 	isRead := map[string]bool{".": true}
 	for _, owner := range change.Base.Owners {
 		for _, file := range owner.Inputs {
@@ -75,7 +76,10 @@ func namesOfUnreadFolders(change *repograph.Change) []string {
 	var folders []string
 	for _, file := range change.Files {
 		dir := path.Dir(file.Path)
-		if file.Added || isRead[dir] || !manifest.HasExtension(file.Path) {
+		if file.Added || isRead[dir] || source.IsHidden(file.Path) {
+			continue
+		}
+		if role, _ := base.Role(file.Path); role == source.Tool || role == source.Prose {
 			continue
 		}
 		for !isRead[path.Dir(dir)] {
