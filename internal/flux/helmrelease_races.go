@@ -31,7 +31,7 @@ func earlyUpgrade(h controller.Handover) controller.Verdict {
 	if !h.Stays() || h.OwnerFate.Lost() || !next.InGit() || next.Suspended || next.Object.Manifest.Equal(owner.Object.Manifest) {
 		return controller.Verdict{}
 	}
-	if len(owner.Paths) == 0 || !hasOwnSource(next) || !h.Early().Drops(h.Object.ID) {
+	if len(owner.Paths) == 0 || !mayReadOldFiles(h, next) || !h.Early().Drops(h.Object.ID) {
 		return controller.Verdict{}
 	}
 	verdict := dropped(h, next, "%s can get its new spec before its source has the new chart, and that upgrade deletes what the old chart then lacks")

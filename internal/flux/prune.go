@@ -205,7 +205,7 @@ func (h handover) runsStale() bool {
 		return runsBeforeParent(h.Base, h.Head, h.owner)
 	}
 	mayComeLate := func(settings *repograph.Object) bool {
-		return settings.Owner != nil && !waitsFor(h.Base, h.owner.ID, settings.Owner.ID, true)
+		return settings.Owner != nil && !waitsFor(h.Base, h.owner.ID, settings.Owner.ID)
 	}
 	if !slices.ContainsFunc(h.EditedSettings, mayComeLate) || h.owner.Suspended || heldBy(h.Base, h.owner) != nil {
 		return false
@@ -223,7 +223,7 @@ func runsBeforeParent(base, head *repograph.Graph, owner *repograph.Owner) bool 
 		return false
 	}
 	parent := owner.Parent()
-	return parent == nil || !waitsFor(base, owner.ID, parent.ID, true)
+	return parent == nil || !waitsFor(base, owner.ID, parent.ID)
 }
 
 // runsEarly reports whether a new spec can meet the base files. That takes a source other than the one that brings the spec.
@@ -232,7 +232,14 @@ func (h handover) runsEarly() bool {
 	if !next.InGit() || next.Suspended || next.Object.Manifest.Equal(h.owner.Object.Manifest) {
 		return false
 	}
-	return hasOwnSource(next)
+	return mayReadOldFiles(h.Handover, next)
+}
+
+// mayReadOldFiles reports whether a head owner can have its spec while its source is still at the base commit. A new source never is.
+func mayReadOldFiles(h controller.Handover, owner *repograph.Owner) bool {
+	source := sourceOf(owner)
+	isNew := h.Base.Object(source) == nil && h.Head.Object(source) != nil
+	return hasOwnSource(owner) && !isNew
 }
 
 // collect is what garbage collection does to the object once it runs.
@@ -273,7 +280,7 @@ func (h handover) collect(at repograph.Ref, format string) controller.Verdict {
 // A new owner is in time only if it comes through another source than the one whose commit starts the collection.
 func (h handover) mayBeAppliedFirst(next *repograph.Object) bool {
 	adopter := next.Owner
-	if adopter.ID == h.owner.ID || waitsFor(h.Head, adopter.ID, h.owner.ID, true) {
+	if adopter.ID == h.owner.ID || waitsFor(h.Head, adopter.ID, h.owner.ID) {
 		return false
 	}
 	if h.Base.Owner(adopter.ID) != nil {
@@ -304,12 +311,12 @@ func (h handover) adoptedBefore(pruner *repograph.Owner, graphs ...*repograph.Gr
 
 // waitsInEach reports whether one Kustomization applies a commit only after another has, in each of the graphs.
 func waitsInEach(waiter, target repograph.ID, graphs ...*repograph.Graph) bool {
-	return !slices.ContainsFunc(graphs, func(g *repograph.Graph) bool { return !waitsFor(g, waiter, target, true) })
+	return !slices.ContainsFunc(graphs, func(g *repograph.Graph) bool { return !waitsFor(g, waiter, target) })
 }
 
-// waitsFor reports whether one Kustomization depends on another, directly or not. With sameRevision
-// it must wait until the other has applied the same commit, which takes one source and no readyExpr.
-func waitsFor(g *repograph.Graph, waiter, target repograph.ID, sameRevision bool) bool {
+// waitsFor reports whether one Kustomization waits until another has applied the same commit. That takes a chain of
+// dependsOn with one source and no readyExpr.
+func waitsFor(g *repograph.Graph, waiter, target repograph.ID) bool {
 	seen := map[repograph.ID]bool{waiter: true}
 	for queue := []repograph.ID{waiter}; len(queue) > 0; queue = queue[1:] {
 		owner := g.Owner(queue[0])
@@ -319,7 +326,7 @@ func waitsFor(g *repograph.Graph, waiter, target repograph.ID, sameRevision bool
 		for _, d := range specOf(owner.Object.Manifest).DependsOn {
 			id := d.from(owner.ID)
 			next := g.Owner(id)
-			if next == nil || seen[id] || sameRevision && (d.ReadyExpr != "" || !sharesSource(owner, next)) {
+			if next == nil || seen[id] || d.ReadyExpr != "" || !sharesSource(owner, next) {
 				continue
 			}
 			if id == target {

@@ -101,9 +101,10 @@ func (*Flux) Late(change *repograph.Change) map[repograph.ID]repograph.Lag {
 }
 
 // hasOwnSource reports whether an owner reads another source than the Kustomization that applies it.
+// Nothing shows the source of a root that is only assumed.
 func hasOwnSource(owner *repograph.Owner) bool {
 	parent := owner.Parent()
-	return parent != nil && parent.ID.GroupKind() == kustomizationKind && !sharesSource(owner, parent)
+	return parent != nil && !parent.Assumed && parent.ID.GroupKind() == kustomizationKind && !sharesSource(owner, parent)
 }
 
 // Stalls finds the owners that, after a change, wait for a suspended one.
