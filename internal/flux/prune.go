@@ -210,7 +210,7 @@ func (h handover) runsStale() bool {
 	if !slices.ContainsFunc(h.EditedSettings, mayComeLate) || h.owner.Suspended || heldBy(h.Base, h.owner) != nil {
 		return false
 	}
-	return len(h.Stale().Owner.Undefined) == 0 // without a variable, the run fails or gives names that are refused
+	return len(h.Stale().Owner.Undefined) <= len(h.owner.Undefined) // without a new variable, the run fails or gives names that are refused
 }
 
 func (h handover) keepsItsSpec() bool {

@@ -53,7 +53,8 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 	random, tried := rand.New(rand.NewPCG(5, 6)), 0
 	kinds := []string{"broken", "broken at base", "ciphertext", "too deep", "UTF-16", "missing blob", "skipped folder"}
 	for _, c := range slices.Concat(ruleCases(t, "unsafemove"), ruleCases(t, "immutablechange"), ruleCases(t, "buildfailed")) {
-		if result, _, err := c.open(t, vet.Options{}).Check(t.Context()); err != nil || !hasError(result) {
+		whole, change, err := c.open(t, vet.Options{}).Check(t.Context())
+		if err != nil || !hasError(whole) {
 			continue
 		}
 		names := slices.DeleteFunc(c.base.with(c.head).names(), func(name string) bool { return path.Ext(name) != ".yaml" || name[0] == '.' })
@@ -61,6 +62,9 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 			kind := kinds[random.IntN(len(kinds))]
 			if kind == "skipped folder" && c.head[config.FileName] != "" {
 				continue // the config would name a root that is gone, which is refused
+			}
+			if kind == "broken at base" && isOnlyReadAtHead(change, name) {
+				continue // a new spec that meets the old files then fails, so that race is really gone
 			}
 			tried++
 			result, err := checkDamaged(t, c, kind, name)
@@ -75,6 +79,17 @@ func TestDamageNeverTurnsAnErrorIntoAPass(t *testing.T) {
 	if tried == 0 {
 		t.Error("no case has an error")
 	}
+}
+
+// isOnlyReadAtHead reports whether a Kustomization that both revisions have starts to read a file that the change leaves alone.
+func isOnlyReadAtHead(change *repograph.Change, name string) bool {
+	return !change.Touches(name) && slices.ContainsFunc(change.Head.Owners, func(after *repograph.Owner) bool {
+		before := change.Base.Owner(after.ID)
+		if before == nil || after.ID.GroupKind() != repograph.Kustomization {
+			return false
+		}
+		return slices.Contains(after.Inputs, name) && !slices.Contains(before.Inputs, name)
+	})
 }
 
 func checkDamaged(t *testing.T, c change, kind, name string) (*check.Result, error) {
